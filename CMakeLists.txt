@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(Clutch VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+option(CLUTCH_TESTS "Build the tests" ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+
+include(Dependencies)
+
+# Each folder includes only from those above it in this list.
+add_subdirectory(src/base)
+add_subdirectory(src/abi)
+add_subdirectory(src/compiler)
+add_subdirectory(src/device)
+add_subdirectory(src/mem)
+add_subdirectory(src/program)
+add_subdirectory(src/queue)
+add_subdirectory(icd)
+
+if(CLUTCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

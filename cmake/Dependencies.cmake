@@ -1,0 +1,25 @@
+# What the runtime needs from the system. All of it is used from headers, so that the library
+# depends on nothing but the C library when it runs.
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost CONFIG REQUIRED)
+find_path(CLUTCH_OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+find_path(CLUTCH_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+find_program(CLUTCH_CCACHE ccache)
+if(CLUTCH_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CLUTCH_CCACHE})
+endif()
+
+# The CUDA toolkit, or NVIDIA's wheels unpacked in the same shape. Both files are optional.
+set(CLUTCH_CUDA_ROOT "" CACHE PATH "A folder with include/cuda.h and nvvm/libdevice")
+set(cuda_roots ${CLUTCH_CUDA_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)
+find_path(CLUTCH_CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ${cuda_roots} PATH_SUFFIXES include)
+find_file(CLUTCH_LIBDEVICE libdevice.10.bc HINTS ${cuda_roots} PATH_SUFFIXES nvvm/libdevice)
+if(NOT CLUTCH_CUDA_INCLUDE_DIR)
+  message(WARNING "cuda.h was not found: this build has no NVIDIA devices.")
+endif()
+if(NOT CLUTCH_LIBDEVICE)
+  message(WARNING "libdevice was not found: math functions will be slower on NVIDIA GPUs.")
+endif()

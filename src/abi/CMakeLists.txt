@@ -1,0 +1,2 @@
+add_library(clutch_abi INTERFACE)
+target_link_libraries(clutch_abi INTERFACE clutch_base)

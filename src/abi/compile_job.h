@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/program_binary.h"
+
+/// What the library and the compiler say to each other. `clutch-cc --job` reads one encoded
+/// CompileJob from standard input, writes one encoded CompileResult to standard output, and exits
+/// with 0 even if the build failed. Any other end is a crash, explained on standard error.
+namespace clutch {
+
+struct EmbeddedHeader {
+  std::string name;
+  std::string text;
+};
+
+struct CompileJob {
+  enum class Action : std::uint8_t {
+    /// `source` to an executable.
+    build,
+    /// `source` to an object.
+    compile,
+    /// `inputs` to an executable, or with -create-library to a library. With one input and no
+    /// options, this makes new native code for a stored binary, or its other variant.
+    link,
+  };
+
+  Action action = Action::build;
+  Target target;
+  Variant variant = Variant::fast;
+  /// As the application gave them. The compiler splits and checks them.
+  std::string options;
+  std::string source;
+  std::vector<EmbeddedHeader> headers;
+  /// Encoded ProgramBinary values.
+  std::vector<std::string> inputs;
+};
+
+/// A path that the preprocessor tried. A cached result holds while each is as it was.
+struct IncludedFile {
+  /// As it was opened, so it may be relative to the working directory.
+  std::string path;
+  /// content_hash() of the file, or empty if there was none.
+  std::string hash;
+};
+
+struct CompileResult {
+  enum class Status : std::uint8_t { success, invalid_options, failure };
+
+  Status status = Status::failure;
+  std::string log;
+  /// An encoded ProgramBinary, on success.
+  std::string binary;
+  std::vector<IncludedFile> included_files;
+};
+
+/// 128 bits, in hexadecimal.
+std::string content_hash(std::string_view bytes);
+
+std::string encode(const CompileJob& job);
+std::string encode(const CompileResult& result);
+
+/// These throw an Error on damaged input.
+CompileJob decode_compile_job(std::string_view bytes);
+CompileResult decode_compile_result(std::string_view bytes);
+
+}  // namespace clutch

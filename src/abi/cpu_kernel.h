@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+/// How the CPU device calls a kernel. Native code for the CPU is an ELF shared object that exports
+/// one CpuKernel for each kernel, under KernelInfo::symbol.
+namespace clutch {
+
+/// One work-group of a launch.
+struct CpuGroup {
+  /// The parameter block, aligned to `local_alignment`.
+  const std::byte* parameters;
+  /// This group's dynamic local memory, aligned to `local_alignment`.
+  std::byte* local_memory;
+  /// Returns memory that is this group's until it returns, aligned to a page, or null if there is
+  /// none. It holds static `__local` arrays, and work-items' state across barriers. A kernel calls
+  /// it at most once.
+  std::byte* (*scratch)(std::uint64_t size);
+  std::array<std::uint32_t, 3> group_id;
+  std::array<std::uint32_t, 3> local_size;
+};
+
+/// Runs every work-item of the group. Returns 0, or else the group could not run.
+using CpuKernel = std::int32_t (*)(const CpuGroup* group);
+
+}  // namespace clutch

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "abi/launch_block.h"
+#include "abi/printf_buffer.h"
+#include "abi/target.h"
+
+namespace clutch {
+
+struct ArgumentInfo {
+  enum class Kind : std::uint8_t { value, global_pointer, constant_pointer, local_pointer };
+
+  Kind kind = Kind::value;
+  /// Where it stands in the parameter block.
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+  /// False if the kernel provably never writes through this pointer.
+  bool written = true;
+
+  /// As clGetKernelArgInfo reports them.
+  std::string name;
+  std::string type_name;
+  bool is_const = false;
+  bool is_restrict = false;
+  bool is_volatile = false;
+};
+
+struct KernelInfo {
+  std::string name;
+  /// Its name in the native code.
+  std::string symbol;
+  /// As CL_KERNEL_ATTRIBUTES reports them.
+  std::string attributes;
+  std::vector<ArgumentInfo> arguments;
+  /// Where HiddenArguments stands. It ends the parameter block.
+  std::uint32_t hidden_offset = 0;
+  /// `reqd_work_group_size`, or zeros.
+  std::array<std::uint32_t, 3> required_local_size{};
+  /// Bytes of the kernel's own `__local` variables that the native code allocates itself.
+  std::uint32_t static_local_size = 0;
+  /// Bytes at the start of dynamic local memory that hold the rest of those variables. `__local`
+  /// arguments come after them.
+  std::uint32_t reserved_local_size = 0;
+  /// Whether the language version or a build option forbids partial groups.
+  bool uniform_groups = true;
+  bool prints = false;
+};
+
+/// Native code and what the runtime must know to launch it.
+struct Executable {
+  Target target;
+  /// The compiler may answer a request for the fast variant with the general one: it does for the
+  /// CPU, and for programs with global variables, which two modules could not share.
+  Variant variant = Variant::fast;
+  /// The build id of the compiler that made it. No other release uses this Executable.
+  std::string build_id;
+  /// PTX text, an AMD code object, or a shared object for the CPU.
+  std::string code;
+  /// For the GPU driver's own compiler: a limit on registers, or 0; and its optimisation level.
+  std::uint32_t max_registers = 0;
+  std::uint32_t optimization_level = 4;
+  /// Whether the build log should show the GPU driver's report on each kernel.
+  bool verbose = false;
+
+  std::vector<KernelInfo> kernels;
+  std::vector<PrintfCall> printf_calls;
+  std::vector<std::string> printf_strings;
+  /// Bytes of program-scope variables in the global address space.
+  std::uint64_t global_variable_size = 0;
+};
+
+}  // namespace clutch

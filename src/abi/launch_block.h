@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+/// How a kernel gets its arguments: as one parameter block, laid out alike on every target and in
+/// every variant. The kernel's own arguments stand at the offsets in its KernelInfo, and
+/// HiddenArguments follows them.
+///
+/// A global or constant pointer is a 64-bit address. A `__local` pointer is a 32-bit offset into
+/// the launch's dynamic local memory. Anything else is its bytes.
+namespace clutch {
+
+/// Dynamic local memory, and each `__local` argument in it, is aligned for a `long16`.
+constexpr std::uint32_t local_alignment = 128;
+
+/// The largest parameter block that every GPU driver takes.
+constexpr std::uint32_t max_parameter_block = 4096;
+
+/// What the GPU drivers' launches cannot say. The runtime fills all of it for every launch.
+///
+/// A range is run as several launches when it exceeds the device's grid, or ends in partial groups.
+/// A launch's own block size is then get_local_size, its own group index plus `group_base` is
+/// get_group_id, and get_global_id is
+/// `global_offset + get_group_id * enqueued_local_size + get_local_id`.
+/// Unused dimensions have offset 0 and size 1.
+struct HiddenArguments {
+  std::array<std::uint64_t, 3> global_offset;
+  std::array<std::uint64_t, 3> global_size;
+  std::array<std::uint64_t, 3> group_base;
+  /// The address of a PrintfHeader if the kernel prints.
+  std::uint64_t printf_buffer;
+  std::array<std::uint32_t, 3> enqueued_local_size;
+  std::uint32_t work_dim;
+};
+
+/// What native code may assume about its launches.
+enum class Variant : std::uint8_t {
+  /// One launch covers the range, with no offset or partial group, and each dimension has at most
+  /// `max_fast_global_size` items.
+  fast,
+  general,
+};
+
+constexpr std::uint64_t max_fast_global_size = 0x7FFF'FFFF;
+
+}  // namespace clutch

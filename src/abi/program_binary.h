@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/executable.h"
+
+namespace clutch {
+
+/// What CL_PROGRAM_BINARIES returns and clutch-cc writes. It is stored data: every later release
+/// must open it, from the bitcode if need be.
+struct ProgramBinary {
+  enum class Kind : std::uint8_t { object, library, executable };
+
+  Kind kind = Kind::executable;
+  /// What the front end compiled for.
+  Target target;
+  /// The front end's output, linked with the program's other parts but with no builtins.
+  std::string bitcode;
+  /// The build options that bear on making native code from the bitcode.
+  std::vector<std::string> options;
+  /// Whether it was compiled with -cl-kernel-arg-info.
+  bool argument_info = false;
+  /// Absent in objects and libraries.
+  std::optional<Executable> native;
+};
+
+/// Identifies this release's compiler and the conventions in this folder.
+std::string_view build_id();
+
+std::string encode(const ProgramBinary& binary);
+
+/// Throws CL_INVALID_BINARY with the cause. Native code from another build id is left out.
+ProgramBinary decode_program_binary(std::string_view bytes);
+
+}  // namespace clutch

@@ -1,0 +1,45 @@
+#include "base/callbacks.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace clutch {
+namespace {
+
+thread_local unsigned locks_held = 0;
+
+}  // namespace
+
+NoCallbacksHere::NoCallbacksHere() { ++locks_held; }
+
+NoCallbacksHere::~NoCallbacksHere() { --locks_held; }
+
+void call_application(Job callback) noexcept {
+  try {
+    if (locks_held == 0) {
+      callback();
+      return;
+    }
+    static JobQueue& deferred = *new JobQueue(1);
+    deferred.post(std::move(callback));
+  } catch (...) {
+    report_exception("a callback");
+  }
+}
+
+DestructorCallbacks::~DestructorCallbacks() {
+  for (; !callbacks_.empty(); callbacks_.pop_back()) call_application(std::move(callbacks_.back()));
+}
+
+void DestructorCallbacks::add(Job callback) {
+  const std::lock_guard lock(mutex_);
+  callbacks_.push_back(std::move(callback));
+}
+
+bool DestructorCallbacks::empty() const {
+  const std::lock_guard lock(mutex_);
+  return callbacks_.empty();
+}
+
+}  // namespace clutch

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/ref.h"
+
+namespace clutch {
+
+/// The values are unlikely to stand in memory by chance.
+enum class ObjectKind : std::uint32_t {
+  destroyed = 0,
+  platform = 0xC1C7'0001,
+  device,
+  context,
+  queue,
+  memory,
+  program,
+  kernel,
+  event,
+};
+
+/// What an OpenCL handle points at. The loader needs the dispatch table first; the ICD fills it in
+/// when it hands the object out.
+struct Handle {
+  std::atomic<const void*> dispatch = nullptr;
+  std::atomic<ObjectKind> kind;
+};
+
+/// Something that the application can hold. A subclass names its kind in `object_kind`.
+///
+/// The application's references are counted apart from Clutch's own, so that it reads the count
+/// that it expects, and cannot release a reference that is not its own.
+class Object : public RefCounted, public Handle {
+ public:
+  void retain_for_application() {
+    add_reference();
+    application_references_.fetch_add(1, std::memory_order_relaxed);
+  }
+
+  /// Returns false, and does nothing, if the application holds no reference.
+  bool release_for_application() {
+    std::uint32_t count = application_references();
+    do {
+      if (count == 0) return false;
+    } while (!application_references_.compare_exchange_weak(count, count - 1));
+    drop_reference();
+    return true;
+  }
+
+  std::uint32_t application_references() const { return application_references_.load(); }
+
+ protected:
+  explicit Object(ObjectKind own_kind) : Handle{.kind = own_kind} {}
+  ~Object() override { kind.store(ObjectKind::destroyed, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<std::uint32_t> application_references_{0};
+};
+
+}  // namespace clutch

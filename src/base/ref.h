@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace clutch {
+
+/// The base of whatever Ref can own. Any thread may drop the last reference.
+class RefCounted {
+ public:
+  RefCounted(const RefCounted&) = delete;
+  RefCounted& operator=(const RefCounted&) = delete;
+
+  /// Whether the caller's reference is the only one.
+  bool unshared() const { return references_.load(std::memory_order_acquire) == 1; }
+
+ protected:
+  RefCounted() = default;
+  virtual ~RefCounted() = default;
+
+  void add_reference() const { references_.fetch_add(1, std::memory_order_relaxed); }
+  void drop_reference() const {
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+  }
+
+ private:
+  template <class T>
+  friend class Ref;
+
+  mutable std::atomic<std::uint32_t> references_{0};
+};
+
+/// A shared owner of a RefCounted. The count is in the object, so a plain reference to a live
+/// object converts to another owner.
+template <class T>
+class Ref {
+ public:
+  Ref() = default;
+  Ref(std::nullptr_t) {}
+  Ref(T& object) : Ref(&object) {}
+  explicit Ref(T* object) : object_(object) {
+    if (object_) static_cast<const RefCounted*>(object_)->add_reference();
+  }
+  Ref(const Ref& other) : Ref(other.object_) {}
+  Ref(Ref&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  template <class Derived>
+  Ref(Ref<Derived> other) : object_(std::exchange(other.object_, nullptr)) {}
+  ~Ref() {
+    if (object_) static_cast<const RefCounted*>(object_)->drop_reference();
+  }
+
+  Ref& operator=(Ref other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+
+  T* get() const { return object_; }
+  T& operator*() const { return *object_; }
+  T* operator->() const { return object_; }
+  explicit operator bool() const { return object_ != nullptr; }
+  bool operator==(const Ref&) const = default;
+
+ private:
+  template <class Other>
+  friend class Ref;
+
+  T* object_ = nullptr;
+};
+
+template <class T, class... Args>
+Ref<T> make_ref(Args&&... arguments) {
+  return Ref<T>(new T(std::forward<Args>(arguments)...));
+}
+
+}  // namespace clutch

@@ -1,0 +1,165 @@
+#include "base/threads.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "base/error.h"
+
+namespace clutch {
+namespace {
+
+constexpr std::chrono::seconds idle_life{5};
+
+/// Runs the first job and destroys it, both with the lock released.
+void run_first(std::deque<Job>& jobs, std::unique_lock<std::mutex>& lock) {
+  Job job = std::exchange(jobs.front(), nullptr);
+  jobs.pop_front();
+  lock.unlock();
+  try {
+    job();
+  } catch (...) {
+    report_exception("background work");
+  }
+  job = nullptr;
+  lock.lock();
+}
+
+/// Blocks the application's signals while it lives; threads started meanwhile inherit the mask.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
+  }
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+class ThreadPool {
+ public:
+  void start(Job job) {
+    const std::lock_guard lock(mutex_);
+    if (idle_ <= jobs_.size()) {
+      const BlockedSignals blocked;
+      std::thread([this] { serve(); }).detach();
+      ++idle_;
+    }
+    jobs_.push_back(std::move(job));
+    posted_.notify_one();
+  }
+
+ private:
+  void serve() {
+    pthread_setname_np(pthread_self(), "clutch");
+    std::unique_lock lock(mutex_);
+    while (posted_.wait_for(lock, idle_life, [&] { return !jobs_.empty(); })) {
+      --idle_;
+      run_first(jobs_, lock);
+      ++idle_;
+    }
+    --idle_;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<Job> jobs_;
+  std::size_t idle_ = 0;
+};
+
+/// The shares of one run_side_by_side(). Whoever comes first takes the next, so a thread that
+/// starts late, or never, delays nobody.
+struct Shares {
+  Shares(unsigned total, const std::function<void(unsigned)>& work) : count(total), share(work) {}
+
+  void run() {
+    for (unsigned index = next++; index < count; index = next++) {
+      try {
+        share(index);
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
+      if (++ended == count) ended.notify_one();
+    }
+  }
+
+  const unsigned count;
+  const std::function<void(unsigned)>& share;
+  std::atomic<unsigned> next = 0;
+  std::atomic<unsigned> ended = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+};
+
+}  // namespace
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+std::uint64_t host_nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void run_in_background(Job job) {
+  static ThreadPool& pool = *new ThreadPool;
+  pool.start(std::move(job));
+}
+
+struct JobQueue::State {
+  std::mutex mutex;
+  std::deque<Job> jobs;
+  unsigned spare_threads = 0;
+};
+
+JobQueue::JobQueue(unsigned concurrency) : state_(std::make_shared<State>()) {
+  state_->spare_threads = concurrency;
+}
+
+void JobQueue::post(Job job) {
+  const std::shared_ptr<State> state = state_;
+  const std::lock_guard lock(state->mutex);
+  if (state->spare_threads > 0) {
+    run_in_background([state] {
+      std::unique_lock serving(state->mutex);
+      while (!state->jobs.empty()) run_first(state->jobs, serving);
+      ++state->spare_threads;
+    });
+    --state->spare_threads;
+  }
+  state->jobs.push_back(std::move(job));
+}
+
+void run_side_by_side(unsigned count, const std::function<void(unsigned)>& share) {
+  const auto shares = std::make_shared<Shares>(count, share);
+  try {
+    for (unsigned thread = 1; thread < count; ++thread) {
+      run_in_background([shares] { shares->run(); });
+    }
+  } catch (...) {
+    report_exception("starting a thread");
+  }
+  shares->run();
+  for (unsigned ended = shares->ended; ended != count; ended = shares->ended) {
+    shares->ended.wait(ended);
+  }
+  if (shares->failure) std::rethrow_exception(shares->failure);
+}
+
+}  // namespace clutch

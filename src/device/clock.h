@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+#include "device/fence.h"
+#include "device/stream.h"
+
+namespace clutch {
+
+/// Converts a device's fence times to the host's clock. One per device; any thread may call it.
+///
+/// The drivers report only the time between two fences, as a float whose step is 250 µs after an
+/// hour. So times are measured from an anchor, a fence whose host time is known, and the anchor is
+/// renewed before it loses precision.
+class DeviceClock {
+ public:
+  struct Anchor {
+    Ref<Fence> fence;
+    std::uint64_t host_time = 0;
+  };
+
+  DeviceClock(Driver& driver, FencePool& fences, StreamPool& streams)
+      : driver_(driver), fences_(fences), streams_(streams) {}
+
+  /// A recent anchor. Take one when recording a timed fence.
+  Anchor anchor();
+
+  /// When a timed fence was reached, in nanoseconds on the host's clock.
+  std::uint64_t host_time(const Fence& fence, const Anchor& anchor_at_record);
+
+  /// Nanoseconds between two timed fences, in that order on one stream.
+  std::uint64_t duration(const Fence& start, const Fence& end) const;
+
+ private:
+  std::int64_t elapsed(const Fence& from, const Fence& to) const;
+  void renew();
+
+  Driver& driver_;
+  FencePool& fences_;
+  StreamPool& streams_;
+  std::mutex mutex_;
+  Stream stream_;
+  Anchor anchor_;
+  std::uint64_t next_renewal_ = 0;
+};
+
+}  // namespace clutch

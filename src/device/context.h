@@ -1,0 +1,62 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <typeindex>
+#include <utility>
+#include <vector>
+
+#include "base/callbacks.h"
+#include "base/object.h"
+#include "device/device.h"
+
+namespace clutch {
+
+/// A set of devices that share buffers, programs and events. Any thread may use it.
+class Context : public Object {
+ public:
+  static constexpr ObjectKind object_kind = ObjectKind::context;
+  using ErrorCallback = std::function<void(const char* message)>;
+
+  /// `devices` holds each device once. `properties` is kept as the application gave it.
+  Context(std::vector<Device*> devices, std::vector<cl_context_properties> properties,
+          ErrorCallback on_error);
+
+  std::span<Device* const> devices() const { return devices_; }
+  bool has(const Device& device) const;
+  /// The place in devices() of one of them.
+  std::size_t index_of(const Device& device) const;
+  std::span<const cl_context_properties> properties() const { return properties_; }
+  DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
+
+  /// Tells the application's callback of a failure that no call can return.
+  void report(const std::string& message);
+
+  /// This context's own T, made from `T(Context&)` on first use. It is how the layers above keep
+  /// state per context. It takes a lock, so keep the result.
+  template <class T>
+  T& part() {
+    const std::lock_guard lock(parts_mutex_);
+    for (const auto& [type, existing] : parts_) {
+      if (type == typeid(T)) return *static_cast<T*>(existing.get());
+    }
+    const auto made = std::make_shared<T>(*this);
+    parts_.emplace_back(typeid(T), made);
+    return *made;
+  }
+
+ private:
+  DestructorCallbacks destructor_callbacks_;
+  std::vector<Device*> devices_;
+  std::vector<cl_context_properties> properties_;
+  ErrorCallback on_error_;
+  std::mutex parts_mutex_;
+  std::vector<std::pair<std::type_index, std::shared_ptr<void>>> parts_;
+};
+
+}  // namespace clutch

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "abi/executable.h"
+#include "device/properties.h"
+
+namespace clutch {
+
+using DeviceAddress = std::uint64_t;
+
+/// A back end's own objects, opaque above it.
+using StreamHandle = struct OpaqueStream*;
+using FenceHandle = struct OpaqueFence*;
+using ModuleHandle = struct OpaqueModule*;
+using FunctionHandle = struct OpaqueFunction*;
+
+/// Every device allocation is aligned at least this well.
+constexpr std::uint64_t device_alignment = 256;
+
+enum class CopyDirection : std::uint8_t { to_device, to_host, within_device };
+
+/// One end of a copy of rows. The address is the host's or the device's, as the direction says.
+struct PitchedAddress {
+  std::uint64_t address;
+  std::uint64_t pitch;
+};
+
+struct FunctionLimits {
+  /// The largest group that its registers allow.
+  std::uint32_t max_group_size = 0;
+  std::uint64_t private_memory_size = 0;
+};
+
+struct Function {
+  FunctionHandle handle = nullptr;
+  FunctionLimits limits;
+};
+
+struct GridLaunch {
+  FunctionHandle function;
+  std::array<std::uint32_t, 3> groups;
+  std::array<std::uint32_t, 3> local_size;
+  std::uint32_t dynamic_local_size;
+  /// Read before launch() returns.
+  std::span<const std::byte> parameters;
+};
+
+/// One device's back end: thin operations over CUDA, HIP or the CPU. It knows nothing of OpenCL's
+/// objects, and holds no scheduling, coherence, pooling or clock logic.
+///
+/// Any thread may call it. It makes its driver context on the first call that needs one, and
+/// leaves the caller's current context as it was. Failures are thrown as Error; running out of
+/// device or pinned memory is CL_MEM_OBJECT_ALLOCATION_FAILURE. Calls that take a stream return
+/// before the work is done, and the caller keeps what the work uses alive until then.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  virtual const DeviceProperties& properties() const = 0;
+
+  virtual DeviceAddress allocate(std::uint64_t size) = 0;
+  virtual void free(DeviceAddress address) noexcept = 0;
+  /// The device memory that is free now, with other users counted.
+  virtual std::uint64_t available_memory() = 0;
+
+  /// Pinned memory is page-aligned, and serves every device of the same back end.
+  virtual void* allocate_pinned(std::uint64_t size) = 0;
+  virtual void free_pinned(void* memory) noexcept = 0;
+  /// Pins a range of the caller's memory. Returns false if the driver will not.
+  virtual bool pin(void* memory, std::uint64_t size) = 0;
+  virtual void unpin(void* memory) noexcept = 0;
+  /// Whether the range lies within one pinned allocation or registration, whoever made it.
+  virtual bool is_pinned(const void* memory, std::uint64_t size) = 0;
+
+  virtual StreamHandle create_stream() = 0;
+  /// The stream must be idle.
+  virtual void destroy_stream(StreamHandle stream) noexcept = 0;
+
+  /// Host memory in a copy must be pinned, unless `streams_reach_pageable`.
+  virtual void copy(StreamHandle stream, CopyDirection direction, std::uint64_t destination,
+                    std::uint64_t source, std::uint64_t size) = 0;
+  /// Each pitch is at least `width` and at most `max_pitch`.
+  virtual void copy_rows(StreamHandle stream, CopyDirection direction, PitchedAddress destination,
+                         PitchedAddress source, std::uint64_t width, std::uint64_t rows) = 0;
+  /// Whether `other` is of the same back end, so that this device's streams can copy from its
+  /// memory and wait for its fences.
+  virtual bool is_peer(const Driver& other) const = 0;
+  virtual void copy_from_peer(StreamHandle stream, DeviceAddress destination, Driver& peer,
+                              DeviceAddress source, std::uint64_t size) = 0;
+  /// Writes `count` elements of 1, 2 or 4 bytes, from an address aligned to that size.
+  virtual void set(StreamHandle stream, DeviceAddress destination, std::uint32_t value,
+                   std::uint32_t element_size, std::uint64_t count) = 0;
+  virtual void launch(StreamHandle stream, const GridLaunch& grid) = 0;
+
+  /// A fence is the vendor's event: a place in a stream. It can be recorded again at any time,
+  /// which does not disturb waits that streams were already given.
+  virtual FenceHandle create_fence(bool timed) = 0;
+  virtual void destroy_fence(FenceHandle fence) noexcept = 0;
+  virtual void record(StreamHandle stream, FenceHandle fence) = 0;
+  /// Holds the stream's later work until a recorded fence, this device's or a peer's, is reached.
+  virtual void wait(StreamHandle stream, FenceHandle fence) = 0;
+  /// These two throw if work before the fence has faulted. sleep_until() uses no CPU.
+  virtual bool reached(FenceHandle fence) = 0;
+  virtual void sleep_until(FenceHandle fence) = 0;
+  /// The time between two timed fences that have been reached, negative if `to` came first.
+  virtual float elapsed_milliseconds(FenceHandle from, FenceHandle to) = 0;
+
+  /// Appends what the vendor's compiler says to `log`. If it rejects the code, the Error is
+  /// CL_BUILD_PROGRAM_FAILURE.
+  virtual ModuleHandle load(const Executable& executable, std::string& log) = 0;
+  virtual void unload(ModuleHandle module) noexcept = 0;
+  /// The function is valid while its module is, and may use all of the device's local memory.
+  virtual Function find_function(ModuleHandle module, const KernelInfo& kernel) = 0;
+};
+
+}  // namespace clutch
