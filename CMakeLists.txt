@@ -16,6 +16,8 @@ option(CLUTCH_TESTS "Build the tests" ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+set(CLUTCH_DEPRECATED_APIS 1_0 1_1 1_2 2_0 2_1 2_2)
+list(TRANSFORM CLUTCH_DEPRECATED_APIS REPLACE ".+" "CL_USE_DEPRECATED_OPENCL_\\0_APIS")
 
 include(Dependencies)
 

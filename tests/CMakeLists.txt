@@ -1,0 +1,42 @@
+find_package(Catch2 REQUIRED)
+find_library(CLUTCH_OPENCL_LOADER OpenCL REQUIRED)
+
+# What every test program shares. Optimising assertions costs more time than it saves.
+add_library(clutch_test_base STATIC support/process.cpp)
+target_include_directories(clutch_test_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(clutch_test_base PUBLIC -O0)
+target_link_libraries(clutch_test_base PUBLIC Catch2::Catch2WithMain Threads::Threads)
+
+# One suite for every back end. It links only to the system's loader and tests the devices that
+# the environment gives it, so the same file runs against an unpacked archive.
+file(GLOB api_tests CONFIGURE_DEPENDS api/*.cpp)
+add_executable(clutch-api-tests support/fixture.cpp ${api_tests})
+target_include_directories(clutch-api-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
+target_compile_definitions(clutch-api-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
+target_link_libraries(clutch-api-tests PRIVATE
+  clutch_test_base ${CLUTCH_OPENCL_LOADER} ${CMAKE_DL_LIBS})
+
+# Runs the suite, but for the cases that need a real GPU, with these variables set.
+function(clutch_add_api_run name)
+  add_test(NAME ${name} COMMAND clutch-api-tests "~[hardware]~[.]")
+  set(variables
+    OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/vendors
+    CLUTCH_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache
+    ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 600)
+endfunction()
+
+clutch_add_api_run(api-cpu CLUTCH_BACKENDS=cpu CLUTCH_CPU_DEVICES=2)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+if(unit_tests)
+  add_executable(clutch-unit-tests ${unit_tests})
+  target_link_libraries(clutch-unit-tests PRIVATE clutch_test_base clutch_program)
+  add_test(NAME unit COMMAND clutch-unit-tests)
+endif()
+
+foreach(folder compiler standin)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
