@@ -23,3 +23,8 @@ endif()
 if(NOT CLUTCH_LIBDEVICE)
   message(WARNING "libdevice was not found: math functions will be slower on NVIDIA GPUs.")
 endif()
+
+# What the compiler is made from.
+find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22 /usr/lib64/llvm22)
+find_file(CLUTCH_LIBCLC nvptx64--.bc REQUIRED
+  HINTS ${LLVM_INSTALL_PREFIX} /usr PATH_SUFFIXES lib/clc lib64/clc share/clc)

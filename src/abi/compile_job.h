@@ -60,6 +60,7 @@ struct CompileResult {
 /// 128 bits, in hexadecimal.
 std::string content_hash(std::string_view bytes);
 
+/// A job for the CPU also names this CPU's features, so the bytes can serve in a cache key.
 std::string encode(const CompileJob& job);
 std::string encode(const CompileResult& result);
 

@@ -33,7 +33,16 @@ std::string_view build_id();
 
 std::string encode(const ProgramBinary& binary);
 
-/// Throws CL_INVALID_BINARY with the cause. Native code from another build id is left out.
-ProgramBinary decode_program_binary(std::string_view bytes);
+/// Who made a binary's bytes.
+enum class Origin : std::uint8_t {
+  /// Any release, on any machine. Native code is left out if it is from another build id, or for
+  /// a CPU with other features than this one.
+  stored,
+  /// The compiler that this process runs, whose native code is taken as it is.
+  compiler,
+};
+
+/// Throws CL_INVALID_BINARY with the cause.
+ProgramBinary decode_program_binary(std::string_view bytes, Origin origin = Origin::stored);
 
 }  // namespace clutch

@@ -1,0 +1,157 @@
+// Jobs, results and program binaries as CBOR. A program binary is `magic`, one byte of format
+// version, the content_hash() of the rest, and a CBOR map.
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "abi/fields.h"
+#include "base/error.h"
+
+namespace clutch {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::string_view magic = "\177CLUTCH";
+constexpr std::uint8_t format_version = 1;
+constexpr std::size_t checksum_size = 32;
+constexpr std::size_t header_size = magic.size() + 1 + checksum_size;
+
+template <class T>
+constexpr bool is_vector = false;
+template <class T>
+constexpr bool is_vector<std::vector<T>> = true;
+
+template <class T>
+constexpr bool is_record = std::is_class_v<T> && !std::ranges::range<T>;
+
+// Strings are encoded as bytes, because source text and logs need not be UTF-8.
+template <class T>
+json to_tree(const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return json::binary({value.begin(), value.end()});
+  } else if constexpr (is_vector<T>) {
+    json tree = json::array();
+    for (const auto& element : value) tree.push_back(to_tree(element));
+    return tree;
+  } else if constexpr (is_record<T>) {
+    json tree = json::object();
+    fields([&](const char* name, auto member) { tree[name] = to_tree(value.*member); }, &value);
+    return tree;
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+void from_tree(const json& tree, T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    value.assign(tree.get_binary().begin(), tree.get_binary().end());
+  } else if constexpr (is_vector<T>) {
+    for (const json& element : tree) from_tree(element, value.emplace_back());
+  } else if constexpr (is_record<T>) {
+    const auto& map = tree.get_ref<const json::object_t&>();
+    const auto read = [&](const char* name, auto member) {
+      if (const auto found = map.find(name); found != map.end()) {
+        from_tree(found->second, value.*member);
+      }
+    };
+    fields(read, &value);
+  } else {
+    tree.get_to(value);
+  }
+}
+
+std::string to_bytes(const json& tree) {
+  std::string bytes;
+  json::to_cbor(tree, bytes);
+  return bytes;
+}
+
+template <class T>
+T decode(std::string_view bytes, std::string_view what) {
+  try {
+    T value;
+    from_tree(json::from_cbor(bytes), value);
+    return value;
+  } catch (const json::exception& error) {
+    fail(CL_INVALID_BINARY, "{} is damaged: {}", what, error.what());
+  }
+}
+
+std::string read_cpu_features() {
+  std::ifstream cpus("/proc/cpuinfo");
+  for (std::string line; std::getline(cpus, line);) {
+    if (line.starts_with("flags") || line.starts_with("Features")) return line;
+  }
+  return {};
+}
+
+/// Code for the CPU uses every feature of the host that compiled it.
+std::string host_id(const Target& target) {
+  if (target.family != TargetFamily::cpu) return {};
+  static const std::string& id = *new std::string(content_hash(read_cpu_features()));
+  return id;
+}
+
+std::string_view checked_payload(std::string_view bytes) {
+  require(bytes.size() > header_size && bytes.starts_with(magic), CL_INVALID_BINARY,
+          "the {} bytes are not a Clutch program binary", bytes.size());
+  const auto version = static_cast<std::uint8_t>(bytes[magic.size()]);
+  require(version == format_version, CL_INVALID_BINARY,
+          "the binary has format version {}, and this release reads version {}", version,
+          format_version);
+  const std::string_view payload = bytes.substr(header_size);
+  require(bytes.substr(magic.size() + 1, checksum_size) == content_hash(payload), CL_INVALID_BINARY,
+          "the binary is damaged or cut short: its checksum is wrong");
+  return payload;
+}
+
+}  // namespace
+
+std::string encode(const CompileJob& job) {
+  json tree = to_tree(job);
+  tree["host"] = host_id(job.target);
+  return to_bytes(tree);
+}
+
+std::string encode(const CompileResult& result) { return to_bytes(to_tree(result)); }
+
+CompileJob decode_compile_job(std::string_view bytes) {
+  return decode<CompileJob>(bytes, "the compile job");
+}
+
+CompileResult decode_compile_result(std::string_view bytes) {
+  return decode<CompileResult>(bytes, "the compiler's answer");
+}
+
+std::string encode(const ProgramBinary& binary) {
+  json tree = to_tree(binary);
+  if (binary.native) {
+    tree["native"] = {{"build_id", binary.native->build_id},
+                      {"host", host_id(binary.native->target)},
+                      {"executable", to_tree(*binary.native)}};
+  }
+  const std::string payload = to_bytes(tree);
+  return std::string(magic) + static_cast<char>(format_version) + content_hash(payload) + payload;
+}
+
+ProgramBinary decode_program_binary(std::string_view bytes, Origin origin) {
+  try {
+    const json tree = json::from_cbor(checked_payload(bytes));
+    ProgramBinary binary;
+    from_tree(tree, binary);
+    const auto native = tree.find("native");
+    if (native == tree.end()) return binary;
+    if (origin == Origin::compiler ||
+        (native->at("build_id") == build_id() && native->at("host") == host_id(binary.target))) {
+      from_tree(native->at("executable"), binary.native.emplace());
+    }
+    return binary;
+  } catch (const json::exception& error) {
+    fail(CL_INVALID_BINARY, "the binary is damaged: {}", error.what());
+  }
+}
+
+}  // namespace clutch

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "abi/compile_job.h"
+
+/// The name under which each field is encoded. A reader skips names that it does not know and keeps
+/// the default for those it misses, so a field may be added but never renamed. Enumerations are
+/// encoded as their values.
+namespace clutch {
+
+// These are in stored binaries.
+static_assert(static_cast<int>(TargetFamily::nvptx) == 1);
+static_assert(static_cast<int>(TargetFamily::amdgcn) == 2);
+static_assert(static_cast<int>(ProgramBinary::Kind::library) == 1);
+static_assert(static_cast<int>(ProgramBinary::Kind::executable) == 2);
+
+void fields(auto visit, const Target* /*type*/) {
+  visit("family", &Target::family);
+  visit("processor", &Target::processor);
+  visit("driver_version", &Target::driver_version);
+}
+
+/// All but the native part, which only the release that made it reads.
+void fields(auto visit, const ProgramBinary* /*type*/) {
+  visit("kind", &ProgramBinary::kind);
+  visit("target", &ProgramBinary::target);
+  visit("bitcode", &ProgramBinary::bitcode);
+  visit("options", &ProgramBinary::options);
+  visit("argument_info", &ProgramBinary::argument_info);
+}
+
+void fields(auto visit, const ArgumentInfo* /*type*/) {
+  visit("kind", &ArgumentInfo::kind);
+  visit("offset", &ArgumentInfo::offset);
+  visit("size", &ArgumentInfo::size);
+  visit("written", &ArgumentInfo::written);
+  visit("name", &ArgumentInfo::name);
+  visit("type_name", &ArgumentInfo::type_name);
+  visit("is_const", &ArgumentInfo::is_const);
+  visit("is_restrict", &ArgumentInfo::is_restrict);
+  visit("is_volatile", &ArgumentInfo::is_volatile);
+}
+
+void fields(auto visit, const KernelInfo* /*type*/) {
+  visit("name", &KernelInfo::name);
+  visit("symbol", &KernelInfo::symbol);
+  visit("attributes", &KernelInfo::attributes);
+  visit("arguments", &KernelInfo::arguments);
+  visit("hidden_offset", &KernelInfo::hidden_offset);
+  visit("required_local_size", &KernelInfo::required_local_size);
+  visit("static_local_size", &KernelInfo::static_local_size);
+  visit("reserved_local_size", &KernelInfo::reserved_local_size);
+  visit("uniform_groups", &KernelInfo::uniform_groups);
+  visit("prints", &KernelInfo::prints);
+}
+
+void fields(auto visit, const PrintfArgument* /*type*/) {
+  visit("kind", &PrintfArgument::kind);
+  visit("element_size", &PrintfArgument::element_size);
+  visit("elements", &PrintfArgument::elements);
+}
+
+void fields(auto visit, const PrintfCall* /*type*/) {
+  visit("format", &PrintfCall::format);
+  visit("arguments", &PrintfCall::arguments);
+}
+
+void fields(auto visit, const Executable* /*type*/) {
+  visit("target", &Executable::target);
+  visit("variant", &Executable::variant);
+  visit("build_id", &Executable::build_id);
+  visit("code", &Executable::code);
+  visit("max_registers", &Executable::max_registers);
+  visit("optimization_level", &Executable::optimization_level);
+  visit("verbose", &Executable::verbose);
+  visit("kernels", &Executable::kernels);
+  visit("printf_calls", &Executable::printf_calls);
+  visit("printf_strings", &Executable::printf_strings);
+  visit("global_variable_size", &Executable::global_variable_size);
+}
+
+void fields(auto visit, const EmbeddedHeader* /*type*/) {
+  visit("name", &EmbeddedHeader::name);
+  visit("text", &EmbeddedHeader::text);
+}
+
+void fields(auto visit, const CompileJob* /*type*/) {
+  visit("action", &CompileJob::action);
+  visit("target", &CompileJob::target);
+  visit("variant", &CompileJob::variant);
+  visit("options", &CompileJob::options);
+  visit("source", &CompileJob::source);
+  visit("headers", &CompileJob::headers);
+  visit("inputs", &CompileJob::inputs);
+}
+
+void fields(auto visit, const IncludedFile* /*type*/) {
+  visit("path", &IncludedFile::path);
+  visit("hash", &IncludedFile::hash);
+}
+
+void fields(auto visit, const CompileResult* /*type*/) {
+  visit("status", &CompileResult::status);
+  visit("log", &CompileResult::log);
+  visit("binary", &CompileResult::binary);
+  visit("included_files", &CompileResult::included_files);
+}
+
+}  // namespace clutch
