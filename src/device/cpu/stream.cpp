@@ -1,0 +1,75 @@
+#include "device/cpu/stream.h"
+
+#include <utility>
+
+#include "device/cpu/kernel_thread.h"
+
+namespace clutch::cpu {
+
+void Stream::post(Job job) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!serving_) {
+      start_kernel_thread("clutch-stream", [self = Ref(*this)] { self->serve(); });
+      serving_ = true;
+    }
+    jobs_.push_back(std::move(job));
+  }
+  posted_.notify_one();
+}
+
+Ref<Mark> Stream::mark() {
+  auto mark = make_ref<Mark>();
+  post([this, mark] { mark->reach(*this); });
+  return mark;
+}
+
+void Stream::wait_for(Ref<Mark> mark) {
+  post([awaited = std::move(mark)] {
+    awaited->reached_.wait(false);
+    if (awaited->fault_) std::rethrow_exception(awaited->fault_);
+  });
+}
+
+void Stream::serve() {
+  std::unique_lock lock(mutex_);
+  while (posted_.wait_for(lock, idle_life, [&] { return !jobs_.empty(); })) {
+    const Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    run(job);
+    lock.lock();
+  }
+  serving_ = false;
+}
+
+void Stream::run(const Job& job) noexcept {
+  try {
+    job();
+  } catch (...) {
+    fault_ = std::current_exception();
+  }
+}
+
+void Mark::reach(Stream& stream) {
+  time_ = host_nanoseconds();
+  fault_ = stream.fault_;
+  if (fault_) faulted_stream_ = stream;
+  reached_ = true;
+  reached_.notify_all();
+}
+
+bool Mark::reached() const {
+  if (!reached_) return false;
+  if (!fault_) return true;
+  faulted_stream_->post([&stream = *faulted_stream_, reported = fault_] {
+    if (stream.fault_ == reported) stream.fault_ = nullptr;
+  });
+  std::rethrow_exception(fault_);
+}
+
+void Mark::wait() const {
+  while (!reached()) reached_.wait(false);
+}
+
+}  // namespace clutch::cpu

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
+
+#include "base/ref.h"
+#include "base/threads.h"
+
+namespace clutch::cpu {
+
+class Mark;
+
+/// Runs jobs in order on a thread of its own, which lives while there is work. Any thread may post.
+///
+/// A job that throws faults the stream. Every later mark carries the fault, up to the first that
+/// is made after somebody has been told of it.
+class Stream : public RefCounted {
+ public:
+  void post(Job job);
+  /// Marks the end of what has been posted so far.
+  Ref<Mark> mark();
+  /// Holds later jobs until `mark` is reached, and takes on its fault.
+  void wait_for(Ref<Mark> mark);
+
+ private:
+  friend class Mark;
+
+  void serve();
+  void run(const Job& job) noexcept;
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<Job> jobs_;
+  bool serving_ = false;
+  /// Only the stream's thread touches it.
+  std::exception_ptr fault_;
+};
+
+/// A place in a stream. Any thread may wait for it.
+class Mark : public RefCounted {
+ public:
+  /// These two throw the fault of earlier work.
+  bool reached() const;
+  void wait() const;
+
+  /// When it was reached, on the host's clock.
+  std::uint64_t time() const { return time_; }
+
+ private:
+  friend class Stream;
+
+  void reach(Stream& stream);
+
+  std::atomic<bool> reached_ = false;
+  std::uint64_t time_ = 0;
+  std::exception_ptr fault_;
+  Ref<Stream> faulted_stream_;
+};
+
+}  // namespace clutch::cpu
