@@ -13,6 +13,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 option(CLUTCH_TESTS "Build the tests" ON)
+option(CLUTCH_HIP "Build the back end and the compiler target for AMD GPUs" ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
@@ -30,6 +31,10 @@ add_subdirectory(src/mem)
 add_subdirectory(src/program)
 add_subdirectory(src/queue)
 add_subdirectory(icd)
+
+include(Application)
+add_subdirectory(examples)
+add_subdirectory(bench)
 
 if(CLUTCH_TESTS)
   enable_testing()

@@ -1,0 +1,176 @@
+// The benchmark's work on any OpenCL platform, written as a careful application would write it.
+
+#include <CL/opencl.hpp>
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "subject.h"
+
+namespace bench {
+namespace {
+
+constexpr const char* timed_kernels = R"(
+  kernel void empty() {}
+  kernel void advance(global uint* words, uint rounds) {
+    uint word = words[get_global_id(0)];
+    for (uint round = 0; round < rounds; ++round) word = word * 1664525u + 1013904223u;
+    words[get_global_id(0)] = word;
+  })";
+
+constexpr const char* four_small_kernels = R"(
+  kernel void store(global uint* out) { *out = CONSTANT; }
+  kernel void saxpy(global float* y, global const float* x, float a) {
+    y[get_global_id(0)] += a * x[get_global_id(0)];
+  }
+  kernel void wave(global float* x) {
+    float v = x[get_global_id(0)];
+    x[get_global_id(0)] = sin(v) * exp(-v * v);
+  }
+  kernel void sum(global float* sums, global const float* x, local float* part) {
+    uint i = get_local_id(0);
+    part[i] = x[get_global_id(0)];
+    for (uint step = get_local_size(0) / 2; step > 0; step /= 2) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (i < step) part[i] += part[i + step];
+    }
+    if (i == 0) sums[get_group_id(0)] = part[0];
+  })";
+
+cl_mem_flags flags_for(AllocMode mode) {
+  if (mode == AllocMode::use_host_ptr) return CL_MEM_USE_HOST_PTR;
+  if (mode == AllocMode::copy_in) return CL_MEM_COPY_HOST_PTR;
+  return mode == AllocMode::alloc_host_ptr ? CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE;
+}
+
+class OpenClSubject final : public Subject {
+ public:
+  explicit OpenClSubject(const cl::Device& device) : device_(device), context_(device) {
+    const cl::Program program(context_, timed_kernels, true);
+    empty_ = cl::Kernel(program, "empty");
+    advance_ = cl::Kernel(program, "advance");
+  }
+
+  std::string platform() const override {
+    const cl::Platform owner(device_.getInfo<CL_DEVICE_PLATFORM>());
+    return owner.getInfo<CL_PLATFORM_NAME>() + ", " + owner.getInfo<CL_PLATFORM_VERSION>();
+  }
+  std::string device() const override {
+    return device_.getInfo<CL_DEVICE_NAME>() + ", driver " + device_.getInfo<CL_DRIVER_VERSION>();
+  }
+
+  std::unique_ptr<Buffer> create(std::size_t count, AllocMode mode,
+                                 const HostMemory* host) override {
+    return std::make_unique<OpenClBuffer>(*this, count * sizeof(Word), flags_for(mode),
+                                          host ? host->words.get() : nullptr);
+  }
+
+  /// OpenCL's way to pinned memory is to map an ALLOC_HOST_PTR buffer.
+  HostMemory allocate_pinned(std::size_t count) override {
+    const std::shared_ptr<Buffer> buffer = create(count, AllocMode::alloc_host_ptr, nullptr);
+    const auto unmap = [this, buffer](Word*) {
+      buffer->unmap();
+      finish(Queue::plain);
+    };
+    return {std::shared_ptr<Word[]>(buffer->map(Access::overwrite), unmap), count, true};
+  }
+
+  void launch_empty(Launches style, unsigned count) override {
+    if (style == Launches::replayed) throw Unsupported();
+    const cl::CommandQueue& on =
+        queue(style == Launches::profiled ? Queue::profiling : Queue::plain);
+    for (unsigned launch = 0; launch < count; ++launch) {
+      cl::Event event;
+      on.enqueueNDRangeKernel(empty_, cl::NullRange, 1, 1, nullptr,
+                              style == Launches::plain ? nullptr : &event);
+    }
+    on.finish();
+  }
+
+  void finish(Queue which) override { queue(which).finish(); }
+
+  Word build_and_run(Word constant) override {
+    const std::string definition = "#define CONSTANT " + std::to_string(constant) + "u\n";
+    cl::Kernel store(cl::Program(context_, definition + four_small_kernels, true), "store");
+    const cl::Buffer out(context_, CL_MEM_WRITE_ONLY, sizeof(Word));
+    store.setArg(0, out);
+    Word result = 0;
+    queue(Queue::plain).enqueueNDRangeKernel(store, cl::NullRange, 1);
+    queue(Queue::plain).enqueueReadBuffer(out, CL_TRUE, 0, sizeof result, &result);
+    return result;
+  }
+
+ private:
+  class OpenClBuffer final : public Buffer {
+   public:
+    OpenClBuffer(OpenClSubject& subject, std::size_t size, cl_mem_flags flags, void* host)
+        : subject_(subject),
+          plain_(subject.queue(Queue::plain)),
+          size_(size),
+          buffer_(subject.context_, flags, size, host) {}
+
+    void write(const HostMemory& source) override {
+      plain_.enqueueWriteBuffer(buffer_, CL_TRUE, 0, source.bytes(), source.words.get());
+    }
+    void read(const HostMemory& destination) override {
+      plain_.enqueueReadBuffer(buffer_, CL_TRUE, 0, destination.bytes(), destination.words.get());
+    }
+    void start_write(Queue queue, const HostMemory& source) override {
+      subject_.queue(queue).enqueueWriteBuffer(buffer_, CL_FALSE, 0, source.bytes(),
+                                               source.words.get());
+    }
+    void advance(Queue queue, std::size_t count, std::uint32_t rounds) override {
+      subject_.advance_.setArg(0, buffer_);
+      subject_.advance_.setArg(1, rounds);
+      subject_.queue(queue).enqueueNDRangeKernel(subject_.advance_, cl::NullRange, count,
+                                                 std::min(count, group_size));
+      subject_.queue(queue).flush();
+    }
+    Word* map(Access access) override {
+      const cl_map_flags flags =
+          access == Access::read ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION;
+      mapped_ = plain_.enqueueMapBuffer(buffer_, CL_TRUE, flags, 0, size_);
+      return static_cast<Word*>(mapped_);
+    }
+    void unmap() override { plain_.enqueueUnmapMemObject(buffer_, mapped_); }
+
+   private:
+    OpenClSubject& subject_;
+    const cl::CommandQueue& plain_;
+    std::size_t size_;
+    cl::Buffer buffer_;
+    void* mapped_ = nullptr;
+  };
+
+  const cl::CommandQueue& queue(Queue which) {
+    if (const auto made = queues_.find(which); made != queues_.end()) return made->second;
+    cl_command_queue_properties properties = 0;
+    if (which == Queue::profiling) properties = CL_QUEUE_PROFILING_ENABLE;
+    if (which == Queue::out_of_order) properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    if (properties & ~device_.getInfo<CL_DEVICE_QUEUE_PROPERTIES>()) throw Unsupported();
+    return queues_.try_emplace(which, context_, device_, properties).first->second;
+  }
+
+  cl::Device device_;
+  cl::Context context_;
+  std::map<Queue, cl::CommandQueue> queues_;
+  cl::Kernel empty_;
+  cl::Kernel advance_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> open_subject(const std::string& platform, unsigned device) {
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  for (const cl::Platform& candidate : platforms) {
+    if (candidate.getInfo<CL_PLATFORM_NAME>().find(platform) == std::string::npos) continue;
+    std::vector<cl::Device> devices;
+    candidate.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    if (device >= devices.size()) throw std::runtime_error("the platform has no such device");
+    return std::make_unique<OpenClSubject>(devices[device]);
+  }
+  throw std::runtime_error("no platform's name holds \"" + platform + '"');
+}
+
+}  // namespace bench

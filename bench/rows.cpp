@@ -1,0 +1,297 @@
+#include "rows.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <ctime>
+#include <new>
+#include <random>
+
+namespace bench {
+namespace {
+
+constexpr double micro = 1e6;
+constexpr double milli = 1e3;
+constexpr std::size_t words_per_mebibyte = (1 << 20) / sizeof(Word);
+
+using Work = std::function<void()>;
+
+double seconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Runs `work` once to warm up, then at least five times and for at least a fifth of a second.
+double median_seconds(const Work& work) {
+  work();
+  std::vector<double> times;
+  for (double total = 0; times.size() < 5 || total < 0.2; total += times.back()) {
+    times.push_back(seconds(work));
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+double gigabytes_per_second(std::size_t count, double time) {
+  return static_cast<double>(count * sizeof(Word)) / time / 1e9;
+}
+
+void expect(bool right) {
+  if (!right) throw std::runtime_error("wrong result");
+}
+
+Word advanced(Word word, std::uint32_t rounds) {
+  while (rounds-- > 0) word = next_word(word);
+  return word;
+}
+
+enum class Host { pageable, pinned };
+
+HostMemory allocate(Subject& subject, Host kind, std::size_t count) {
+  if (kind == Host::pinned) return subject.allocate_pinned(count);
+  void* words = nullptr;
+  if (posix_memalign(&words, 4096, count * sizeof(Word)) != 0) throw std::bad_alloc();
+  return {std::shared_ptr<Word[]>(static_cast<Word*>(words), std::free), count};
+}
+
+/// Words that differ from each other, and from those of earlier rows.
+class Pattern {
+ public:
+  Word operator[](std::size_t index) const { return seed_ + index * 2654435761U; }
+
+  HostMemory make(Subject& subject, Host kind, std::size_t count) const {
+    HostMemory memory = allocate(subject, kind, count);
+    for (std::size_t i = 0; i < count; ++i) memory.words[i] = (*this)[i];
+    return memory;
+  }
+
+  /// Checks memory whose first `changed` words have been through one round.
+  void check(const HostMemory& memory, std::size_t changed = 0) const {
+    Word difference = 0;
+    for (std::size_t i = 0; i < memory.count; ++i) {
+      difference |= memory.words[i] ^ (i < changed ? next_word((*this)[i]) : (*this)[i]);
+    }
+    expect(difference == 0);
+  }
+
+  void check(Buffer& buffer, const HostMemory& spare, std::size_t changed = 0) const {
+    std::ranges::fill(spare.span(), 0);
+    buffer.read(spare);
+    check(spare, changed);
+  }
+
+ private:
+  Word seed_ = std::random_device()();
+};
+
+std::unique_ptr<Buffer> create_classic(Subject& subject, std::size_t count) {
+  return subject.create(count, AllocMode::classic, nullptr);
+}
+
+/// A kernel that keeps the device busy for about a given time, with little memory traffic.
+class LongKernel {
+ public:
+  LongKernel(Subject& subject, double duration)
+      : subject_(subject),
+        host_(pattern_.make(subject, Host::pageable, count)),
+        buffer_(create_classic(subject, count)) {
+    buffer_->write(host_);
+    run();
+    double taken = 0;
+    while ((taken = std::min(time(), time())) < duration / 2) rounds_ *= 2;
+    rounds_ = std::max(1U, static_cast<std::uint32_t>(rounds_ * duration / taken));
+  }
+
+  void start(Queue queue) { buffer_->advance(queue, count, rounds_); }
+  void run() {
+    start(Queue::plain);
+    subject_.finish(Queue::plain);
+  }
+
+  /// Checks `work`, which runs the kernel once.
+  void check(const Work& work) {
+    buffer_->write(host_);
+    work();
+    const HostMemory result = allocate(subject_, Host::pageable, count);
+    buffer_->read(result);
+    for (const std::size_t i : {std::size_t{0}, count - 1}) {
+      expect(result.words[i] == advanced(pattern_[i], rounds_));
+    }
+  }
+
+ private:
+  static constexpr std::size_t count = 256 * group_size;
+
+  double time() {
+    return seconds([&] { run(); });
+  }
+
+  Subject& subject_;
+  Pattern pattern_;
+  HostMemory host_;
+  std::unique_ptr<Buffer> buffer_;
+  std::uint32_t rounds_ = 1;
+};
+
+auto launches(Launches style, unsigned count) {
+  return [=](Subject& subject, std::size_t) {
+    return median_seconds([&] { subject.launch_empty(style, count); }) / count * micro;
+  };
+}
+
+enum class Direction { write, read };
+
+double transfer_seconds(Subject& subject, Direction direction, Host kind, std::size_t count) {
+  const Pattern pattern;
+  const HostMemory host = pattern.make(subject, kind, count);
+  const auto buffer = create_classic(subject, count);
+  buffer->write(host);
+  // A kernel's use puts the buffer on the device, whatever the driver's policy.
+  buffer->advance(Queue::plain, std::min(count, group_size), 0);
+  const double time = median_seconds(
+      [&] { direction == Direction::write ? buffer->write(host) : buffer->read(host); });
+  pattern.check(*buffer, host);
+  return time;
+}
+
+auto latency(Direction direction) {
+  return [=](Subject& subject, std::size_t) {
+    return transfer_seconds(subject, direction, Host::pageable, 1) * micro;
+  };
+}
+
+auto bandwidth(Direction direction, Host kind) {
+  return [=](Subject& subject, std::size_t count) {
+    return gigabytes_per_second(count, transfer_seconds(subject, direction, kind, count));
+  };
+}
+
+double allocation(Subject& subject, std::size_t) {
+  return micro * median_seconds([&] {
+           const auto buffer = create_classic(subject, 64 * words_per_mebibyte);
+           buffer->advance(Queue::plain, group_size, 1);
+           subject.finish(Queue::plain);
+         });
+}
+
+double copy_in(Subject& subject, std::size_t count) {
+  const Pattern pattern;
+  const HostMemory host = pattern.make(subject, Host::pageable, count);
+  const auto create_and_use = [&] {
+    auto buffer = subject.create(count, AllocMode::copy_in, &host);
+    buffer->advance(Queue::plain, group_size, 1);
+    subject.finish(Queue::plain);
+    return buffer;
+  };
+  const double rate = gigabytes_per_second(count, median_seconds(create_and_use));
+  pattern.check(*create_and_use(), host, group_size);
+  return rate;
+}
+
+/// The host touches one word in each mebibyte, so that the figure is the driver's time alone.
+auto map_cycle(AllocMode mode) {
+  return [=](Subject& subject, std::size_t count) {
+    const bool own_memory = mode == AllocMode::use_host_ptr;
+    const HostMemory host = Pattern().make(subject, Host::pageable, own_memory ? count : 1);
+    const auto buffer = subject.create(count, mode, own_memory ? &host : nullptr);
+    Word cycle = 0;
+    return milli * median_seconds([&] {
+             ++cycle;
+             Word* words = buffer->map(Access::overwrite);
+             for (std::size_t i = 0; i < count; i += words_per_mebibyte) words[i] = cycle + i;
+             buffer->unmap();
+             buffer->advance(Queue::plain, count, 1);
+             words = buffer->map(Access::read);
+             for (std::size_t i = 0; i < count; i += words_per_mebibyte) {
+               expect(words[i] == next_word(cycle + i));
+             }
+             buffer->unmap();
+             subject.finish(Queue::plain);
+           });
+  };
+}
+
+auto build(bool cached) {
+  return [=](Subject& subject, std::size_t) {
+    Word constant = std::random_device()();
+    return milli * median_seconds([&] {
+             if (!cached) ++constant;
+             expect(subject.build_and_run(constant) == constant);
+           });
+  };
+}
+
+double cpu_while_waiting(Subject& subject, std::size_t) {
+  LongKernel kernel(subject, 0.1);
+  std::clock_t used = 0;
+  double waited = 0;
+  kernel.check([&] {
+    used = std::clock();
+    waited = seconds([&] { kernel.run(); });
+    used = std::clock() - used;
+  });
+  return 100.0 * static_cast<double>(used) / CLOCKS_PER_SEC / waited;
+}
+
+auto overlap(Queue for_kernel, Queue for_transfer, Host kind) {
+  return [=](Subject& subject, std::size_t count) {
+    subject.finish(for_kernel);
+    const Pattern pattern;
+    const HostMemory host = pattern.make(subject, kind, count);
+    const auto buffer = create_classic(subject, count);
+    buffer->advance(Queue::plain, group_size, 0);
+    const double transfer_alone = median_seconds([&] { buffer->write(host); });
+    LongKernel kernel(subject, transfer_alone);
+    const double kernel_alone = median_seconds([&] { kernel.run(); });
+
+    const auto both = [&] {
+      kernel.start(for_kernel);
+      buffer->start_write(for_transfer, host);
+      subject.finish(for_transfer);
+      subject.finish(for_kernel);
+    };
+    const double together = median_seconds(both);
+    const Pattern fresh;
+    for (std::size_t i = 0; i < count; ++i) host.words[i] = fresh[i];
+    kernel.check(both);
+    fresh.check(*buffer, host);
+    return together / (transfer_alone + kernel_alone);
+  };
+}
+
+}  // namespace
+
+std::vector<Row> all_rows() {
+  using enum Direction;
+  return {
+      {"launch", "us", "empty launch, 5,000 in a row", launches(Launches::plain, 5000)},
+      {"launch-event", "us", "the same, each with an event", launches(Launches::with_events, 5000)},
+      {"launch-profiled", "us", "the same, profiled", launches(Launches::profiled, 5000)},
+      {"launch-replayed", "us", "the same, from a graph of 100",
+       launches(Launches::replayed, 5000)},
+      {"launch-finish", "us", "launch and finish", launches(Launches::plain, 1)},
+      {"write-4", "us", "blocking 4-byte write", latency(write)},
+      {"read-4", "us", "blocking 4-byte read", latency(read)},
+      {"allocate", "us", "create 64 MiB, launch on it, finish, release", allocation},
+      {"write-pageable", "GB/s", "write from pageable memory", bandwidth(write, Host::pageable)},
+      {"read-pageable", "GB/s", "read to pageable memory", bandwidth(read, Host::pageable)},
+      {"write-pinned", "GB/s", "write from pinned memory", bandwidth(write, Host::pinned)},
+      {"read-pinned", "GB/s", "read to pinned memory", bandwidth(read, Host::pinned)},
+      {"copy-in", "GB/s", "create with COPY_HOST_PTR, use, release", copy_in},
+      {"map-classic", "ms", "map to write, kernel, map to read", map_cycle(AllocMode::classic)},
+      {"map-use", "ms", "the same, with USE_HOST_PTR", map_cycle(AllocMode::use_host_ptr)},
+      {"map-alloc", "ms", "the same, with ALLOC_HOST_PTR", map_cycle(AllocMode::alloc_host_ptr)},
+      {"build-new", "ms", "build four small kernels and launch one", build(false)},
+      {"build-cached", "ms", "the same, built before", build(true)},
+      {"wait-cpu", "%", "CPU used while waiting for a long kernel", cpu_while_waiting},
+      {"overlap-queues", "x", "a kernel and a pinned write on two queues, over their sum",
+       overlap(Queue::plain, Queue::second, Host::pinned)},
+      {"overlap-out-of-order", "x", "the same, on one out-of-order queue",
+       overlap(Queue::out_of_order, Queue::out_of_order, Host::pinned)},
+      {"overlap-pageable", "x", "the same, with a pageable write on two queues",
+       overlap(Queue::plain, Queue::second, Host::pageable)},
+  };
+}
+
+}  // namespace bench

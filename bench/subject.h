@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+/// What the benchmark times: an OpenCL platform, or the CUDA Driver API used in the best way that
+/// we know. The rows are written once, over this interface, and call it from one thread.
+namespace bench {
+
+using Word = std::uint32_t;
+
+/// What the `advance` kernel does to a word in each round.
+constexpr Word next_word(Word word) { return word * 1664525 + 1013904223; }
+
+/// The work-group size of `advance`.
+constexpr std::size_t group_size = 256;
+
+/// Thrown for work that has no counterpart on a subject.
+class Unsupported : public std::exception {};
+
+enum class Queue { plain, second, out_of_order, profiling };
+enum class AllocMode { classic, use_host_ptr, copy_in, alloc_host_ptr };
+enum class Launches { plain, with_events, profiled, replayed };
+enum class Access { read, overwrite };
+
+struct HostMemory {
+  std::shared_ptr<Word[]> words;
+  std::size_t count = 0;
+  bool pinned = false;
+
+  std::span<Word> span() const { return {words.get(), count}; }
+  std::size_t bytes() const { return count * sizeof(Word); }
+};
+
+/// Calls that name no queue use the plain one.
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+
+  /// These two block.
+  virtual void write(const HostMemory& source) = 0;
+  virtual void read(const HostMemory& destination) = 0;
+  virtual void start_write(Queue queue, const HostMemory& source) = 0;
+  /// Starts a kernel that takes the first `count` words through `rounds` of next_word().
+  virtual void advance(Queue queue, std::size_t count, std::uint32_t rounds) = 0;
+  /// Maps the whole buffer, blocking.
+  virtual Word* map(Access access) = 0;
+  virtual void unmap() = 0;
+};
+
+class Subject {
+ public:
+  virtual ~Subject() = default;
+
+  virtual std::string platform() const = 0;
+  virtual std::string device() const = 0;
+
+  /// `host` holds `count` words in the modes that take a host pointer, and is null in the others.
+  virtual std::unique_ptr<Buffer> create(std::size_t count, AllocMode mode,
+                                         const HostMemory* host) = 0;
+  virtual HostMemory allocate_pinned(std::size_t count) = 0;
+  /// Launches an empty kernel `count` times, a multiple of 100 if replayed, and waits for the last.
+  virtual void launch_empty(Launches style, unsigned count) = 0;
+  virtual void finish(Queue queue) = 0;
+  /// Builds four small kernels whose source holds `constant`, and runs one, which returns it.
+  virtual Word build_and_run(Word constant) = 0;
+};
+
+/// Each program defines this. It takes a device of the first platform whose name holds `platform`.
+std::unique_ptr<Subject> open_subject(const std::string& platform, unsigned device);
+
+}  // namespace bench

@@ -1,0 +1,155 @@
+# shellcheck shell=bash
+# What scripts/run, scripts/test and scripts/package share: getting the dependencies, and building.
+# Everything here writes to standard error only.
+
+script=$(readlink -f "$0")
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { printf 'clutch: %s\n' "$*" >&2; }
+die() {
+  say "$@"
+  exit 1
+}
+
+# Shows the running script's opening comment and exits, with a failure if given a bad argument.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$script" >&2
+  [[ ${1:---help} == @(-h|--help) ]] || die "unexpected argument: $1"
+  exit
+}
+
+has_program() { command -v "$1" >/dev/null; }
+has_header() { [[ -e /usr/include/$1 || -e /usr/local/include/$1 ]]; }
+has_library() { has_program c++ && [[ $(c++ -print-file-name="$1") == /* ]]; }
+has_python_module() { python3 -c "import $1" 2>/dev/null; }
+
+# Prints the path of LLVM 22's own build of a tool, which not every system gives a suffix.
+llvm_tool() {
+  local name
+  for name in "$1-22" "$1"; do
+    if [[ $("$name" --version 2>/dev/null) =~ (^|version\ )22\. ]]; then
+      command -v "$name"
+      return
+    fi
+  done
+  return 1
+}
+has_llvm_tool() { llvm_tool "$1" >/dev/null; }
+has_llvm_file() { has_llvm_tool llvm-config && [[ -e $("$(llvm_tool llvm-config)" --prefix)/$1 ]]; }
+has_libclc() { [[ -e /usr/lib/clc/$1 || -e /usr/lib64/clc/$1 ]] || has_llvm_file "lib/clc/$1"; }
+
+# Each line has what is needed, how to look for it, and its packages for apt and for dnf.
+build_needs='
+a C++20 compiler|has_program c++|g++|gcc-c++
+CMake|has_program cmake|cmake|cmake
+Ninja|has_program ninja|ninja-build|ninja-build
+Python with venv|has_python_module ensurepip|python3-venv|python3
+LLVM 22 with its static libraries|has_llvm_file include/llvm/IR/Module.h|llvm-22-dev libpolly-22-dev|llvm-devel llvm-static
+Clang 22|has_llvm_tool clang|clang-22|clang
+the libraries of Clang 22|has_llvm_file include/clang/Basic/Version.h|libclang-22-dev|clang-devel
+the libraries of lld 22|has_llvm_file include/lld/Common/Driver.h|liblld-22-dev lld-22|lld-devel lld
+libclc 22|has_libclc nvptx64--.bc|libclc-22|libclc
+zlib|has_header zlib.h|zlib1g-dev|zlib-devel
+libzstd|has_header zstd.h|libzstd-dev|libzstd-devel
+the OpenCL headers|has_header CL/cl_icd.h|opencl-c-headers|opencl-headers
+the OpenCL C++ bindings|has_header CL/opencl.hpp|opencl-clhpp-headers|opencl-headers
+an OpenCL loader|has_library libOpenCL.so|ocl-icd-opencl-dev|ocl-icd-devel
+clinfo|has_program clinfo|clinfo|clinfo
+{fmt}|has_header fmt/core.h|libfmt-dev|fmt-devel
+Boost|has_header boost/version.hpp|libboost-dev|boost-devel
+nlohmann-json|has_header nlohmann/json.hpp|nlohmann-json3-dev|json-devel
+xxHash|has_header xxhash.h|libxxhash-dev|xxhash-devel
+CLI11|has_header CLI/CLI.hpp|libcli11-dev|cli11-devel'
+
+# Succeeds if this system's packages hold LLVM 22.
+apt_has_llvm() {
+  has_program apt-get || return 1
+  say "updating the package lists"
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  apt-cache show llvm-22-dev &>/dev/null
+}
+dnf_has_llvm() {
+  has_program dnf && [[ $(dnf -q repoquery --latest-limit 1 --qf '%{version}' llvm-devel) == 22.* ]]
+}
+
+# Installs whatever is missing from a table like build_needs, or else names it and exits.
+provide() {
+  local what probe for_apt for_dnf missing='' words=() apt_packages=() dnf_packages=() as_root=()
+  while IFS='|' read -r what probe for_apt for_dnf; do
+    read -ra words <<<"$probe"
+    if [[ -z $what ]] || "${words[@]}"; then continue; fi
+    missing+="${missing:+, }$what"
+    read -ra words <<<"$for_apt" && apt_packages+=("${words[@]}")
+    read -ra words <<<"$for_dnf" && dnf_packages+=("${words[@]}")
+  done <<<"$1"
+  [[ -n $missing ]] || return 0
+
+  say "missing: $missing"
+  if ((EUID != 0)); then
+    has_program sudo || die "install those and run this again (for apt: ${apt_packages[*]})"
+    as_root=(sudo)
+  fi
+  if apt_has_llvm; then
+    say "installing with apt: ${apt_packages[*]}"
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq --no-install-recommends "${apt_packages[@]}" >&2 </dev/null
+  elif dnf_has_llvm; then
+    say "installing with dnf: ${dnf_packages[*]}"
+    "${as_root[@]}" dnf install -qy "${dnf_packages[@]}" >&2 </dev/null
+  else
+    die "this system's packages do not hold LLVM 22: install those yourself and run this again"
+  fi
+}
+
+# Runs pip from the project's own virtual environment.
+venv=$root/build/venv
+venv_pip() {
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv" || return
+  "$venv/bin/pip" --quiet --disable-pip-version-check "$@" >&2 </dev/null
+}
+
+# Prints a folder that holds cuda.h and libdevice: a toolkit, or else NVIDIA's wheels. It prints
+# nothing if neither can be had, and CMake then says what the build goes without.
+cuda_root() {
+  local wheels=$root/build/cuda-wheels folder
+  for folder in "${CUDA_HOME:-}" "${CUDA_PATH:-}" /usr/local/cuda /opt/cuda "$wheels/nvidia/cu13"; do
+    if [[ -e $folder/include/cudaTypedefs.h && -e $folder/nvvm/libdevice/libdevice.10.bc ]]; then
+      echo "$folder"
+      return
+    fi
+  done
+  say "no CUDA toolkit: fetching cuda.h and libdevice from NVIDIA's wheels into build/cuda-wheels"
+  if venv_pip install --no-deps --only-binary :all: --retries 1 --upgrade --target "$wheels" \
+    nvidia-cuda-runtime==13.0.96 nvidia-nvvm==13.0.88; then
+    echo "$wheels/nvidia/cu13"
+  else
+    say "the wheels could not be fetched: building without NVIDIA devices"
+  fi
+}
+
+# build NAME [CMAKE OPTION...] brings build/NAME up to date. It is silent if there is nothing to do.
+build() (
+  local folder=$root/build/$1
+  shift
+  exec >&2 </dev/null
+  mkdir -p "$folder"
+  # Commands that start together take turns.
+  exec 9>"$folder/lock"
+  flock 9
+  if [[ ! -e $folder/build.ninja ]] || grep -qs '^CLUTCH_CUDA.*-NOTFOUND$' "$folder/CMakeCache.txt"; then
+    provide "$build_needs"
+    say "configuring ${folder#"$root"/}"
+    cmake -S "$root" -B "$folder" --preset release --log-level WARNING \
+      -DCLUTCH_CUDA_ROOT="$(cuda_root)" "$@" >/dev/null
+  fi
+  if [[ -e $folder/built ]]; then set -- --quiet; else set --; fi
+  ninja -C "$folder" -j "$(nproc)" "$@" 9>&-
+  touch "$folder/built"
+)
+
+# Makes the Clutch in build/NAME the only OpenCL platform of the programs that this shell starts.
+use_clutch_from() {
+  unset OCL_ICD_FILENAMES
+  # Some loaders join the folder to a file's name with nothing between.
+  export OCL_ICD_VENDORS=$root/build/$1/vendors/
+}
