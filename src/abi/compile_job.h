@@ -34,6 +34,8 @@ struct CompileJob {
   /// As the application gave them. The compiler splits and checks them.
   std::string options;
   std::string source;
+  /// What diagnostics call the source.
+  std::string source_name = "program.cl";
   std::vector<EmbeddedHeader> headers;
   /// Encoded ProgramBinary values.
   std::vector<std::string> inputs;

@@ -20,6 +20,8 @@ struct CpuGroup {
   std::byte* (*scratch)(std::uint64_t size);
   std::array<std::uint32_t, 3> group_id;
   std::array<std::uint32_t, 3> local_size;
+  /// Bytes at `local_memory`, by which a kernel tells whether a generic pointer is a local one.
+  std::uint32_t local_memory_size;
 };
 
 /// Runs every work-item of the group. Returns 0, or else the group could not run.

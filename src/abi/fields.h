@@ -89,6 +89,7 @@ void fields(auto visit, const CompileJob* /*type*/) {
   visit("variant", &CompileJob::variant);
   visit("options", &CompileJob::options);
   visit("source", &CompileJob::source);
+  visit("source_name", &CompileJob::source_name);
   visit("headers", &CompileJob::headers);
   visit("inputs", &CompileJob::inputs);
 }

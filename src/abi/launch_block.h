@@ -37,11 +37,14 @@ struct HiddenArguments {
 /// What native code may assume about its launches.
 enum class Variant : std::uint8_t {
   /// One launch covers the range, with no offset or partial group, and each dimension has at most
-  /// `max_fast_global_size` items.
+  /// `max_fast_global_size` items. Pointer arguments are aligned to `fast_pointer_alignment`.
   fast,
   general,
 };
 
 constexpr std::uint64_t max_fast_global_size = 0x7FFF'FFFF;
+
+/// It lets neighbouring loads become one vector load. Every buffer and sub-buffer has it.
+constexpr std::uint32_t fast_pointer_alignment = 16;
 
 }  // namespace clutch
