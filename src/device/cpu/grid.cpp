@@ -72,7 +72,8 @@ class Grid::Run {
     CpuGroup group{.parameters = reinterpret_cast<const std::byte*>(grid_.parameters_.data()),
                    .local_memory = local_pages.take(grid_.local_memory_size_),
                    .scratch = take_scratch,
-                   .local_size = grid_.local_size_};
+                   .local_size = grid_.local_size_,
+                   .local_memory_size = grid_.local_memory_size_};
     for (std::uint64_t first = next_.fetch_add(claim_); first < count_;
          first = next_.fetch_add(claim_)) {
       if (!group.local_memory || !run_groups(group, first, std::min(claim_, count_ - first))) {
