@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <mutex>
 #include <vector>
 
@@ -20,8 +21,10 @@ class Fence : public RefCounted {
 
   FenceHandle handle() const { return handle_; }
 
-  /// These two throw if the device has faulted.
+  /// These throw if the device has faulted.
   bool reached() const;
+  /// Spins for at most that long.
+  bool reached_within(std::uint64_t nanoseconds) const;
   /// Spins briefly, which is quickest for short work, and then sleeps.
   void wait() const;
 

@@ -25,6 +25,17 @@ struct NvidiaProperties {
   bool kernel_timeout = false;
 };
 
+/// What only cl_amd_device_attribute_query asks.
+struct AmdProperties {
+  std::string board_name;
+  std::uint32_t gfx_major = 0;
+  std::uint32_t gfx_minor = 0;
+  /// The PCI device id.
+  std::uint32_t chip_id = 0;
+  /// In bits.
+  std::uint32_t memory_bus_width = 0;
+};
+
 /// The facts about a device, read without making a driver context. Where the back ends differ, the
 /// difference is a value here.
 struct DeviceProperties {
@@ -36,6 +47,7 @@ struct DeviceProperties {
   std::array<std::uint8_t, 16> uuid{};
   std::optional<PciAddress> pci;
   std::optional<NvidiaProperties> nvidia;
+  std::optional<AmdProperties> amd;
   Target target;
 
   std::uint32_t compute_units = 0;

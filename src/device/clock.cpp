@@ -1,0 +1,66 @@
+#include "device/clock.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "base/threads.h"
+
+namespace clutch {
+namespace {
+
+constexpr std::int64_t anchor_life = 1'000'000'000;
+/// A fence that takes longer than this to come back says too little about when it was reached.
+constexpr std::uint64_t longest_round_trip = 200'000;
+constexpr int attempts = 3;
+
+}  // namespace
+
+DeviceClock::Anchor DeviceClock::anchor() {
+  const std::lock_guard lock(mutex_);
+  if (host_nanoseconds() >= next_renewal_) renew();
+  return anchor_;
+}
+
+void DeviceClock::renew() {
+  if (!stream_) stream_ = streams_.take();
+  std::uint64_t shortest = UINT64_MAX;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const std::uint64_t before = host_nanoseconds();
+    const Ref<Fence> fence = fences_.record(stream_.get(), true);
+    // A GPU's streams share hardware queues, so even this idle one can be stuck behind a kernel.
+    // An old anchor is better than waiting for that.
+    if (!anchor_.fence || !driver_.properties().is_gpu()) {
+      fence->wait();
+    } else if (!fence->reached_within(longest_round_trip)) {
+      break;
+    }
+    const std::uint64_t round_trip = host_nanoseconds() - before;
+    if (round_trip < shortest) {
+      shortest = round_trip;
+      anchor_ = {fence, before + round_trip / 2};
+    }
+  }
+  next_renewal_ = host_nanoseconds() + anchor_life;
+}
+
+std::uint64_t DeviceClock::host_time(const Fence& fence, const Anchor& anchor_at_record) {
+  const std::int64_t since_record = elapsed(*anchor_at_record.fence, fence);
+  if (since_record > 2 * anchor_life) {
+    // It waited long in its stream, so the newest anchor may be nearer.
+    const Anchor newest = anchor();
+    const std::int64_t since_newest = elapsed(*newest.fence, fence);
+    if (std::abs(since_newest) < since_record) return newest.host_time + since_newest;
+  }
+  return anchor_at_record.host_time + since_record;
+}
+
+std::uint64_t DeviceClock::duration(const Fence& start, const Fence& end) const {
+  return std::max<std::int64_t>(elapsed(start, end), 0);
+}
+
+std::int64_t DeviceClock::elapsed(const Fence& from, const Fence& to) const {
+  return std::llround(1e6 * driver_.elapsed_milliseconds(from.handle(), to.handle()));
+}
+
+}  // namespace clutch

@@ -1,0 +1,72 @@
+#include "device/cuda/cuda_api.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/shared_library.h"
+
+namespace clutch::cuda {
+namespace {
+
+constexpr int oldest_version = 11040;
+
+template <class Pointer>
+void resolve(const SharedLibrary& library, const char* symbol, Entry<Pointer>& entry) {
+  entry = {library.find<Pointer>(symbol), symbol};
+  require(entry.call != nullptr, CL_DEVICE_NOT_FOUND,
+          "libcuda.so.1 lacks {}; Clutch needs a driver for CUDA 11.4 or later", symbol);
+}
+
+/// The first driver branch that supports a CUDA version.
+int first_branch(int version) {
+  if (version >= 13000) return 580;
+  return version >= 12000 ? 525 : 470;
+}
+
+/// The release is in the library's file name, except on WSL2 and Jetson.
+std::string find_release(const void* function, int version) {
+  constexpr std::string_view stem = "libcuda.so.";
+  Dl_info library{};
+  if (dladdr(function, &library) != 0) {
+    std::error_code ignored;
+    const std::string file = std::filesystem::canonical(library.dli_fname, ignored).filename();
+    if (file.starts_with(stem) &&
+        std::strtol(file.c_str() + stem.size(), nullptr, 10) >= first_branch(oldest_version)) {
+      return file.substr(stem.size());
+    }
+  }
+  return format("{}.00", first_branch(version));
+}
+
+}  // namespace
+
+Api::Api() {
+  const SharedLibrary library("libcuda.so.1");
+#define CLUTCH_RESOLVE(name, symbol, Pointer) resolve(library, #symbol, name);
+  CLUTCH_CUDA_FUNCTIONS(CLUTCH_RESOLVE)
+#undef CLUTCH_RESOLVE
+
+  check(driver_get_version, &version);
+  require(version >= oldest_version, CL_DEVICE_NOT_FOUND,
+          "the driver supports CUDA {}.{}; Clutch needs 11.4 or later", version / 1000,
+          version % 1000 / 10);
+  check(init, 0U);
+  release = find_release(reinterpret_cast<const void*>(init.call), version);
+}
+
+const char* Api::name_of(CUresult result) const {
+  const char* name = nullptr;
+  get_error_name.call(result, &name);
+  return name ? name : "an unknown error";
+}
+
+void Api::raise(const char* symbol, CUresult result) const {
+  fail(result == CUDA_ERROR_OUT_OF_MEMORY ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES,
+       "{} gave {} ({})", symbol, name_of(result), static_cast<int>(result));
+}
+
+}  // namespace clutch::cuda

@@ -1,0 +1,69 @@
+#include "device/cuda/cuda_properties.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/format.h"
+
+namespace clutch::cuda {
+
+DeviceProperties read_properties(const Api& api, CUdevice device) {
+  const auto attribute = [&](CUdevice_attribute name) {
+    int value = 0;
+    api.check(api.device_get_attribute, &value, name, device);
+    return static_cast<std::uint32_t>(value);
+  };
+
+  std::array<char, 256> name{};
+  api.check(api.device_get_name, name.data(), static_cast<int>(name.size() - 1), device);
+  CUuuid uuid{};
+  api.check(api.device_get_uuid, &uuid, device);
+  std::size_t memory_size = 0;
+  api.check(api.device_total_mem, &memory_size, device);
+
+  const NvidiaProperties nvidia{
+      .compute_major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+      .compute_minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .registers_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+      .copy_engines = attribute(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT),
+      .kernel_timeout = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0,
+  };
+  return {
+      .name = name.data(),
+      .vendor = "NVIDIA Corporation",
+      .vendor_id = 0x10DE,
+      .driver_version = api.release,
+      .uuid = std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
+      .pci = PciAddress{.domain = attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+                        .bus = attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+                        .device = attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)},
+      .nvidia = nvidia,
+      .target = {.family = TargetFamily::nvptx,
+                 .processor = format("sm_{}{}", nvidia.compute_major, nvidia.compute_minor),
+                 .driver_version = static_cast<std::uint32_t>(api.version)},
+      .compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .clock_mhz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
+      .simd_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+      .max_group_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .max_items_per_unit = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+      .max_local_size = {attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                         attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                         attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+      .max_grid = {attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                   attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                   attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+      .memory_size = memory_size,
+      .local_memory_size =
+          std::max(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                   attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
+      .cache_size = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+      .cache_line_size = 128,
+      .max_pitch = attribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH),
+      .error_correction = attribute(CU_DEVICE_ATTRIBUTE_ECC_ENABLED) != 0,
+      .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
+      .timer_resolution_ns = 1000,
+  };
+}
+
+}  // namespace clutch::cuda

@@ -1,0 +1,220 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "device/backends.h"
+#include "device/vendor_api.h"
+
+namespace clutch {
+
+/// The operations whose calls have the same shape in CUDA and HIP. A back end derives from it and
+/// adds the rest.
+///
+/// `Api` is a VendorApi that gives its entries the names used here, and names its handle types and
+/// flags. `Context` is one device's driver context: enter() makes it current for a scope.
+template <class Api, class Context>
+class GpuDriver : public Driver {
+ public:
+  const DeviceProperties& properties() const final { return properties_; }
+
+  DeviceAddress allocate(std::uint64_t size) final {
+    typename Api::Address address{};
+    call(api_.mem_alloc, &address, size);
+    return std::bit_cast<DeviceAddress>(address);
+  }
+
+  void free(DeviceAddress address) noexcept final { dispose(api_.mem_free, native(address)); }
+
+  std::uint64_t available_memory() final {
+    std::size_t available = 0;
+    std::size_t total = 0;
+    call(api_.mem_get_info, &available, &total);
+    return available;
+  }
+
+  void* allocate_pinned(std::uint64_t size) final {
+    void* memory = nullptr;
+    call(api_.mem_host_alloc, &memory, size, Api::host_alloc_portable);
+    return memory;
+  }
+
+  void free_pinned(void* memory) noexcept final { dispose(api_.mem_free_host, memory); }
+
+  bool pin(void* memory, std::uint64_t size) override {
+    return attempt(api_.mem_host_register, memory, size, Api::host_register_portable) ==
+           Api::success;
+  }
+
+  void unpin(void* memory) noexcept final { dispose(api_.mem_host_unregister, memory); }
+
+  StreamHandle create_stream() final {
+    typename Api::Stream stream = nullptr;
+    call(api_.stream_create, &stream, Api::stream_non_blocking);
+    return reinterpret_cast<StreamHandle>(stream);
+  }
+
+  void destroy_stream(StreamHandle stream) noexcept final {
+    dispose(api_.stream_destroy, native(stream));
+  }
+
+  void copy(StreamHandle stream, CopyDirection direction, std::uint64_t destination,
+            std::uint64_t source, std::uint64_t size) final {
+    const auto on = native(stream);
+    switch (direction) {
+      case CopyDirection::to_device:
+        return call(api_.memcpy_h_to_d, native(destination), as_pointer(source), size, on);
+      case CopyDirection::to_host:
+        return call(api_.memcpy_d_to_h, as_pointer(destination), native(source), size, on);
+      case CopyDirection::within_device:
+        return call(api_.memcpy_d_to_d, native(destination), native(source), size, on);
+    }
+  }
+
+  bool is_peer(const Driver& other) const final {
+    return other.properties().target.family == properties_.target.family;
+  }
+
+  void set(StreamHandle stream, DeviceAddress destination, std::uint32_t value,
+           std::uint32_t element_size, std::uint64_t count) final {
+    const auto to = native(destination);
+    if (element_size == 1) return call(api_.memset_8, to, value, count, native(stream));
+    if (element_size == 2) return call(api_.memset_16, to, value, count, native(stream));
+    call(api_.memset_32, to, value, count, native(stream));
+  }
+
+  void launch(StreamHandle stream, const GridLaunch& grid) final {
+    std::size_t size = grid.parameters.size();
+    std::array<void*, 5> extra{
+        as_pointer(Api::launch_buffer_pointer), const_cast<std::byte*>(grid.parameters.data()),
+        as_pointer(Api::launch_buffer_size), &size, as_pointer(Api::launch_end)};
+    call(api_.launch_kernel, reinterpret_cast<typename Api::Function>(grid.function),
+         grid.groups[0], grid.groups[1], grid.groups[2], grid.local_size[0], grid.local_size[1],
+         grid.local_size[2], grid.dynamic_local_size, native(stream), nullptr, extra.data());
+  }
+
+  FenceHandle create_fence(bool timed) final {
+    typename Api::Event event = nullptr;
+    call(api_.event_create, &event,
+         Api::event_blocking_sync | (timed ? 0U : Api::event_disable_timing));
+    return reinterpret_cast<FenceHandle>(event);
+  }
+
+  void destroy_fence(FenceHandle fence) noexcept final {
+    dispose(api_.event_destroy, native(fence));
+  }
+
+  void record(StreamHandle stream, FenceHandle fence) final {
+    call(api_.event_record, native(fence), native(stream));
+  }
+
+  void wait(StreamHandle stream, FenceHandle fence) final {
+    call(api_.stream_wait_event, native(stream), native(fence), 0U);
+  }
+
+  bool reached(FenceHandle fence) final {
+    const int result = attempt(api_.event_query, native(fence));
+    if (result == Api::not_ready) return false;
+    if (result != Api::success) api_.raise(api_.event_query.symbol, result);
+    return true;
+  }
+
+  void sleep_until(FenceHandle fence) final { call(api_.event_synchronize, native(fence)); }
+
+  float elapsed_milliseconds(FenceHandle from, FenceHandle to) final {
+    float milliseconds = 0;
+    call(api_.event_elapsed_time, &milliseconds, native(from), native(to));
+    return milliseconds;
+  }
+
+  void unload(ModuleHandle module) noexcept final { dispose(api_.module_unload, native(module)); }
+
+  Function find_function(ModuleHandle module, const KernelInfo& kernel) override {
+    typename Api::Function function = nullptr;
+    call(api_.module_get_function, &function, native(module), kernel.symbol.c_str());
+    return {reinterpret_cast<FunctionHandle>(function),
+            {.max_group_size = attribute_of(function, Api::function_max_threads),
+             .private_memory_size = attribute_of(function, Api::function_private_size)}};
+  }
+
+ protected:
+  GpuDriver(const Api& api, int device, DeviceProperties properties)
+      : api_(api), context_(api, device), properties_(std::move(properties)) {}
+
+  static auto native(DeviceAddress address) {
+    return std::bit_cast<typename Api::Address>(address);
+  }
+  static auto native(StreamHandle stream) { return reinterpret_cast<typename Api::Stream>(stream); }
+  static auto native(FenceHandle fence) { return reinterpret_cast<typename Api::Event>(fence); }
+  static auto native(ModuleHandle module) { return reinterpret_cast<typename Api::Module>(module); }
+  static void* as_pointer(std::uint64_t value) { return reinterpret_cast<void*>(value); }
+
+  template <class Pointer, class... Args>
+  int attempt(const Entry<Pointer>& entry, Args... arguments) {
+    const auto current = context_.enter();
+    return entry.call(arguments...);
+  }
+
+  template <class Pointer, class... Args>
+  void call(const Entry<Pointer>& entry, Args... arguments) {
+    const auto current = context_.enter();
+    api_.check(entry, arguments...);
+  }
+
+  template <class Attribute>
+  std::uint32_t attribute_of(typename Api::Function function, Attribute name) {
+    int value = 0;
+    call(api_.func_get_attribute, &value, name, function);
+    return static_cast<std::uint32_t>(value);
+  }
+
+  /// True once for each peer, when it is time to ask for direct access to it.
+  bool first_copy_from(const Driver& peer) {
+    const std::lock_guard lock(peers_mutex_);
+    return peers_.insert(&peer).second;
+  }
+
+  const Api& api_;
+  Context context_;
+
+ private:
+  template <class Pointer, class Resource>
+  void dispose(const Entry<Pointer>& entry, Resource resource) noexcept {
+    try {
+      call(entry, resource);
+    } catch (...) {
+      report_exception("releasing a GPU resource");
+    }
+  }
+
+  const DeviceProperties properties_;
+  std::mutex peers_mutex_;
+  std::set<const Driver*> peers_;
+};
+
+/// A `Backend(api, device)` for each of the library's devices. One that fails is left out.
+template <class Backend, class Api>
+Drivers make_gpu_drivers(const Api& api) {
+  int count = 0;
+  api.check(api.device_get_count, &count);
+  Drivers drivers;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    try {
+      int device = 0;
+      api.check(api.device_get, &device, ordinal);
+      drivers.push_back(std::make_unique<Backend>(api, device));
+    } catch (const Error& error) {
+      log(LogLevel::info, "GPU {} is left out: {}", ordinal, error.what());
+    }
+  }
+  return drivers;
+}
+
+}  // namespace clutch

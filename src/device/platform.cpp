@@ -1,0 +1,69 @@
+#include "device/platform.h"
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <string_view>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "device/backends.h"
+
+namespace clutch {
+namespace {
+
+struct Backend {
+  std::string_view name;
+  Drivers (*find)();
+};
+
+Drivers find_cpu_devices() { return make_cpu_devices(settings().cpu_devices.value_or(1)); }
+
+constexpr std::array backends{
+#ifdef CLUTCH_WITH_CUDA
+    Backend{"cuda", find_cuda_devices},
+#endif
+    Backend{"cpu", find_cpu_devices},
+};
+
+void add_devices(std::string_view name, std::vector<Ref<Device>>& devices) {
+  const auto* backend = std::ranges::find(backends, name, &Backend::name);
+  if (backend == backends.end()) {
+    log(LogLevel::error, "CLUTCH_BACKENDS: this build has no back end named \"{}\"", name);
+    return;
+  }
+  try {
+    for (std::unique_ptr<Driver>& driver : backend->find()) {
+      log(LogLevel::info, "{} device: {}", name, driver->properties().name);
+      devices.push_back(make_ref<Device>(std::move(driver)));
+    }
+  } catch (const std::exception& error) {
+    log(LogLevel::info, "no {} device: {}", name, error.what());
+  }
+}
+
+std::vector<Ref<Device>> list_devices() {
+  std::vector<Ref<Device>> devices;
+  for (const std::string& name : settings().backends) add_devices(name, devices);
+  if (!settings().backends.empty()) return devices;
+
+  for (const Backend& backend : backends) {
+    const bool wanted = backend.name != "cpu" || devices.empty() || settings().cpu_devices;
+    if (wanted) add_devices(backend.name, devices);
+  }
+  return devices;
+}
+
+}  // namespace
+
+Platform& Platform::instance() {
+  static const Ref<Platform>& platform = *new Ref<Platform>(new Platform);
+  return *platform;
+}
+
+std::span<const Ref<Device>> Platform::devices() {
+  std::call_once(listed_, [this] { devices_ = list_devices(); });
+  return devices_;
+}
+
+}  // namespace clutch

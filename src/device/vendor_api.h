@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/error.h"
+#include "base/shared_library.h"
+
+namespace clutch {
+
+/// A function of a GPU vendor's library.
+template <class Pointer>
+struct Entry {
+  Pointer call = nullptr;
+  const char* symbol = nullptr;
+};
+
+/// The base of a GPU vendor's library, opened at run time, with an Entry for each function. It is
+/// never changed or destroyed; any thread may call it.
+class VendorApi {
+ public:
+  /// HIP took CUDA's numbers for these results.
+  static constexpr int success = 0;
+  static constexpr int out_of_memory = 2;
+  static constexpr int not_ready = 600;
+
+  /// Calls a function, and throws an Error unless it succeeds.
+  template <class Pointer, class... Args>
+  void check(const Entry<Pointer>& entry, Args... arguments) const {
+    const int result = entry.call(arguments...);
+    if (result != success) [[unlikely]] {
+      raise(entry.symbol, result);
+    }
+  }
+
+  [[noreturn]] void raise(const char* symbol, int result) const {
+    fail(result == out_of_memory ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES,
+         "{} gave {} ({})", symbol, name_of(result), result);
+  }
+
+  virtual const char* name_of(int result) const = 0;
+
+ protected:
+  ~VendorApi() = default;
+
+  /// `needed` names the oldest library that has the symbol, for the message if this one lacks it.
+  template <class Pointer>
+  static void resolve(const SharedLibrary& library, const char* symbol, Entry<Pointer>& entry,
+                      const char* needed) {
+    entry = {library.find<Pointer>(symbol), symbol};
+    require(entry.call != nullptr, CL_DEVICE_NOT_FOUND,
+            "the library lacks {}; Clutch needs {} or later", symbol, needed);
+  }
+};
+
+}  // namespace clutch

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/callbacks.h"
+#include "base/object.h"
+#include "device/context.h"
+#include "mem/mapping.h"
+#include "mem/storage.h"
+
+namespace clutch {
+
+/// A buffer or a sub-buffer: a window onto a Storage, which the root buffer owns. Any thread may
+/// use it. The ICD has checked the arguments of both constructors.
+class Buffer : public Object {
+ public:
+  static constexpr ObjectKind object_kind = ObjectKind::memory;
+
+  /// `properties` is kept as the application gave it.
+  Buffer(Context& context, cl_mem_flags flags, std::uint64_t size, void* host_ptr,
+         std::vector<cl_mem_properties> properties);
+  /// `flags` includes what it inherits.
+  Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window);
+  ~Buffer() override;
+
+  Context& context() const { return *context_; }
+  cl_mem_flags flags() const { return flags_; }
+  std::uint64_t size() const { return window_.size(); }
+  /// Its bytes within the storage.
+  ByteRange window() const { return window_; }
+  Buffer* parent() const { return parent_.get(); }
+  Storage& storage() const { return parent_ ? *parent_->storage_ : *storage_; }
+  const std::vector<cl_mem_properties>& properties() const { return properties_; }
+  DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
+  /// Expires with the buffer, for a kernel, which must not keep its arguments alive.
+  std::weak_ptr<const void> lifeline() const { return lifeline_; }
+
+  bool kernels_may_write() const { return (flags_ & CL_MEM_READ_ONLY) == 0; }
+  bool host_may_read() const {
+    return (flags_ & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0;
+  }
+  bool host_may_write() const {
+    return (flags_ & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0;
+  }
+
+  /// Where kernels on a device find it, for as long as it lives. The first call for a device
+  /// allocates, and may throw CL_MEM_OBJECT_ALLOCATION_FAILURE.
+  DeviceAddress address_on(Device& device) const {
+    return storage().address_on(device) + window_.begin;
+  }
+
+ private:
+  // Destroyed last to first: the memory is unpinned, and then the callbacks may free it.
+  Ref<Context> context_;
+  Ref<Buffer> parent_;
+  DestructorCallbacks destructor_callbacks_;
+  std::unique_ptr<Storage> storage_;
+  cl_mem_flags flags_;
+  ByteRange window_;
+  std::vector<cl_mem_properties> properties_;
+  std::shared_ptr<const void> lifeline_ = std::make_shared<char>();
+};
+
+}  // namespace clutch

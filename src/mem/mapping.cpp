@@ -1,0 +1,65 @@
+#include "mem/mapping.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace clutch {
+
+void MappingTable::add(std::shared_ptr<const Mapping> mapping) {
+  const ByteRange range = mapping->range;
+  const bool uploads = mapping->uploads();
+  const void* pointer = mapping->pointer;
+  Table entry{{pointer, std::move(mapping)}};
+  const std::lock_guard lock(mutex_);
+  if (uploads) {
+    const auto next = written_.upper_bound(range.begin);
+    require(next == written_.end() || next->second >= range.end, CL_INVALID_OPERATION,
+            "some of bytes {}..{} are already mapped for writing", range.begin, range.end);
+    written_.emplace(range.end, range.begin);
+  }
+  by_pointer_.merge(entry);
+}
+
+MappingTable::Table::iterator MappingTable::erase(Table::iterator entry) {
+  if (entry->second->uploads()) written_.erase(entry->second->range.end);
+  return by_pointer_.erase(entry);
+}
+
+std::shared_ptr<const Mapping> MappingTable::take(const Buffer& buffer, const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto [first, last] = by_pointer_.equal_range(pointer);
+  auto chosen = last;
+  // Maps that share a pointer cannot be told apart, so the one that writes is the last to go.
+  for (auto entry = first; entry != last; ++entry) {
+    if (entry->second->buffer != &buffer) continue;
+    chosen = entry;
+    if (!entry->second->uploads()) break;
+  }
+  require(chosen != last, CL_INVALID_VALUE, "{} is not a live map of this buffer", pointer);
+  std::shared_ptr<const Mapping> mapping = chosen->second;
+  erase(chosen);
+  return mapping;
+}
+
+void MappingTable::remove(const Mapping& mapping) noexcept {
+  const std::lock_guard lock(mutex_);
+  const auto [first, last] = by_pointer_.equal_range(mapping.pointer);
+  const auto entry =
+      std::find_if(first, last, [&](auto& it) { return it.second.get() == &mapping; });
+  if (entry != last) erase(entry);
+}
+
+void MappingTable::remove_all(const Buffer& buffer) noexcept {
+  const std::lock_guard lock(mutex_);
+  for (auto entry = by_pointer_.begin(); entry != by_pointer_.end();) {
+    entry = entry->second->buffer == &buffer ? erase(entry) : std::next(entry);
+  }
+}
+
+std::size_t MappingTable::count(const Buffer& buffer) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count_if(by_pointer_, [&](auto& it) { return it.second->buffer == &buffer; });
+}
+
+}  // namespace clutch

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "mem/byte_range.h"
+#include "mem/host_memory.h"
+
+namespace clutch {
+
+class Buffer;
+
+/// One mapped region. The table and the map and unmap commands share it, and never change it.
+struct Mapping {
+  /// The buffer or sub-buffer that was mapped.
+  const Buffer* buffer;
+  /// Within the storage.
+  ByteRange range;
+  cl_map_flags flags;
+  /// Holds the bytes if the buffer has no host side of its own.
+  HostMemory staging;
+  std::byte* pointer;
+
+  bool downloads() const { return (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0; }
+  bool uploads() const { return flags != CL_MAP_READ; }
+};
+
+/// A storage's live mappings: those whose unmap has not been enqueued. Any thread may use it.
+class MappingTable {
+ public:
+  /// Throws CL_INVALID_OPERATION if it and another are for writing the same bytes.
+  void add(std::shared_ptr<const Mapping> mapping);
+  /// Throws CL_INVALID_VALUE if no map of this buffer returned the pointer.
+  std::shared_ptr<const Mapping> take(const Buffer& buffer, const void* pointer);
+  void remove(const Mapping& mapping) noexcept;
+  /// Drops the mappings that a buffer leaves behind.
+  void remove_all(const Buffer& buffer) noexcept;
+
+  std::size_t count(const Buffer& buffer) const;
+
+ private:
+  using Table = std::multimap<const void*, std::shared_ptr<const Mapping>>;
+
+  Table::iterator erase(Table::iterator entry);
+
+  mutable std::mutex mutex_;
+  Table by_pointer_;
+  /// The beginning of each range mapped for writing, by its end.
+  std::map<std::uint64_t, std::uint64_t> written_;
+};
+
+}  // namespace clutch

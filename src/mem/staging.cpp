@@ -1,0 +1,182 @@
+#include "mem/staging.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "base/align.h"
+#include "base/error.h"
+#include "base/threads.h"
+#include "mem/host_memory.h"
+#include "mem/pinning.h"
+
+namespace clutch {
+namespace {
+
+constexpr unsigned max_threads = 8;
+constexpr std::uint64_t smallest_chunk = 256 * kibibyte;
+constexpr std::uint64_t largest_chunk = 2 * mebibyte;
+/// Between two back ends, the bytes rest on the host this many at a time.
+constexpr std::uint64_t relay_size = 32 * mebibyte;
+
+/// Cuts a transfer into pieces of at most a given size, and deals them out to any thread.
+class Pieces {
+ public:
+  Pieces(const Transfer& whole, std::uint64_t size)
+      : whole_(whole),
+        width_(std::min(size, whole.extent.width)),
+        rows_(std::min(size / width_, whole.extent.rows)),
+        across_(divide_up(whole.extent.width, width_)),
+        down_(divide_up(whole.extent.rows, rows_)) {}
+
+  std::uint64_t count() const { return across_ * down_ * whole_.extent.slices; }
+  std::uint64_t largest() const { return width_ * rows_; }
+
+  std::optional<Transfer> next() {
+    const std::uint64_t index = next_++;
+    if (index >= count()) return std::nullopt;
+    const std::uint64_t x = index % across_ * width_;
+    const std::uint64_t y = index / across_ % down_ * rows_;
+    const std::uint64_t z = index / across_ / down_;
+    Transfer piece = whole_;
+    piece.destination.layout.start = whole_.destination.layout.row(y, z) + x;
+    piece.source.layout.start = whole_.source.layout.row(y, z) + x;
+    piece.extent = {std::min(width_, whole_.extent.width - x),
+                    std::min(rows_, whole_.extent.rows - y)};
+    return piece;
+  }
+
+ private:
+  const Transfer whole_;
+  const std::uint64_t width_;
+  const std::uint64_t rows_;
+  const std::uint64_t across_;
+  const std::uint64_t down_;
+  std::atomic<std::uint64_t> next_ = 0;
+};
+
+/// A borrowed stream that is idle again when this ends, even by an exception. Declare it after the
+/// memory that it uses.
+class Channel {
+ public:
+  explicit Channel(Device& device) : device_(device), stream_(device.streams().take()) {}
+
+  ~Channel() {
+    try {
+      if (busy_) finish();
+    } catch (...) {
+      report_exception("abandoning a transfer");
+    }
+  }
+
+  Ref<Fence> send(const Transfer& transfer) {
+    busy_ = true;
+    transfer.simplified().issue(stream_.get());
+    last_ = device_.fences().record(stream_.get());
+    return last_;
+  }
+
+  /// Waits for what was sent.
+  void drain() {
+    if (last_) last_->wait();
+    busy_ = false;
+  }
+
+ private:
+  void finish() { device_.fences().record(stream_.get())->wait(); }
+
+  Device& device_;
+  Stream stream_;
+  Ref<Fence> last_;
+  bool busy_ = false;
+};
+
+/// A pinned chunk, and the piece that is passing through it.
+struct Chunk {
+  /// Waits until the chunk is free, and brings a downloaded piece to its place.
+  void settle() {
+    if (fence) std::exchange(fence, nullptr)->wait();
+    if (unpack) std::exchange(unpack, std::nullopt)->copy_on_host();
+  }
+
+  Block block;
+  Ref<Fence> fence;
+  std::optional<Transfer> unpack;
+};
+
+/// One thread's share. It has two chunks, so that the device works on one while it fills the other.
+void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces) {
+  std::array<Chunk, 2> chunks;
+  Channel channel(device);
+  std::size_t turn = 0;
+  for (; const std::optional<Transfer> piece = pieces.next(); ++turn) {
+    Chunk& chunk = chunks[turn % 2];
+    if (!chunk.block) chunk.block = memory.allocate_pinned(device, pieces.largest());
+    chunk.settle();
+    const Place middle = packed_on_host(chunk.block.address(), piece->extent);
+    const Transfer into_chunk{middle, piece->source, piece->extent};
+    const Transfer out_of_chunk{piece->destination, middle, piece->extent};
+    if (piece->source.location == on_host) {
+      into_chunk.copy_on_host();
+      chunk.fence = channel.send(out_of_chunk);
+    } else {
+      chunk.fence = channel.send(into_chunk);
+      chunk.unpack = out_of_chunk;
+    }
+  }
+  chunks[turn % 2].settle();
+  chunks[(turn + 1) % 2].settle();
+  channel.drain();
+}
+
+/// Runs `share` on as many threads as the transfer can keep busy.
+void share_out(const Transfer& transfer, const std::function<void(Pieces&)>& share) {
+  static const std::uint64_t threads = std::min(usable_cores(), max_threads);
+  Pieces pieces(transfer,
+                std::clamp(transfer.extent.bytes() / (2 * threads), smallest_chunk, largest_chunk));
+  const std::uint64_t worthwhile = divide_up(transfer.extent.bytes(), 2 * smallest_chunk);
+  run_side_by_side(std::min({threads, worthwhile, pieces.count()}),
+                   [&](unsigned) { share(pieces); });
+}
+
+void copy_directly(const Transfer& transfer) {
+  Channel channel(*transfer.device());
+  channel.send(transfer);
+  channel.drain();
+}
+
+void relay_through_host(ContextMemory& memory, const Transfer& transfer) {
+  Pieces pieces(transfer, relay_size);
+  Device& source = *transfer.source.location;
+  Device& pinning = source.properties().streams_reach_pageable ? *transfer.device() : source;
+  const HostMemory relay = HostMemory::pinned(memory, pinning, pieces.largest());
+  while (const std::optional<Transfer> piece = pieces.next()) {
+    const Place middle = packed_on_host(address_of(relay.data()), piece->extent);
+    copy_and_wait(memory, {middle, piece->source, piece->extent});
+    copy_and_wait(memory, {piece->destination, middle, piece->extent});
+  }
+}
+
+}  // namespace
+
+void copy_and_wait(ContextMemory& memory, const Transfer& transfer) {
+  Device* to = transfer.destination.location;
+  Device* from = transfer.source.location;
+  if (to && from) {
+    if (to->driver().is_peer(from->driver())) return copy_directly(transfer);
+    return relay_through_host(memory, transfer);
+  }
+  if (!to && !from) {
+    return share_out(transfer.simplified(), [](Pieces& pieces) {
+      while (const std::optional<Transfer> piece = pieces.next()) piece->copy_on_host();
+    });
+  }
+  Device& device = *transfer.device();
+  if (const std::optional<Pin> pin = reach(device, transfer.host_span())) {
+    return copy_directly(transfer);
+  }
+  share_out(transfer.simplified(), [&](Pieces& pieces) { stage_pieces(memory, device, pieces); });
+}
+
+}  // namespace clutch

@@ -1,0 +1,73 @@
+#include "mem/storage.h"
+
+#include <algorithm>
+
+#include "mem/staging.h"
+
+namespace clutch {
+namespace {
+
+/// Memory pinned for a GPU serves the CPU device too.
+Device& pinning_device(const Context& context) {
+  const auto devices = context.devices();
+  const auto gpu = std::ranges::find_if(
+      devices, [](const Device* device) { return !device->properties().streams_reach_pageable; });
+  return gpu == devices.end() ? *devices.front() : **gpu;
+}
+
+}  // namespace
+
+Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* host_ptr)
+    : context_(context),
+      memory_(context.part<ContextMemory>()),
+      mode_(mode),
+      size_(size),
+      host_memory_(make_host_memory()),
+      host_copy_(mode == AllocMode::use_host_ptr ? static_cast<std::byte*>(host_ptr)
+                                                 : host_memory_.data()),
+      coherence_(locations()),
+      device_copies_(context.devices().size()) {
+  if (!host_ptr) return;
+  Location first = host_copy_ ? on_host : context.devices().front();
+  if (mode != AllocMode::use_host_ptr) {
+    copy_and_wait(memory_, Transfer::linear({first, address_on(first)},
+                                            {on_host, address_of(host_ptr)}, size));
+  }
+  coherence_.written(first, {0, size});
+}
+
+HostMemory Storage::make_host_memory() const {
+  if (mode_ == AllocMode::alloc_host_ptr) {
+    return HostMemory::pinned(memory_, pinning_device(context_), size_);
+  }
+  // Among several devices, nobody knows yet which will want the contents.
+  const bool keeps_contents = mode_ == AllocMode::copy_in && context_.devices().size() > 1;
+  return keeps_contents ? HostMemory::pageable(size_) : HostMemory();
+}
+
+std::vector<Location> Storage::locations() const {
+  std::vector<Location> all(context_.devices().begin(), context_.devices().end());
+  if (host_copy_) all.insert(all.begin(), on_host);
+  return all;
+}
+
+std::uint64_t Storage::address_on(Location location) {
+  if (location == on_host) return address_of(host_copy_);
+  DeviceCopy& copy = device_copies_[context_.index_of(*location)];
+  if (copy.address.load(std::memory_order_acquire) == 0) allocate(*location, copy);
+  return copy.address.load(std::memory_order_acquire);
+}
+
+void Storage::allocate(Device& device, DeviceCopy& copy) {
+  // Not under the lock: a shortage makes this wait for commands, which may come here too.
+  Block block = memory_.allocate_device(device, size_);
+  const std::lock_guard lock(mutex_);
+  if (copy.block) return;
+  if (mode_ == AllocMode::use_host_ptr && !pin_) {
+    pin_ = try_to_pin(device, ByteRange{0, size_}.shifted(address_of(host_copy_)));
+  }
+  copy.block = std::move(block);
+  copy.address.store(copy.block.address(), std::memory_order_release);
+}
+
+}  // namespace clutch

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "device/context.h"
+#include "mem/coherence.h"
+#include "mem/context_memory.h"
+#include "mem/host_memory.h"
+#include "mem/mapping.h"
+#include "mem/pinning.h"
+
+namespace clutch {
+
+enum class AllocMode : std::uint8_t {
+  /// Device memory alone. A map borrows pinned memory.
+  classic,
+  /// The application's memory is the host copy.
+  use_host_ptr,
+  /// Like classic, with first contents.
+  copy_in,
+  /// Pinned memory is the host copy.
+  alloc_host_ptr,
+};
+
+/// The bytes of a root buffer: a copy on each device that has used them, and perhaps one on the
+/// host. Any thread may use it.
+class Storage {
+ public:
+  /// `host_ptr` is the host copy for use_host_ptr. Otherwise it is null, or the first contents,
+  /// which are read before this returns.
+  Storage(Context& context, AllocMode mode, std::uint64_t size, void* host_ptr);
+
+  AllocMode mode() const { return mode_; }
+  ContextMemory& memory() const { return memory_; }
+  /// Null if there is no host copy.
+  std::byte* host_copy() const { return host_copy_; }
+  /// Whether a map returns a pointer into the host copy.
+  bool maps_in_place() const {
+    return mode_ == AllocMode::use_host_ptr || mode_ == AllocMode::alloc_host_ptr;
+  }
+
+  /// The first call for a device allocates its copy.
+  std::uint64_t address_on(Location location);
+  std::uint64_t address_on(Device& device) { return address_on(&device); }
+
+  Coherence& coherence() { return coherence_; }
+  MappingTable& mappings() { return mappings_; }
+
+ private:
+  struct DeviceCopy {
+    std::atomic<DeviceAddress> address = 0;
+    Block block;
+  };
+
+  HostMemory make_host_memory() const;
+  std::vector<Location> locations() const;
+  void allocate(Device& device, DeviceCopy& copy);
+
+  Context& context_;
+  ContextMemory& memory_;
+  const AllocMode mode_;
+  const std::uint64_t size_;
+  const HostMemory host_memory_;
+  std::byte* const host_copy_;
+  Coherence coherence_;
+  MappingTable mappings_;
+
+  std::mutex mutex_;
+  /// In the order of the context's devices.
+  std::vector<DeviceCopy> device_copies_;
+  Pin pin_;
+};
+
+}  // namespace clutch

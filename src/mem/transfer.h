@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+
+#include "device/device.h"
+#include "mem/byte_range.h"
+#include "mem/coherence.h"
+
+namespace clutch {
+
+/// The size of a box of bytes.
+struct Extent {
+  std::uint64_t width;
+  std::uint64_t rows = 1;
+  std::uint64_t slices = 1;
+
+  std::uint64_t bytes() const { return width * rows * slices; }
+};
+
+/// Where a box begins, and how its rows and slices are spaced.
+struct Layout {
+  std::uint64_t start;
+  std::uint64_t row_pitch = 0;
+  std::uint64_t slice_pitch = 0;
+
+  std::uint64_t row(std::uint64_t y, std::uint64_t z) const {
+    return start + y * row_pitch + z * slice_pitch;
+  }
+  /// From the box's first byte to its last.
+  ByteRange span(Extent extent) const {
+    return {start, row(extent.rows - 1, extent.slices - 1) + extent.width};
+  }
+  Layout shifted(std::uint64_t offset) const { return {start + offset, row_pitch, slice_pitch}; }
+};
+
+/// One end of a transfer. Its layout starts at an address.
+struct Place {
+  Location location;
+  Layout layout;
+};
+
+/// A copy of a box of bytes between two places that do not overlap.
+struct Transfer {
+  static Transfer linear(Place destination, Place source, std::uint64_t size) {
+    return {destination, source, {size}};
+  }
+
+  /// The same bytes in the fewest dimensions.
+  Transfer simplified() const;
+  /// The device that does the work: the destination, unless that is the host.
+  Device* device() const { return destination.location ? destination.location : source.location; }
+  /// The host memory that it touches, where exactly one end is on the host.
+  ByteRange host_span() const {
+    return (destination.location ? source : destination).layout.span(extent);
+  }
+
+  /// Gives the work to a stream of device(), which must be able to reach both ends.
+  void issue(StreamHandle stream) const;
+  /// Both ends must be on the host.
+  void copy_on_host() const;
+
+  Place destination;
+  Place source;
+  Extent extent;
+};
+
+/// A box with no gaps.
+inline Place packed_on_host(std::uint64_t address, Extent extent) {
+  return {on_host, {address, extent.width, extent.width * extent.rows}};
+}
+
+}  // namespace clutch
