@@ -1,0 +1,38 @@
+add_library(clutch SHARED
+  arguments.cpp
+  buffer.cpp
+  context.cpp
+  device.cpp
+  device_info.cpp
+  device_language.cpp
+  dispatch.cpp
+  enqueue.cpp
+  enqueue_kernel.cpp
+  enqueue_map.cpp
+  enqueue_order.cpp
+  enqueue_transfer.cpp
+  entry.cpp
+  event.cpp
+  exports.cpp
+  extensions.cpp
+  info.cpp
+  kernel.cpp
+  kernel_info.cpp
+  platform.cpp
+  program.cpp
+  program_info.cpp
+  queue.cpp
+  rectangle.cpp)
+target_compile_definitions(clutch PRIVATE
+  ${CLUTCH_DEPRECATED_APIS} CLUTCH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clutch PRIVATE clutch_queue clutch_program)
+
+# The loader opens every driver in every OpenCL process. So the library shares no symbol with its
+# host, brings its own C++ runtime, and stays mapped for the sake of its threads.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(clutch PRIVATE
+  -static-libstdc++ -static-libgcc
+  LINKER:--version-script=${exports},--gc-sections,-z,nodelete,-z,defs)
+set_target_properties(clutch PROPERTIES LINK_DEPENDS ${exports})
+
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/vendors/clutch.icd CONTENT "$<TARGET_FILE:clutch>\n")

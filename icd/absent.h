@@ -1,0 +1,79 @@
+#pragma once
+
+/// The entry points of optional features that Clutch lacks, each with the code that the
+/// specification gives for its absence. To add a feature, move its names to entry_points.h.
+// clang-format off
+#define CLUTCH_ABSENT_ENTRY_POINTS(X) \
+  X(clSetDefaultDeviceCommandQueue, CL_INVALID_OPERATION, "device queues") \
+  X(clCreateEventFromEGLSyncKHR, CL_INVALID_OPERATION, "EGL sharing") \
+  X(clCreateFromEGLImageKHR, CL_INVALID_OPERATION, "EGL sharing") \
+  X(clEnqueueAcquireEGLObjectsKHR, CL_INVALID_OPERATION, "EGL sharing") \
+  X(clEnqueueReleaseEGLObjectsKHR, CL_INVALID_OPERATION, "EGL sharing") \
+  X(clCreateImage, CL_INVALID_OPERATION, "images") \
+  X(clCreateImage2D, CL_INVALID_OPERATION, "images") \
+  X(clCreateImage3D, CL_INVALID_OPERATION, "images") \
+  X(clCreateImageWithProperties, CL_INVALID_OPERATION, "images") \
+  X(clEnqueueCopyBufferToImage, CL_INVALID_OPERATION, "images") \
+  X(clEnqueueCopyImage, CL_INVALID_OPERATION, "images") \
+  X(clEnqueueCopyImageToBuffer, CL_INVALID_OPERATION, "images") \
+  X(clEnqueueFillImage, CL_INVALID_OPERATION, "images") \
+  X(clEnqueueMapImage, CL_INVALID_OPERATION, "images") \
+  X(clEnqueueReadImage, CL_INVALID_OPERATION, "images") \
+  X(clEnqueueWriteImage, CL_INVALID_OPERATION, "images") \
+  X(clGetImageInfo, CL_INVALID_MEM_OBJECT, "images") \
+  X(clCreateProgramWithIL, CL_INVALID_OPERATION, "intermediate language") \
+  X(clSetProgramSpecializationConstant, CL_INVALID_OPERATION, "intermediate language") \
+  X(clEnqueueNativeKernel, CL_INVALID_OPERATION, "native kernels") \
+  X(clCreateEventFromGLsyncKHR, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clCreateFromGLBuffer, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clCreateFromGLRenderbuffer, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clCreateFromGLTexture, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clCreateFromGLTexture2D, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clCreateFromGLTexture3D, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clEnqueueAcquireGLObjects, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clEnqueueReleaseGLObjects, CL_INVALID_CONTEXT, "OpenGL sharing") \
+  X(clGetGLContextInfoKHR, CL_INVALID_OPERATION, "OpenGL sharing") \
+  X(clGetGLObjectInfo, CL_INVALID_GL_OBJECT, "OpenGL sharing") \
+  X(clGetGLTextureInfo, CL_INVALID_GL_OBJECT, "OpenGL sharing") \
+  X(clCreatePipe, CL_INVALID_OPERATION, "pipes") \
+  X(clGetPipeInfo, CL_INVALID_MEM_OBJECT, "pipes") \
+  X(clSetProgramReleaseCallback, CL_INVALID_OPERATION, "program destructors") \
+  X(clCreateSampler, CL_INVALID_OPERATION, "samplers") \
+  X(clCreateSamplerWithProperties, CL_INVALID_OPERATION, "samplers") \
+  X(clGetSamplerInfo, CL_INVALID_SAMPLER, "samplers") \
+  X(clReleaseSampler, CL_INVALID_SAMPLER, "samplers") \
+  X(clRetainSampler, CL_INVALID_SAMPLER, "samplers") \
+  X(clEnqueueSVMFree, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clEnqueueSVMMap, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clEnqueueSVMMemFill, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clEnqueueSVMMemcpy, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clEnqueueSVMMigrateMem, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clEnqueueSVMUnmap, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clSVMAlloc, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clSVMFree, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clSetKernelArgSVMPointer, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clSetKernelExecInfo, CL_INVALID_OPERATION, "shared virtual memory") \
+  X(clCreateSubDevices, CL_INVALID_VALUE, "sub-devices") \
+  X(clCreateSubDevicesEXT, CL_INVALID_VALUE, "sub-devices") \
+  X(clReleaseDeviceEXT, CL_INVALID_DEVICE, "sub-devices") \
+  X(clRetainDeviceEXT, CL_INVALID_DEVICE, "sub-devices")
+
+/// Outside Windows these slots have no type, and no loader calls them.
+#define CLUTCH_DIRECT3D_ENTRY_POINTS(X) \
+  X(clGetDeviceIDsFromD3D10KHR, cl_int) \
+  X(clCreateFromD3D10BufferKHR, cl_mem) \
+  X(clCreateFromD3D10Texture2DKHR, cl_mem) \
+  X(clCreateFromD3D10Texture3DKHR, cl_mem) \
+  X(clEnqueueAcquireD3D10ObjectsKHR, cl_int) \
+  X(clEnqueueReleaseD3D10ObjectsKHR, cl_int) \
+  X(clGetDeviceIDsFromD3D11KHR, cl_int) \
+  X(clCreateFromD3D11BufferKHR, cl_mem) \
+  X(clCreateFromD3D11Texture2DKHR, cl_mem) \
+  X(clCreateFromD3D11Texture3DKHR, cl_mem) \
+  X(clCreateFromDX9MediaSurfaceKHR, cl_mem) \
+  X(clEnqueueAcquireD3D11ObjectsKHR, cl_int) \
+  X(clEnqueueReleaseD3D11ObjectsKHR, cl_int) \
+  X(clGetDeviceIDsFromDX9MediaAdapterKHR, cl_int) \
+  X(clEnqueueAcquireDX9MediaSurfacesKHR, cl_int) \
+  X(clEnqueueReleaseDX9MediaSurfacesKHR, cl_int)
+// clang-format on

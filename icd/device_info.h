@@ -1,0 +1,18 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include "device/device.h"
+#include "info.h"
+
+/// clGetDeviceInfo's queries, by subject. Each function answers those of its own subject and hands
+/// any other to the next; the last one fails.
+namespace clutch::api {
+
+void answer_identity_query(const Device& device, cl_device_info name, const InfoReply& reply);
+void answer_limit_query(const Device& device, cl_device_info name, const InfoReply& reply);
+void answer_language_query(const Device& device, cl_device_info name, const InfoReply& reply);
+void answer_absent_feature_query(const Device& device, cl_device_info name, const InfoReply& reply);
+void answer_vendor_query(const Device& device, cl_device_info name, const InfoReply& reply);
+
+}  // namespace clutch::api

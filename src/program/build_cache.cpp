@@ -1,0 +1,140 @@
+#include "program/build_cache.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "program/descriptor.h"
+
+namespace clutch {
+namespace {
+
+/// Entries are spread over folders by their key's first digit, each with its share of the limit,
+/// so that making room reads only a part of the cache.
+constexpr std::uint64_t shard_count = 16;
+/// An entry is the content_hash() of the rest, and then an encoded CompileResult.
+constexpr std::size_t hash_length = 32;
+
+struct RegularFile {
+  Descriptor descriptor;
+  uid_t owner;
+};
+
+std::optional<RegularFile> open_regular(const std::string& path) {
+  // Opening a FIFO would block.
+  Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!descriptor || fstat(descriptor.number(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    return std::nullopt;
+  }
+  return RegularFile{std::move(descriptor), status.st_uid};
+}
+
+bool is_unchanged(const IncludedFile& included) {
+  const std::optional<RegularFile> file = open_regular(included.path);
+  return included.hash == (file ? content_hash(file->descriptor.read_to_end()) : "");
+}
+
+void make_private_folders(const std::filesystem::path& folder) {
+  if (folder.empty() || std::filesystem::exists(folder)) return;
+  make_private_folders(folder.parent_path());
+  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) fail_with_errno("mkdir");
+}
+
+void write_atomically(const std::string& path, std::string_view bytes) {
+  std::string temporary = path + ".XXXXXX";
+  const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
+  if (!file) fail_with_errno("creating an entry");
+  try {
+    file.write(bytes);
+    if (std::rename(temporary.c_str(), path.c_str()) != 0) fail_with_errno("rename");
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
+}
+
+struct StoredFile {
+  std::pair<std::int64_t, std::int64_t> last_used;
+  std::uint64_t size;
+  std::string path;
+};
+
+/// Entries, and what a killed process left of one. CLUTCH_CACHE_DIR may hold other files too.
+std::vector<StoredFile> list_entries(const std::string& shard) {
+  std::vector<StoredFile> files;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(shard.c_str()), closedir);
+  if (!folder) fail_with_errno("opendir");
+  while (const dirent* entry = readdir(folder.get())) {
+    const std::string_view name = entry->d_name;
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789abcdef"), name.size());
+    struct stat status{};
+    if (digits != hash_length || fstatat(dirfd(folder.get()), entry->d_name, &status, 0) != 0) {
+      continue;
+    }
+    files.push_back({.last_used = {status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
+                     .size = static_cast<std::uint64_t>(status.st_size),
+                     .path = format("{}/{}", shard, name)});
+  }
+  return files;
+}
+
+void trim(const std::string& shard, std::uint64_t limit) {
+  std::vector<StoredFile> files = list_entries(shard);
+  std::ranges::sort(files, std::greater(), &StoredFile::last_used);
+  std::uint64_t total = 0;
+  for (const StoredFile& file : files) {
+    total += file.size;
+    if (total > limit) unlink(file.path.c_str());
+  }
+}
+
+}  // namespace
+
+std::optional<CompileResult> BuildCache::find(const std::string& key) const try {
+  if (folder_.empty()) return std::nullopt;
+  const std::optional<RegularFile> file = open_regular(shard_of(key) + "/" + key);
+  if (!file) return std::nullopt;
+  require(file->owner == geteuid(), CL_INVALID_BINARY, "it belongs to another user");
+
+  const std::string bytes = file->descriptor.read_to_end();
+  const std::string_view body = std::string_view(bytes).substr(std::min(hash_length, bytes.size()));
+  require(bytes.starts_with(content_hash(body)), CL_INVALID_BINARY, "it is damaged");
+  CompileResult result = decode_compile_result(body);
+  if (!std::ranges::all_of(result.included_files, is_unchanged)) return std::nullopt;
+  futimens(file->descriptor.number(), nullptr);
+  return result;
+} catch (const std::runtime_error& error) {
+  log(LogLevel::info, "cache entry {} is not used: {}", key, error.what());
+  return std::nullopt;
+}
+
+void BuildCache::store(const std::string& key, const CompileResult& result) const try {
+  const std::string body = encode(result);
+  const std::uint64_t shard_limit = size_limit_ / shard_count;
+  if (folder_.empty() || hash_length + body.size() > shard_limit) return;
+  const std::string shard = shard_of(key);
+  make_private_folders(shard);
+  write_atomically(shard + "/" + key, content_hash(body) + body);
+  trim(shard, shard_limit);
+} catch (const std::runtime_error& error) {
+  log(LogLevel::info, "the build is not cached in {}: {}", folder_, error.what());
+}
+
+std::string BuildCache::shard_of(const std::string& key) const {
+  return format("{}/{}", folder_, key.front());
+}
+
+}  // namespace clutch

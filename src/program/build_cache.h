@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "abi/compile_job.h"
+
+namespace clutch {
+
+/// The compiler's results on disk, one file each. Any number of threads and processes may share a
+/// folder. Whatever is wrong with it, the only effect is a miss.
+///
+/// Entries hold code that the process will run, so only the user's own files are trusted.
+class BuildCache {
+ public:
+  /// An empty `folder` makes a cache that keeps nothing.
+  BuildCache(std::string folder, std::uint64_t size_limit)
+      : folder_(std::move(folder)), size_limit_(size_limit) {}
+
+  /// A key is a content_hash(). An entry is found only if it is whole, and every file that its
+  /// build included, or looked for, is as it was.
+  std::optional<CompileResult> find(const std::string& key) const;
+
+  /// Makes room by removing the entries that have gone unused for longest.
+  void store(const std::string& key, const CompileResult& result) const;
+
+ private:
+  std::string shard_of(const std::string& key) const;
+
+  std::string folder_;
+  std::uint64_t size_limit_;
+};
+
+}  // namespace clutch

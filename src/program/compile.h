@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "abi/compile_job.h"
+
+namespace clutch {
+
+/// A program binary both as the application stores it and as Clutch uses it. Never changed once
+/// made, so programs and devices share it.
+struct Binary {
+  /// Throws CL_INVALID_BINARY.
+  Binary(std::string encoded, Origin origin)
+      : bytes(std::move(encoded)), contents(decode_program_binary(bytes, origin)) {}
+
+  std::string bytes;
+  ProgramBinary contents;
+};
+
+struct Compilation {
+  CompileResult::Status status = CompileResult::Status::failure;
+  std::string log;
+  /// Null unless it succeeded.
+  std::shared_ptr<const Binary> binary;
+};
+
+/// Answers from the disk cache, or else runs the compiler. Any thread may call it.
+Compilation compile(const CompileJob& job);
+
+}  // namespace clutch

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "abi/compile_job.h"
+
+namespace clutch {
+
+/// `bin/clutch-cc`, beside the folder that holds this library.
+const std::string& compiler_path();
+
+/// Runs `compiler --job` on an encoded CompileJob, and waits for it. A compiler that is missing,
+/// crashes or passes the time limit gives a failure whose log says which. Any thread may call it.
+///
+/// The child inherits no descriptor, signal mask or ignored signal, and leaves no file or zombie.
+CompileResult run_compiler(const std::string& compiler, std::string_view encoded_job,
+                           std::chrono::milliseconds time_limit);
+
+}  // namespace clutch

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ref.h"
+#include "device/device.h"
+#include "program/compile.h"
+
+namespace clutch {
+
+/// One variant of one kernel, ready to launch. It is valid while its DeviceCode is.
+struct KernelCode {
+  const Executable* executable = nullptr;
+  const KernelInfo* info = nullptr;
+  Function function;
+};
+
+/// An Executable that a device's driver has loaded.
+class Module {
+ public:
+  /// Appends what the driver says to `log`. Throws CL_BUILD_PROGRAM_FAILURE.
+  Module(Driver& driver, std::shared_ptr<const Executable> executable, std::string& log);
+  ~Module();
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+
+  const Executable& executable() const { return *executable_; }
+
+  /// The first call for a kernel asks the driver, which may only then load its code.
+  const KernelCode& kernel(std::size_t index);
+
+ private:
+  Driver& driver_;
+  std::shared_ptr<const Executable> executable_;
+  std::vector<KernelCode> kernels_;
+  ModuleHandle handle_;
+};
+
+/// A built program on one device. Its kernels and their launches share it. Any thread may use it.
+class DeviceCode : public RefCounted {
+ public:
+  /// Loads the binary's native code, so that code that the driver rejects fails the build.
+  DeviceCode(Device& device, std::shared_ptr<const Binary> binary, std::string& log);
+
+  Device& device() const { return device_; }
+  const Executable& executable() const { return built_.executable(); }
+  bool has_argument_info() const { return binary_->contents.argument_info; }
+
+  /// A kernel's place in executable().kernels.
+  std::optional<std::size_t> find(std::string_view name) const;
+
+  /// The variant that the build made.
+  const KernelCode& kernel(std::size_t index);
+  /// The variant that takes any range. The program's first call may run the compiler.
+  const KernelCode& general_kernel(std::size_t index);
+
+ private:
+  std::unique_ptr<Module> load_general();
+  std::uint32_t register_limit_for(Module& general);
+
+  Device& device_;
+  std::shared_ptr<const Binary> binary_;
+  std::mutex mutex_;
+  Module built_;
+  std::unique_ptr<Module> general_;
+};
+
+}  // namespace clutch

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/object.h"
+#include "mem/buffer.h"
+#include "program/device_code.h"
+#include "program/program.h"
+
+namespace clutch {
+
+/// A kernel of a built program, and the arguments set on it so far. As the specification says, a
+/// thread that sets an argument must have the kernel to itself; any number may read or launch it.
+class Kernel : public Object {
+ public:
+  static constexpr ObjectKind object_kind = ObjectKind::kernel;
+
+  /// The kernel on one device.
+  struct Instance {
+    Ref<DeviceCode> program;
+    std::size_t index;
+    /// The variant that the build made, whose limits the application is told.
+    const KernelCode* code;
+  };
+
+  /// What a pointer argument is set to.
+  struct Pointer {
+    /// Not owned: a kernel must not keep its buffers alive. Null for a null pointer.
+    Buffer* buffer = nullptr;
+    /// Expires with the buffer.
+    std::weak_ptr<const void> lifeline;
+    std::uint64_t local_size = 0;
+  };
+
+  /// Throws clCreateKernel's errors.
+  Kernel(Program& program, std::string_view name);
+  /// A clone, with the same arguments.
+  Kernel(const Kernel& original);
+
+  Program& program() const { return attachment_.program(); }
+  Context& context() const { return program().context(); }
+  /// Its name, arguments and attributes, which are the same on every device.
+  const KernelInfo& info() const { return *instances_.front().code->info; }
+  bool has_argument_info() const { return instances_.front().program->has_argument_info(); }
+
+  /// Throws CL_INVALID_ARG_INDEX.
+  const ArgumentInfo& argument(std::size_t index) const;
+
+  std::span<const Instance> instances() const { return instances_; }
+  /// Null if the program has no executable for the device.
+  const Instance* on(const Device& device) const {
+    for (const Instance& instance : instances_) {
+      if (&instance.program->device() == &device) return &instance;
+    }
+    return nullptr;
+  }
+
+  /// The ICD has checked the index, and that the argument is of that kind and size.
+  void set_value(std::size_t index, const void* value);
+  void set_buffer(std::size_t index, Buffer* buffer);
+  void set_local(std::size_t index, std::uint64_t size);
+
+  /// Throws CL_INVALID_KERNEL_ARGS, and names the first argument that is not set.
+  void require_arguments() const {
+    if (unset_count_ > 0) fail_unset();
+  }
+  /// The parameter block up to the hidden arguments, with zeros where the pointers go.
+  std::span<const std::byte> values() const { return values_; }
+  const Pointer& pointer(std::size_t index) const { return pointers_[index]; }
+
+  /// The local memory that one group takes with the arguments as they are now.
+  std::uint64_t local_memory_size(const KernelInfo& variant) const;
+
+ private:
+  void mark_set(std::size_t index);
+  [[noreturn]] void fail_unset() const;
+
+  Program::Attachment attachment_;
+  std::vector<Instance> instances_;
+  std::vector<std::byte> values_;
+  std::vector<Pointer> pointers_;
+  std::vector<bool> is_set_;
+  std::size_t unset_count_;
+};
+
+/// Lays out a launch's dynamic local memory: the kernel's own variables, then its arguments.
+class LocalLayout {
+ public:
+  explicit LocalLayout(const KernelInfo& kernel)
+      : static_size_(kernel.static_local_size), end_(kernel.reserved_local_size) {}
+
+  /// Returns the argument's offset.
+  std::uint64_t place(std::uint64_t size);
+
+  std::uint64_t dynamic_size() const { return end_; }
+  std::uint64_t total_size() const;
+
+ private:
+  std::uint64_t static_size_;
+  std::uint64_t end_;
+};
+
+}  // namespace clutch

@@ -1,0 +1,175 @@
+#include "program/kernel_launch.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "base/error.h"
+#include "program/kernel.h"
+#include "program/local_size.h"
+
+namespace clutch {
+namespace {
+
+/// Each launch takes microseconds under the scheduler's lock, so there must be a bound. A range
+/// that needs this many has at least 2^36 groups.
+constexpr std::uint64_t max_launches = std::uint64_t{1} << 20;
+
+constexpr Sizes no_sizes{0, 0, 0};
+
+void check_global_size(const NDRange& range) {
+  std::uint64_t items = 1;
+  for (std::size_t d = 0; d < 3; ++d) {
+    require(range.global_size[d] <= UINT64_MAX - range.offset[d], CL_INVALID_GLOBAL_OFFSET,
+            "in dimension {}, offset {} plus size {} exceeds size_t", d, range.offset[d],
+            range.global_size[d]);
+    require(!__builtin_mul_overflow(items, range.global_size[d], &items),
+            CL_INVALID_GLOBAL_WORK_SIZE, "the number of work-items exceeds size_t");
+  }
+}
+
+void check_local_size(const Sizes& local, const KernelCode& code, const DeviceProperties& device) {
+  for (std::size_t d = 0; d < 3; ++d) {
+    require(local[d] <= device.max_local_size[d], CL_INVALID_WORK_ITEM_SIZE,
+            "the local size in dimension {} is {}, and the device's limit is {}", d, local[d],
+            device.max_local_size[d]);
+  }
+  const std::uint64_t items = local[0] * local[1] * local[2];
+  require(items > 0 && items <= code.function.limits.max_group_size, CL_INVALID_WORK_GROUP_SIZE,
+          "a group of {}x{}x{} has {} work-items, and kernel '{}' takes from 1 to {}", local[0],
+          local[1], local[2], items, code.info->name, code.function.limits.max_group_size);
+}
+
+Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCode& code,
+                     const DeviceProperties& device) {
+  const KernelInfo& info = *code.info;
+  const Sizes required{info.required_local_size[0], info.required_local_size[1],
+                       info.required_local_size[2]};
+  const Sizes& local = range.local_size == no_sizes ? required : range.local_size;
+  if (local == no_sizes) {
+    return choose_local_size(range.global_size,
+                             {.max_size = code.function.limits.max_group_size,
+                              .local_memory = kernel.local_memory_size(info),
+                              .uniform = info.uniform_groups},
+                             device);
+  }
+  require(required == no_sizes || local == required, CL_INVALID_WORK_GROUP_SIZE,
+          "kernel '{}' requires groups of {}x{}x{}, not {}x{}x{}", info.name, required[0],
+          required[1], required[2], local[0], local[1], local[2]);
+  check_local_size(local, code, device);
+  return local;
+}
+
+}  // namespace
+
+KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range) {
+  const Kernel::Instance* instance = kernel.on(device);
+  if (!instance) {
+    fail(CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for {}",
+         device.properties().name);
+  }
+  kernel.require_arguments();
+  if (std::ranges::count(range.global_size, 0) > 0) return;
+
+  check_global_size(range);
+  program_ = instance->program;
+  code_ = instance->code;
+  const Sizes local_size = local_size_for(range, kernel, *code_, device.properties());
+  const bool is_plain = cut_into_launches(range, local_size, *code_->info);
+  if (!is_plain && code_->executable->variant == Variant::fast) {
+    code_ = &program_->general_kernel(instance->index);
+  }
+  pack_arguments(kernel, *code_->info);
+  if (code_->info->prints) {
+    printf_ = std::make_unique<PrintfOutput>(kernel.context(), device, *code_->executable);
+  }
+  pack_hidden_arguments(range, local_size);
+}
+
+bool KernelLaunch::cut_into_launches(const NDRange& range, const Sizes& local_size,
+                                     const KernelInfo& kernel) {
+  std::uint64_t launches = 1;
+  bool is_plain = range.offset == no_sizes;
+  for (std::size_t d = 0; d < 3; ++d) {
+    axes_[d] = Axis(range.global_size[d], local_size[d], program_->device().properties(), d);
+    if (axes_[d].has_partial_group()) {
+      require(!kernel.uniform_groups, CL_INVALID_WORK_GROUP_SIZE,
+              "in dimension {}, local size {} does not divide global size {}, and kernel '{}' was "
+              "compiled for uniform groups",
+              d, local_size[d], range.global_size[d], kernel.name);
+      is_plain = false;
+    }
+    if (range.global_size[d] > max_fast_global_size) is_plain = false;
+    launches *= axes_[d].stretch_count();
+  }
+  require(launches <= max_launches, CL_OUT_OF_RESOURCES,
+          "the range needs {} launches of the device's largest grid, and the limit is {}", launches,
+          max_launches);
+  return is_plain && launches == 1;
+}
+
+template <class T>
+void KernelLaunch::put(std::size_t offset, const T& value) {
+  std::memcpy(parameters_.data() + offset, &value, sizeof value);
+}
+
+void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& variant) {
+  const std::span<const std::byte> values = kernel.values();
+  parameters_.resize(values.size() + sizeof(HiddenArguments), boost::container::default_init);
+  std::ranges::copy(values, parameters_.data());
+
+  Device& device = program_->device();
+  LocalLayout layout(variant);
+  for (std::size_t index = 0; const ArgumentInfo& argument : variant.arguments) {
+    const Kernel::Pointer& pointer = kernel.pointer(index++);
+    if (argument.kind == ArgumentInfo::Kind::local_pointer) {
+      put(argument.offset, static_cast<std::uint32_t>(layout.place(pointer.local_size)));
+    } else if (Buffer* buffer = pointer.buffer) {
+      require(!pointer.lifeline.expired(), CL_INVALID_KERNEL_ARGS,
+              "argument {} ({}) of kernel '{}' is a buffer that has been released", index - 1,
+              argument.name, variant.name);
+      buffers_.push_back({*buffer, argument.written && buffer->kernels_may_write()});
+      put(argument.offset, buffer->address_on(device));
+    }
+  }
+  require(layout.total_size() <= device.properties().local_memory_size, CL_OUT_OF_RESOURCES,
+          "kernel '{}' needs {} bytes of local memory, and the device has {}", variant.name,
+          layout.total_size(), device.properties().local_memory_size);
+  dynamic_local_size_ = layout.dynamic_size();
+}
+
+void KernelLaunch::pack_hidden_arguments(const NDRange& range, const Sizes& local_size) {
+  HiddenArguments hidden{.global_offset = range.offset,
+                         .global_size = range.global_size,
+                         .printf_buffer = printf_ ? printf_->address() : 0,
+                         .work_dim = range.dimensions};
+  std::ranges::copy(local_size, hidden.enqueued_local_size.begin());
+  put(code_->info->hidden_offset, hidden);
+}
+
+void KernelLaunch::issue(StreamHandle stream) {
+  if (!code_) return;
+  Driver& driver = program_->device().driver();
+  auto launch = [&](Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) {
+    put(code_->info->hidden_offset + offsetof(HiddenArguments, group_base),
+        Sizes{x.first_group, y.first_group, z.first_group});
+    driver.launch(stream, {.function = code_->function.handle,
+                           .groups = {x.groups, y.groups, z.groups},
+                           .local_size = {x.local_size, y.local_size, z.local_size},
+                           .dynamic_local_size = dynamic_local_size_,
+                           .parameters = {parameters_.data(), parameters_.size()}});
+  };
+
+  if (printf_) printf_->begin(stream);
+  const auto& [x, y, z] = axes_;
+  for (std::uint64_t k = 0; k < z.stretch_count(); ++k) {
+    for (std::uint64_t j = 0; j < y.stretch_count(); ++j) {
+      for (std::uint64_t i = 0; i < x.stretch_count(); ++i) {
+        launch(x.stretch(i), y.stretch(j), z.stretch(k));
+      }
+    }
+  }
+  if (printf_) printf_->end(stream);
+}
+
+}  // namespace clutch

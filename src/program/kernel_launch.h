@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "device/device.h"
+#include "mem/buffer.h"
+#include "program/device_code.h"
+#include "program/ndrange.h"
+#include "program/printf_output.h"
+
+namespace clutch {
+
+class Kernel;
+
+struct BufferArgument {
+  Ref<Buffer> buffer;
+  bool written;
+};
+
+/// One run of a kernel, with the arguments that it had when this was made. It keeps the buffers
+/// and the module alive. One thread uses it at a time.
+///
+/// The usual launch takes no lock and allocates nothing.
+class KernelLaunch {
+ public:
+  /// Checks the arguments and the range against the kernel and the device, chooses a local size
+  /// and a variant, and allocates what the launch needs. Throws clEnqueueNDRangeKernel's errors.
+  KernelLaunch(Kernel& kernel, Device& device, const NDRange& range);
+
+  std::span<const BufferArgument> buffers() const { return {buffers_.data(), buffers_.size()}; }
+
+  /// Gives the stream all of the work, which for an empty range is none. It does not wait,
+  /// compile or allocate, because the scheduler's lock is held.
+  void issue(StreamHandle stream);
+
+  /// If it prints, call print() once the stream has finished the work. It may wait for a copy.
+  bool prints() const { return printf_ != nullptr; }
+  void print() { printf_->print(); }
+
+ private:
+  /// Returns whether the fast variant can run the range.
+  bool cut_into_launches(const NDRange& range, const Sizes& local_size, const KernelInfo& kernel);
+  void pack_arguments(const Kernel& kernel, const KernelInfo& variant);
+  void pack_hidden_arguments(const NDRange& range, const Sizes& local_size);
+
+  template <class T>
+  void put(std::size_t offset, const T& value);
+
+  Ref<DeviceCode> program_;
+  /// Null for an empty range.
+  const KernelCode* code_ = nullptr;
+  std::array<Axis, 3> axes_;
+  std::uint32_t dynamic_local_size_ = 0;
+  std::unique_ptr<PrintfOutput> printf_;
+  boost::container::small_vector<BufferArgument, 8> buffers_;
+  boost::container::small_vector<std::byte, 320> parameters_;
+};
+
+}  // namespace clutch

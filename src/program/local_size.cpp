@@ -1,0 +1,79 @@
+#include "program/local_size.h"
+
+#include <algorithm>
+
+#include "base/align.h"
+
+namespace clutch {
+namespace {
+
+/// Large enough that starting groups is not the bottleneck, and small enough that whole groups
+/// fit a compute unit with little left over, whatever their registers.
+constexpr std::uint64_t usual_group_size = 256;
+
+std::uint64_t items_in(const Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
+
+std::uint64_t best_group_size(const Sizes& global_size, const GroupNeeds& needs,
+                              const DeviceProperties& device) {
+  std::uint64_t size = usual_group_size;
+  if (needs.local_memory > 0) {
+    // Where local memory lets few groups share a unit, each must be larger to fill it.
+    const std::uint64_t groups =
+        std::max<std::uint64_t>(device.local_memory_size / needs.local_memory, 1);
+    size = std::max(size, align_up(device.max_items_per_unit / groups, device.simd_width));
+  }
+  size = std::min<std::uint64_t>(size, needs.max_size);
+  // A small range is better spread over every unit than packed into a few.
+  const std::uint64_t items = items_in(global_size);
+  while (size >= 2 * std::uint64_t{device.simd_width} && items < size * device.compute_units) {
+    size /= 2;
+  }
+  return size;
+}
+
+/// The largest divisor up to `limit`, and a multiple of `step` where one can be.
+std::uint64_t largest_divisor(std::uint64_t number, std::uint64_t limit, std::uint64_t step) {
+  if (number <= limit) return number;
+  if (number % limit == 0 && limit % step == 0) return limit;
+  if (limit < step || number % step != 0) step = 1;
+  std::uint64_t divisor = align_down(limit, step);
+  while (number % divisor != 0) divisor -= step;
+  return divisor;
+}
+
+/// The first dimension takes all that it can, because neighbours in it share memory transactions.
+Sizes dividing_size(const Sizes& global_size, std::uint64_t room, const DeviceProperties& device) {
+  Sizes local{1, 1, 1};
+  for (std::size_t d = 0; d < 3 && room > 1; ++d) {
+    local[d] =
+        largest_divisor(global_size[d], std::min<std::uint64_t>(room, device.max_local_size[d]),
+                        d == 0 ? device.simd_width : 1);
+    room /= local[d];
+  }
+  return local;
+}
+
+Sizes filling_size(const Sizes& global_size, std::uint64_t room, const DeviceProperties& device) {
+  Sizes local{};
+  for (std::size_t d = 0; d < 3; ++d) {
+    local[d] = std::min({global_size[d], room, std::uint64_t{device.max_local_size[d]}});
+    room /= local[d];
+  }
+  return local;
+}
+
+}  // namespace
+
+Sizes choose_local_size(const Sizes& global_size, const GroupNeeds& needs,
+                        const DeviceProperties& device) {
+  const std::uint64_t best = best_group_size(global_size, needs, device);
+  auto is_enough = [&](const Sizes& local) {
+    return items_in(local) >= std::min<std::uint64_t>(device.simd_width, best) ||
+           local == global_size;
+  };
+  if (const Sizes local = dividing_size(global_size, best, device); is_enough(local)) return local;
+  const Sizes larger = dividing_size(global_size, needs.max_size, device);
+  return is_enough(larger) || needs.uniform ? larger : filling_size(global_size, best, device);
+}
+
+}  // namespace clutch

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "device/properties.h"
+#include "program/ndrange.h"
+
+namespace clutch {
+
+/// What bears on the size of a kernel's groups.
+struct GroupNeeds {
+  /// As the kernel's registers allow.
+  std::uint32_t max_size;
+  /// Bytes for each group.
+  std::uint64_t local_memory;
+  bool uniform;
+};
+
+/// A local size that keeps the device full, for a range with no empty dimension. It divides the
+/// range unless the kernel allows partial groups and no divisor would fill a warp.
+Sizes choose_local_size(const Sizes& global_size, const GroupNeeds& needs,
+                        const DeviceProperties& device);
+
+}  // namespace clutch
