@@ -1,0 +1,50 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(clutch-pack-builtins library/pack_builtins.cpp)
+set_target_properties(clutch-pack-builtins PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+target_link_libraries(clutch-pack-builtins PRIVATE LLVM)
+
+include(builtins/Builtins.cmake)
+
+add_executable(clutch-cc
+  compile.cpp
+  embedded_files.cpp
+  front_end.cpp
+  library/link_builtins.cpp
+  main.cpp
+  native.cpp
+  options.cpp
+  passes/barriers.cpp
+  passes/call_graph.cpp
+  passes/constant_space.cpp
+  passes/kernel_entry.cpp
+  passes/kernel_info.cpp
+  passes/printf.cpp
+  targets/cpu.cpp
+  targets/cpu_entry.cpp
+  targets/gpu_entry.cpp
+  targets/llvm_pipeline.cpp
+  targets/nvptx.cpp
+  targets/shared_object.cpp)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS CLUTCH_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(embedded_files.cpp PROPERTIES
+  OBJECT_DEPENDS "${embedded_files}" COMPILE_OPTIONS -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
+
+set(llvm_targets NVPTX ${LLVM_NATIVE_ARCH})
+if(CLUTCH_HIP)
+  list(APPEND llvm_targets AMDGPU)
+  target_sources(clutch-cc PRIVATE targets/amdgcn.cpp)
+  set_source_files_properties(compile.cpp PROPERTIES COMPILE_DEFINITIONS CLUTCH_HIP)
+endif()
+
+foreach(program clutch-cc clutch-pack-builtins)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${program} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  # The time goes in LLVM's own code, and its headers are slow to optimise.
+  target_compile_options(${program} PRIVATE -O1)
+endforeach()
+
+include(StaticLlvm)
+target_link_libraries(clutch-cc PRIVATE clutch_abi CLI11::CLI11)
+clutch_link_static_llvm(clutch-cc ${llvm_targets})

@@ -1,0 +1,32 @@
+# Links Clang, lld and LLVM into `program` with only the code generators named after it, so that it
+# needs nothing but the C library when it runs. The packages' own CMake targets would bring in the
+# shared libLLVM.
+function(clutch_link_static_llvm program)
+  execute_process(
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libfiles ${ARGN} coverage dtlto
+      frontenddriver frontendhlsl frontendopenmp lto option passes plugins windowsdriver
+    OUTPUT_VARIABLE archives COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(archives UNIX_COMMAND "${archives}")
+  foreach(name clangCodeGen clangFrontend clangDriver clangOptions clangParse clangSerialization
+      clangSema clangAPINotes clangAnalysis clangAnalysisLifetimeSafety clangASTMatchers clangEdit
+      clangAST clangLex clangBasic clangSupport lldELF lldCommon z zstd)
+    find_library(CLUTCH_STATIC_${name} lib${name}.a HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+    mark_as_advanced(CLUTCH_STATIC_${name})
+    list(APPEND archives ${CLUTCH_STATIC_${name}})
+  endforeach()
+  target_link_libraries(${program} PRIVATE ${archives})
+
+  # lld initialises every target that LLVM was built with.
+  set(absent_targets ${LLVM_TARGETS_TO_BUILD})
+  list(REMOVE_ITEM absent_targets ${ARGN})
+  foreach(target IN LISTS absent_targets)
+    foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
+      target_link_options(${program} PRIVATE
+        LINKER:--defsym=LLVMInitialize${target}${part}=clutch_absent_target)
+    endforeach()
+  endforeach()
+
+  # The program starts once for each build, and at a fixed address it has no relocations to apply.
+  target_link_options(${program} PRIVATE -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld -no-pie
+    -static-libstdc++ -static-libgcc LINKER:--gc-sections $<$<CONFIG:Release>:-s>)
+endfunction()

@@ -1,0 +1,58 @@
+# Makes the files that embedded_files.cpp names, and lists them in `embedded_files`.
+find_program(CLUTCH_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+set(builtins ${CMAKE_CURRENT_LIST_DIR})
+
+configure_file(${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/opencl-c-base.h . COPYONLY)
+configure_file(${builtins}/prelude.h . COPYONLY)
+set(embedded_files
+  ${CMAKE_CURRENT_BINARY_DIR}/opencl-c-base.h ${CMAKE_CURRENT_BINARY_DIR}/prelude.h)
+
+function(add_builtin_archive name)
+  set(archive ${CMAKE_CURRENT_BINARY_DIR}/${name}.builtins)
+  add_custom_command(OUTPUT ${archive}
+    COMMAND clutch-pack-builtins ${archive} ${ARGN} DEPENDS clutch-pack-builtins ${ARGN} VERBATIM)
+  set(embedded_files ${embedded_files} ${archive} PARENT_SCOPE)
+endfunction()
+
+# Compiles common/ and the family's own folder with the Clang options that follow, into `bitcode`.
+function(compile_builtins family)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${builtins}
+    ${builtins}/common/*.cl ${builtins}/${family}/*.cl)
+  if(NOT CLUTCH_LIBDEVICE)
+    list(FILTER sources EXCLUDE REGEX libdevice)
+  endif()
+  string(TOUPPER ${family} macro)
+  set(outputs)
+  foreach(source IN LISTS sources)
+    string(MAKE_C_IDENTIFIER ${family}/${source} stem)
+    add_custom_command(OUTPUT ${stem}.bc
+      COMMAND ${CLUTCH_CLANG} -cc1 ${ARGN} -cl-std=CL3.0 -cl-ext=+all -finclude-default-header
+        -fdeclare-opencl-builtins -internal-isystem ${CMAKE_CURRENT_BINARY_DIR} -I ${builtins}
+        -DCLUTCH_${macro} -Wall -Werror -O2 -fno-builtin -ffp-contract=off -relaxed-aliasing
+        -no-enable-noundef-analysis -cl-fp32-correctly-rounded-divide-sqrt -emit-llvm-bc
+        -dependency-file ${stem}.d -MT ${stem}.bc ${builtins}/${source} -o ${stem}.bc
+      DEPENDS ${builtins}/${source} DEPFILE ${stem}.d VERBATIM)
+    list(APPEND outputs ${CMAKE_CURRENT_BINARY_DIR}/${stem}.bc)
+  endforeach()
+  set(bitcode ${outputs} PARENT_SCOPE)
+endfunction()
+
+add_builtin_archive(libclc ${CLUTCH_LIBCLC})
+if(CLUTCH_LIBDEVICE)
+  add_builtin_archive(libdevice ${CLUTCH_LIBDEVICE})
+else()
+  add_builtin_archive(libdevice)
+endif()
+
+compile_builtins(cpu -triple nvptx64-nvidia-cuda)
+add_builtin_archive(cpu ${bitcode})
+
+# The processor only decides which of Clang's builtins may be named: see __clutch_processor().
+compile_builtins(nvptx -triple nvptx64-nvidia-cuda -target-cpu sm_90 -target-feature +ptx80)
+add_builtin_archive(nvptx ${bitcode})
+
+set(bitcode)
+if(CLUTCH_HIP)
+  compile_builtins(amdgcn -triple amdgcn-amd-amdhsa -mcode-object-version=5)
+endif()
+add_builtin_archive(amdgcn ${bitcode})

@@ -1,0 +1,40 @@
+#include "primitives.h"
+
+/// CpuGroup of abi/cpu_kernel.h.
+typedef struct {
+  ulong parameters;
+  ulong local_memory;
+  ulong scratch;
+  uint group_id[3];
+  uint local_size[3];
+  uint local_memory_size;
+} Group;
+
+// The compiler replaces these, and __clutch_is_private, as it builds the loop over work-items.
+__attribute__((const)) const Group* __clutch_cpu_group(void);
+__attribute__((const)) uint3 __clutch_cpu_local_id(void);
+__attribute__((const)) bool __clutch_cpu_is_static_local(const void* pointer);
+/// Lets the rest of the group catch up.
+void __clutch_cpu_suspend(void);
+
+uint __clutch_local_id(uint axis) {
+  const uint3 id = __clutch_cpu_local_id();
+  return along(axis, id.x, id.y, id.z);
+}
+
+uint __clutch_group_id(uint axis) { return __clutch_cpu_group()->group_id[axis]; }
+
+uint __clutch_group_size(uint axis) { return __clutch_cpu_group()->local_size[axis]; }
+
+void __clutch_barrier(void) { __clutch_cpu_suspend(); }
+
+// One thread runs a whole group, so local memory is always in order.
+void __clutch_fence(cl_mem_fence_flags flags) {
+  if ((flags & CLK_GLOBAL_MEM_FENCE) != 0) __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+bool __clutch_is_local(const void* pointer) {
+  const Group* group = __clutch_cpu_group();
+  return (ulong)pointer - group->local_memory < group->local_memory_size ||
+         __clutch_cpu_is_static_local(pointer);
+}

@@ -1,0 +1,121 @@
+#include "compiler/compile.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DiagnosticHandler.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+
+#include "compiler/build_error.h"
+#include "compiler/front_end.h"
+#include "compiler/native.h"
+
+namespace clutch {
+namespace {
+
+using Action = CompileJob::Action;
+
+/// Puts LLVM's errors in the build log. Its warnings are of missed optimisations, and a correct
+/// program has an empty log.
+class ErrorLog : public llvm::DiagnosticHandler {
+ public:
+  explicit ErrorLog(std::string& log) : log_(log) {}
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo& diagnostic) override {
+    if (diagnostic.getSeverity() == llvm::DS_Error) {
+      llvm::DiagnosticPrinterRawOStream printer(log_);
+      diagnostic.print(printer << "error: ");
+      printer << "\n";
+    }
+    return true;
+  }
+
+ private:
+  llvm::raw_string_ostream log_;
+};
+
+std::unique_ptr<Backend> make_backend(const Target& target) {
+  if (target.family == TargetFamily::cpu) return make_cpu_backend();
+  if (target.family == TargetFamily::nvptx) return make_nvptx_backend(target);
+#ifdef CLUTCH_HIP
+  return make_amdgcn_backend(target);
+#else
+  reject("this compiler was built without AMD GPUs (CLUTCH_HIP)");
+#endif
+}
+
+/// Joins the job's inputs, and gathers their options in `binary`. Returns null if they clash.
+std::unique_ptr<llvm::Module> link_inputs(const CompileJob& job, const Backend& backend,
+                                          llvm::LLVMContext& context, ProgramBinary& binary) {
+  if (job.inputs.empty()) reject("there is nothing to link");
+  std::unique_ptr<llvm::Module> linked;
+  for (const std::string& bytes : job.inputs) {
+    const ProgramBinary input = decode_program_binary(bytes);
+    auto module = llvm::parseBitcodeFile({input.bitcode, "program"}, context);
+    if (!module) reject("a binary cannot be read: {}", llvm::toString(module.takeError()));
+    if ((*module)->getTargetTriple().str() != backend.bitcode_triple()) {
+      reject("a binary for {} cannot run on {}", input.target.processor, job.target.processor);
+    }
+    for (const std::string& option : input.options) {
+      if (!llvm::is_contained(binary.options, option)) binary.options.push_back(option);
+    }
+    binary.argument_info |= input.argument_info;
+    if (!linked) {
+      linked = std::move(*module);
+    } else if (llvm::Linker::linkModules(*linked, std::move(*module))) {
+      return nullptr;
+    }
+  }
+  return linked;
+}
+
+ProgramBinary::Kind output_kind(const CompileJob& job, const Options& options) {
+  require(job.action == Action::link || !options.create_library, CL_INVALID_BUILD_OPTIONS,
+          "-create-library is an option for linking");
+  if (job.action == Action::compile) return ProgramBinary::Kind::object;
+  return options.create_library ? ProgramBinary::Kind::library : ProgramBinary::Kind::executable;
+}
+
+void run(const CompileJob& job, CompileResult& result) {
+  const Options options = parse_options(split_options(job.options));
+  ProgramBinary binary{.kind = output_kind(job, options),
+                       .target = job.target,
+                       .argument_info = options.argument_info};
+  const std::unique_ptr<Backend> backend = make_backend(job.target);
+  llvm::LLVMContext context;
+  context.setDiagnosticHandler(std::make_unique<ErrorLog>(result.log));
+
+  const std::unique_ptr<llvm::Module> module =
+      job.action == Action::link ? link_inputs(job, *backend, context, binary)
+                                 : run_front_end(job, options, *backend, context, result);
+  if (!module) return;
+  llvm::append_range(binary.options, options.native);
+  llvm::raw_string_ostream bitcode(binary.bitcode);
+  llvm::WriteBitcodeToFile(*module, bitcode);
+
+  if (binary.kind == ProgramBinary::Kind::executable) {
+    binary.native = make_executable(*module, *backend, job, parse_options(binary.options));
+    if (context.getDiagHandlerPtr()->HasErrors) return;
+  }
+  result.binary = encode(binary);
+  result.status = CompileResult::Status::success;
+}
+
+}  // namespace
+
+CompileResult compile(const CompileJob& job) {
+  CompileResult result;
+  try {
+    run(job, result);
+  } catch (const Error& error) {
+    result.log += format("error: {}\n", error.what());
+    if (error.code() == CL_INVALID_BUILD_OPTIONS) {
+      result.status = CompileResult::Status::invalid_options;
+    }
+  }
+  return result;
+}
+
+}  // namespace clutch

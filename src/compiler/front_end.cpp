@@ -1,0 +1,228 @@
+#include "compiler/front_end.h"
+
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <set>
+
+#include "abi/language.h"
+#include "compiler/build_error.h"
+#include "compiler/embedded_files.h"
+
+namespace clutch {
+namespace {
+
+// These exist only in memory. Embedded headers lie beside the source, so they are found first.
+constexpr llvm::StringLiteral memory_root = "/<clutch>";
+constexpr const char* system_directory = "/<clutch>/include";
+constexpr const char* prelude_path = "/<clutch>/include/prelude.h";
+constexpr const char* program_directory = "/<clutch>/program";
+constexpr const char* source_path = "/<clutch>/program/<source>";
+
+/// Collects every path on disk where an included file is, or would be found if it were there.
+class IncludeTracker : public clang::PPCallbacks {
+ public:
+  IncludeTracker(const clang::SourceManager& sources, const std::vector<std::string>& directories,
+                 std::set<std::string>& paths)
+      : sources_(sources), directories_(directories), paths_(paths) {}
+
+  void InclusionDirective(clang::SourceLocation place, const clang::Token& /*token*/,
+                          llvm::StringRef name, bool /*angled*/, clang::CharSourceRange /*range*/,
+                          clang::OptionalFileEntryRef /*file*/, llvm::StringRef /*search_path*/,
+                          llvm::StringRef /*relative_path*/, const clang::Module* /*module*/,
+                          bool /*imported*/, clang::SrcMgr::CharacteristicKind /*kind*/) override {
+    track(place, name);
+  }
+
+  void HasInclude(clang::SourceLocation place, llvm::StringRef name, bool /*angled*/,
+                  clang::OptionalFileEntryRef /*file*/,
+                  clang::SrcMgr::CharacteristicKind /*kind*/) override {
+    track(place, name);
+  }
+
+  void EmbedDirective(clang::SourceLocation place, llvm::StringRef name, bool /*angled*/,
+                      clang::OptionalFileEntryRef /*file*/,
+                      const clang::LexEmbedParametersResult& /*parameters*/) override {
+    track(place, name);
+  }
+
+ private:
+  void track(clang::SourceLocation place, llvm::StringRef name) {
+    const llvm::StringRef includer = sources_.getFilename(sources_.getExpansionLoc(place));
+    if (includer.empty() || includer.starts_with(system_directory)) return;
+    add(llvm::sys::path::parent_path(includer), name);
+    for (const std::string& directory : directories_) add(directory, name);
+  }
+
+  void add(llvm::StringRef directory, llvm::StringRef name) {
+    std::string path = name.starts_with("/") ? name.str() : (directory + "/" + name).str();
+    if (!path.starts_with(memory_root)) paths_.insert(std::move(path));
+  }
+
+  const clang::SourceManager& sources_;
+  const std::vector<std::string>& directories_;
+  std::set<std::string>& paths_;
+};
+
+class TrackedCompilation : public clang::EmitLLVMOnlyAction {
+ public:
+  TrackedCompilation(llvm::LLVMContext& context, const std::vector<std::string>& directories)
+      : EmitLLVMOnlyAction(&context), directories_(directories) {}
+
+  std::vector<IncludedFile> included_files() const {
+    std::vector<IncludedFile> files;
+    for (const std::string& path : paths_) {
+      const auto contents = llvm::MemoryBuffer::getFile(path);
+      files.push_back({path, contents ? content_hash((*contents)->getBuffer()) : ""});
+    }
+    return files;
+  }
+
+ private:
+  bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<IncludeTracker>(compiler.getSourceManager(), directories_, paths_));
+    return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
+  }
+
+  const std::vector<std::string>& directories_;
+  std::set<std::string> paths_;
+};
+
+/// Applications join several files into one source, each perhaps with a byte order mark, and often
+/// count the terminating null in its length.
+std::string clean_text(std::string text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    reject("the source is UTF-16 text; save it as UTF-8");
+  }
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  for (std::size_t at = 0; (at = text.find(mark, at)) != std::string::npos;) {
+    if (at == 0 || std::string_view("\n;}\0", 4).find(text[at - 1]) != std::string_view::npos) {
+      text.erase(at, mark.size());
+    } else {
+      ++at;
+    }
+  }
+  text.erase(text.find_last_not_of('\0') + 1);
+  return text;
+}
+
+std::string line_directive(llvm::StringRef name) {
+  std::string directive = "#line 1 \"";
+  llvm::raw_string_ostream(directive).write_escaped(name) << "\"\n";
+  return directive;
+}
+
+/// `begin` teaches Clang an extension's name, so that a program may enable it without a warning.
+std::string prelude_text(TargetFamily family) {
+  std::string text;
+  for (const LanguageOption& extension : language_extensions(family)) {
+    text += format("#pragma OPENCL EXTENSION {0} : begin\n#pragma OPENCL EXTENSION {0} : end\n",
+                   extension.name);
+  }
+  return text.append(embedded::prelude());
+}
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_file_system(const CompileJob& job) {
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  const auto add = [&](const llvm::Twine& path, llvm::StringRef text) {
+    memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
+  };
+  add(llvm::Twine(system_directory) + "/opencl-c-base.h", embedded::base_header());
+  add(prelude_path, prelude_text(job.target.family));
+  add(source_path, line_directive(job.source_name) + clean_text(job.source));
+  // Of two headers with one name the first stays, as the specification asks.
+  for (const EmbeddedHeader& header : job.headers) {
+    const std::string directory =
+        header.name.starts_with('/') ? "" : program_directory + std::string("/");
+    add(directory + header.name, line_directive(header.name) + clean_text(header.text));
+  }
+  auto files =
+      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  files->pushOverlay(memory);
+  return files;
+}
+
+void add_language(std::vector<std::string>& arguments, TargetFamily family, std::uint32_t version) {
+  arguments.push_back(format("-cl-std=CL{}.{}", version / 100, version / 10 % 10));
+  // Applications use `static` and bit fields whatever the version, as the vendors allow them.
+  std::string enabled = "-cl-ext=-all,+cl_clang_storage_class_specifiers,+__cl_clang_bitfields";
+  const auto enable = [&](const LanguageOption& option, bool define) {
+    enabled += format(",+{}", option.name);
+    if (define) arguments.push_back(format("-D{}=1", option.name));
+  };
+  for (const LanguageOption& extension : language_extensions(family)) enable(extension, true);
+  for (const LanguageOption& feature : language_features(family)) enable(feature, version >= 200);
+  arguments.push_back(enabled);
+}
+
+std::vector<std::string> clang_arguments(const CompileJob& job, const Options& options,
+                                         const Backend& backend,
+                                         const std::vector<std::string>& directories) {
+  std::vector<std::string> arguments = {
+      "-x", "cl", source_path, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
+      "-disable-free", "-discard-value-names", "-fno-builtin", "-cl-kernel-arg-info",
+      "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc", "-nobuiltininc",
+      "-internal-isystem", system_directory, "-include", prelude_path, "-I", program_directory,
+      "-D__OPENCL_VERSION__=300", "-ferror-limit", "50",
+      // Real kernels pun types and pass uninitialised values, and work on the vendors' compilers.
+      "-relaxed-aliasing", "-no-enable-noundef-analysis", "-Wno-unknown-attributes",
+      "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
+      "-Wno-error=implicit-int"};
+  add_language(arguments, job.target.family, options.language_version);
+  llvm::append_range(arguments, backend.front_end_arguments());
+  llvm::append_range(arguments, options.front_end);
+  for (const std::string& directory : directories) {
+    arguments.insert(arguments.end(), {"-I", directory});
+  }
+  return arguments;
+}
+
+/// By C99's rule a plain `inline` function has its real body elsewhere. No kernel means that.
+void keep_inline_functions(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.hasAvailableExternallyLinkage()) {
+      function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> run_front_end(const CompileJob& job, const Options& options,
+                                            const Backend& backend, llvm::LLVMContext& context,
+                                            CompileResult& result) {
+  std::vector<std::string> directories = options.include_directories;
+  directories.emplace_back(".");
+  const std::vector<std::string> arguments = clang_arguments(job, options, backend, directories);
+  const auto pointers =
+      llvm::map_to_vector(arguments, [](const std::string& word) { return word.c_str(); });
+
+  llvm::raw_string_ostream log(result.log);
+  clang::DiagnosticOptions printing;
+  printing.ShowPresumedLoc = true;
+  clang::TextDiagnosticPrinter printer(log, printing);
+  clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), printing, &printer, false);
+  clang::CompilerInstance compiler;
+  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, diagnostics)) {
+    return nullptr;
+  }
+  compiler.setVirtualFileSystem(make_file_system(job));
+  compiler.createDiagnostics(&printer, false);
+  compiler.setVerboseOutputStream(log);
+
+  TrackedCompilation compilation(context, directories);
+  const bool compiled = compiler.ExecuteAction(compilation);
+  result.included_files = compilation.included_files();
+  std::unique_ptr<llvm::Module> module = compiled ? compilation.takeModule() : nullptr;
+  if (module) keep_inline_functions(*module);
+  return module;
+}
+
+}  // namespace clutch

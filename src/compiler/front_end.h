@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "abi/compile_job.h"
+#include "compiler/options.h"
+#include "compiler/targets/backend.h"
+
+namespace llvm {
+class LLVMContext;
+}
+
+namespace clutch {
+
+/// Runs Clang on the job's source, without optimising. Adds its diagnostics and the paths that it
+/// tried to `result`, and returns null if there were errors.
+std::unique_ptr<llvm::Module> run_front_end(const CompileJob& job, const Options& options,
+                                            const Backend& backend, llvm::LLVMContext& context,
+                                            CompileResult& result);
+
+}  // namespace clutch

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace llvm {
+class Module;
+}
+
+namespace clutch {
+
+/// Defines each symbol that the module uses and an archive holds, from the first archive that does.
+/// The program's own definitions must be internal, so that they cannot capture a builtin's calls.
+void link_builtins(llvm::Module& module, std::span<const std::string_view> archives);
+
+}  // namespace clutch

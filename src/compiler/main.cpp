@@ -1,0 +1,128 @@
+// clutch-cc: the library's compiler, and a tool for compiling kernels by hand.
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "base/error.h"
+#include "compiler/compile.h"
+
+namespace clutch {
+namespace {
+
+struct Request {
+  bool job = false;
+  std::vector<std::string> inputs;
+  std::string output;
+  std::string processor = "cpu";
+  std::uint32_t driver_version = 0;
+  std::string options;
+  bool native = false;
+  bool compile_only = false;
+  bool link = false;
+  bool general = false;
+};
+
+std::string read_all(std::istream& stream) {
+  std::ostringstream bytes;
+  bytes << stream.rdbuf();
+  return std::move(bytes).str();
+}
+
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  require(file.is_open(), CL_INVALID_VALUE, "cannot read {}", path);
+  return read_all(file);
+}
+
+void write_all(std::ostream&& stream, const std::string& bytes, const std::string& name) {
+  require((stream << bytes).flush().good(), CL_INVALID_VALUE, "cannot write {}", name);
+}
+
+TargetFamily family_of(const std::string& processor) {
+  if (processor.starts_with("sm_")) return TargetFamily::nvptx;
+  if (processor.starts_with("gfx")) return TargetFamily::amdgcn;
+  require(processor == "cpu", CL_INVALID_VALUE,
+          "unknown target '{}': name cpu, or a GPU such as sm_90 or gfx942", processor);
+  return TargetFamily::cpu;
+}
+
+CompileJob make_job(const Request& request) {
+  CompileJob job{
+      .target = {family_of(request.processor), request.processor, request.driver_version},
+      .variant = request.general ? Variant::general : Variant::fast,
+      .options = request.options};
+  if (request.link) {
+    job.action = CompileJob::Action::link;
+    for (const std::string& path : request.inputs) job.inputs.push_back(read_file(path));
+    return job;
+  }
+  require(request.inputs.size() == 1, CL_INVALID_VALUE, "name one source file, or use --link");
+  job.action = request.compile_only ? CompileJob::Action::compile : CompileJob::Action::build;
+  job.source_name = request.inputs.front();
+  job.source = read_file(job.source_name);
+  const auto directory = std::filesystem::absolute(job.source_name).parent_path();
+  job.options = format("-I \"{}\" {}", directory.string(), job.options);
+  return job;
+}
+
+int run_by_hand(const Request& request) {
+  require(!request.output.empty(), CL_INVALID_VALUE, "name the output with -o; see --help");
+  const CompileResult result = compile(make_job(request));
+  std::cerr << result.log;
+  if (result.status != CompileResult::Status::success) return EXIT_FAILURE;
+
+  std::string bytes = result.binary;
+  if (request.native) {
+    const auto native = decode_program_binary(bytes, Origin::compiler).native;
+    if (!native) fail(CL_INVALID_VALUE, "only an executable has native code");
+    bytes = native->code;
+  }
+  if (request.output == "-") {
+    write_all(std::move(std::cout), bytes, "the output");
+  } else {
+    write_all(std::ofstream(request.output, std::ios::binary), bytes, request.output);
+  }
+  return EXIT_SUCCESS;
+}
+
+int run_job() {
+  const CompileResult result = compile(decode_compile_job(read_all(std::cin)));
+  write_all(std::move(std::cout), encode(result), "the result");
+  return EXIT_SUCCESS;
+}
+
+int run(int count, char** words) {
+  Request request;
+  CLI::App app("Compiles OpenCL C to a Clutch program binary.", "clutch-cc");
+  app.add_option("inputs", request.inputs, "A source file, or with --link program binaries");
+  app.add_option("-o,--output", request.output, "The file to write, or - for standard output");
+  app.add_option("--target", request.processor, "cpu (the default), sm_90, gfx942, ...");
+  app.add_option("--options", request.options, "OpenCL build options, as one argument");
+  app.add_option("--driver-version", request.driver_version,
+                 "The CUDA version that picks the PTX version, such as 12040");
+  app.add_flag("--native", request.native, "Write the bare PTX, code object or shared object");
+  app.add_flag("--general", request.general, "Allow offsets, partial groups and any range");
+  auto* link = app.add_flag("--link", request.link, "Link binaries, as clLinkProgram does");
+  app.add_flag("-c,--compile", request.compile_only, "Make an object, as clCompileProgram does")
+      ->excludes(link);
+  app.add_flag("--job", request.job, "Serve the library, on standard input and output");
+  app.set_version_flag("--version", format("clutch-cc {} ({})", CLUTCH_VERSION, build_id()));
+  CLI11_PARSE(app, count, words);
+  return request.job ? run_job() : run_by_hand(request);
+}
+
+}  // namespace
+}  // namespace clutch
+
+int main(int count, char** words) {
+  std::ios::sync_with_stdio(false);
+  try {
+    return clutch::run(count, words);
+  } catch (const std::exception& error) {
+    std::cerr << "clutch-cc: " << error.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}

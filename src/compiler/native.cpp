@@ -1,0 +1,155 @@
+#include "compiler/native.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "compiler/library/link_builtins.h"
+#include "compiler/passes/address_spaces.h"
+#include "compiler/passes/call_graph.h"
+#include "compiler/passes/kernel_info.h"
+#include "compiler/passes/printf.h"
+#include "compiler/targets/llvm_pipeline.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+std::uint64_t global_variable_size(const Module& module) {
+  std::uint64_t size = 0;
+  for (const GlobalVariable& variable : module.globals()) {
+    if (variable.getAddressSpace() == address_space::global && !variable.isDeclaration() &&
+        !variable.getName().starts_with("llvm.")) {
+      size += module.getDataLayout().getTypeAllocSize(variable.getValueType());
+    }
+  }
+  return size;
+}
+
+/// The program is whole, so only its kernels are seen from outside.
+void internalize(Module& module) {
+  removeFromUsedLists(module, [](Constant* /*used*/) { return true; });
+  for (GlobalObject& object : module.global_objects()) {
+    const auto* function = dyn_cast<Function>(&object);
+    if (object.isDeclaration() || object.getName().starts_with("llvm.")) continue;
+    if (function != nullptr && is_kernel(*function)) continue;
+    object.setLinkage(GlobalValue::InternalLinkage);
+    object.setComdat(nullptr);
+  }
+}
+
+/// The parts come from several compilations. From here on the target machine alone says what the
+/// processor has, and one floating-point mode holds throughout, so that any part inlines anywhere.
+void unify_functions(Module& module, const Options& options) {
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    for (const char* name : {"target-cpu", "target-features", "frame-pointer", "denormal-fp-math",
+                             "amdgpu-flat-work-group-size", "uniform-work-group-size"}) {
+      function.removeFnAttr(name);
+    }
+    function.addFnAttr("denormal-fp-math-f32", options.flush_denormals ? "preserve-sign" : "ieee");
+    if (!options.exact_divide_sqrt) continue;
+    for (Instruction& instruction : instructions(function)) {
+      instruction.setMetadata(LLVMContext::MD_fpmath, nullptr);
+    }
+  }
+}
+
+/// LLVM takes `restrict` to mean that no barrier changes the memory, but other work-items write it
+/// through the same pointer.
+void drop_restrict_across_barriers(Module& module) {
+  const auto synchronizes = [](const GlobalValue& value) {
+    return value.getName() == "__clutch_barrier" || value.getName() == "__clutch_fence";
+  };
+  for (Function* function : functions_reaching(module, synchronizes)) {
+    for (Argument& argument : function->args()) argument.removeAttr(Attribute::NoAlias);
+  }
+}
+
+void mark_printing_kernels(Module& module, std::vector<KernelInfo>& kernels) {
+  const auto printing = functions_reaching(
+      module, [](const GlobalValue& value) { return value.getName() == printf_reserve; });
+  for (KernelInfo& kernel : kernels) {
+    kernel.prints = printing.contains(module.getFunction(kernel.name));
+  }
+}
+
+/// Only a kernel knows its launch and its local memory, so whatever needs them joins the kernel.
+/// So does the kernel's own body, which Clang keeps in a function of its own.
+void inline_into_kernels(Module& module, TargetMachine& machine) {
+  SetVector<Function*> inlined = functions_reaching(module, [](const GlobalValue& value) {
+    return value.getAddressSpace() == address_space::local ||
+           (value.isDeclaration() && value.getName().starts_with(primitive_prefix));
+  });
+  for (Function& function : module) {
+    if (function.getName().starts_with("__clang_ocl_kern_imp_")) inlined.insert(&function);
+  }
+  for (Function* function : inlined) {
+    function->removeFnAttr(Attribute::OptimizeNone);
+    function->removeFnAttr(Attribute::NoInline);
+    if (!is_kernel(*function)) function->addFnAttr(Attribute::AlwaysInline);
+  }
+  run_passes(module, machine, "always-inline,globaldce,function(sroa,early-cse,simplifycfg)");
+}
+
+/// The program's own names may hold letters that the assembler refuses, or be those of a kernel's
+/// symbol or of the C library's functions.
+void rename_internal_symbols(Module& module) {
+  for (GlobalValue& value : module.global_values()) {
+    if (!value.hasLocalLinkage()) continue;
+    std::string name = value.getName().str();
+    std::ranges::replace_if(name, [](char letter) { return !isAlnum(letter); }, '_');
+    value.setName("$" + name);
+  }
+}
+
+void add_builtins(Module& module, const Backend& backend, Variant variant, const Options& options) {
+  link_builtins(module, backend.builtin_archives());
+  internalize(module);
+  reject_undefined(module);
+  fold_calls(module, "__clutch_fast_variant", variant == Variant::fast);
+  fold_calls(module, "__clutch_relaxed_math", options.relaxed_math);
+  fold_calls(module, "__clutch_flush_denormals", options.flush_denormals);
+  unify_functions(module, options);
+  drop_restrict_across_barriers(module);
+}
+
+}  // namespace
+
+Executable make_executable(Module& module, const Backend& backend, const CompileJob& job,
+                           const Options& options) {
+  Executable executable{.target = job.target,
+                        .variant = job.variant,
+                        .build_id = std::string(build_id()),
+                        .max_registers = options.max_registers,
+                        .optimization_level = options.optimization_level,
+                        .verbose = options.verbose,
+                        .global_variable_size = global_variable_size(module)};
+  if (job.target.family == TargetFamily::cpu || executable.global_variable_size != 0) {
+    executable.variant = Variant::general;
+  }
+  for (const Function& function : module) {
+    if (is_kernel(function)) executable.kernels.push_back(describe_kernel(function));
+  }
+
+  internalize(module);
+  run_passes(module, backend.machine(), "globaldce,function(sroa)");
+  reject_recursion(module);
+  lower_printf(module, executable);
+  add_builtins(module, backend, executable.variant, options);
+  mark_printing_kernels(module, executable.kernels);
+  backend.adapt(module, options);
+  inline_into_kernels(module, backend.machine());
+  rename_internal_symbols(module);
+
+  for (KernelInfo& info : executable.kernels) {
+    Function& kernel = *module.getFunction(info.name);
+    find_written_arguments(kernel, info);
+    backend.make_entry(kernel, info, executable.variant);
+  }
+  executable.code = backend.emit(module, options);
+  return executable;
+}
+
+}  // namespace clutch

@@ -1,0 +1,189 @@
+#include "compiler/options.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "base/error.h"
+
+namespace clutch {
+namespace {
+
+/// An option that takes no value.
+struct Switch {
+  std::string_view name;
+  /// What Clang is told, if anything.
+  std::string_view front_end;
+  /// What it changes in native code, if anything.
+  void (*native)(Options&) = nullptr;
+};
+
+void disable_optimization(Options& options) {
+  options.optimize = false;
+  options.optimization_level = 0;
+}
+
+void relax_math(Options& options) { options.relaxed_math = options.flush_denormals = true; }
+
+constexpr std::array switches = std::to_array<Switch>({
+    {"-cl-single-precision-constant", "-cl-single-precision-constant"},
+    {"-cl-denorms-are-zero", "", [](Options& options) { options.flush_denormals = true; }},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", "-cl-fp32-correctly-rounded-divide-sqrt",
+     [](Options& options) { options.exact_divide_sqrt = true; }},
+    {"-cl-opt-disable", "", disable_optimization},
+    {"-cl-strict-aliasing"},
+    {"-cl-uniform-work-group-size", "-cl-uniform-work-group-size"},
+    {"-cl-no-subgroup-ifp"},
+    {"-cl-mad-enable", "-cl-mad-enable"},
+    {"-cl-no-signed-zeros", "-cl-no-signed-zeros"},
+    {"-cl-unsafe-math-optimizations", "-cl-unsafe-math-optimizations", relax_math},
+    {"-cl-finite-math-only", "-cl-finite-math-only"},
+    {"-cl-fast-relaxed-math", "-cl-fast-relaxed-math", relax_math},
+    {"-cl-nv-verbose", "", [](Options& options) { options.verbose = true; }},
+    {"-w", "-w"},
+    {"-Werror", "-Werror"},
+    {"-g", "-debug-info-kind=line-directives-only"},
+    // Not in the specification, but applications pass them to AMD's driver.
+    {"-O0", "", disable_optimization},
+    {"-O1"},
+    {"-O2"},
+    {"-O3"},
+});
+
+constexpr std::array language_versions = std::to_array<std::pair<std::string_view, std::uint32_t>>(
+    {{"CL1.0", 100}, {"CL1.1", 110}, {"CL1.2", 120}, {"CL2.0", 200}, {"CL3.0", 300}});
+
+/// The words not yet parsed.
+class Words {
+ public:
+  explicit Words(std::span<const std::string> words) : rest_(words) {}
+
+  bool empty() const { return rest_.empty(); }
+  const std::string& front() const { return rest_.front(); }
+
+  const std::string& take() {
+    const std::string& word = rest_.front();
+    rest_ = rest_.subspan(1);
+    return word;
+  }
+
+  bool take(std::string_view name) {
+    if (front() != name) return false;
+    take();
+    return true;
+  }
+
+  /// If the next option is `name`, takes its value, which follows `joiner` or is the next word.
+  std::optional<std::string> take_value(const std::string& name, std::string_view joiner) {
+    if (take(name)) {
+      require(!empty(), CL_INVALID_BUILD_OPTIONS, "the option '{}' needs a value", name);
+      return take();
+    }
+    const std::string prefix = name + std::string(joiner);
+    if (!front().starts_with(prefix)) return std::nullopt;
+    return take().substr(prefix.size());
+  }
+
+ private:
+  std::span<const std::string> rest_;
+};
+
+bool take_number(Words& words, const std::string& name, std::uint32_t limit, std::uint32_t& number,
+                 Options& options) {
+  const auto text = words.take_value(name, "=");
+  if (!text) return false;
+  const char* end = text->data() + text->size();
+  const auto [stop, error] = std::from_chars(text->data(), end, number);
+  require(error == std::errc{} && stop == end && number <= limit, CL_INVALID_BUILD_OPTIONS,
+          "the option '{}' takes a number up to {}, not '{}'", name, limit, *text);
+  options.native.push_back(name + "=" + *text);
+  return true;
+}
+
+std::uint32_t parse_language_version(const std::string& name) {
+  for (const auto& [known, version] : language_versions) {
+    if (name == known) return version;
+  }
+  fail(CL_INVALID_BUILD_OPTIONS, "-cl-std takes CL1.1, CL1.2, CL2.0 or CL3.0, not '{}'", name);
+}
+
+bool take_valued_option(Words& words, Options& options) {
+  for (const char* name : {"-D", "-U"}) {
+    if (const auto macro = words.take_value(name, "")) {
+      options.front_end.insert(options.front_end.end(), {name, *macro});
+      return true;
+    }
+  }
+  if (const auto directory = words.take_value("-I", "")) {
+    options.include_directories.push_back(*directory);
+    return true;
+  }
+  if (const auto version = words.take_value("-cl-std", "=")) {
+    options.language_version = parse_language_version(*version);
+    return true;
+  }
+  return take_number(words, "-cl-nv-maxrregcount", 65536, options.max_registers, options) ||
+         take_number(words, "-cl-nv-opt-level", 4, options.optimization_level, options);
+}
+
+void apply_switch(const std::string& word, Options& options) {
+  const auto* found = std::ranges::find(switches, word, &Switch::name);
+  require(found != switches.end(), CL_INVALID_BUILD_OPTIONS, "unknown option '{}'", word);
+  if (!found->front_end.empty()) options.front_end.emplace_back(found->front_end);
+  if (found->native != nullptr) {
+    found->native(options);
+    options.native.push_back(word);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> split_options(std::string_view text) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  constexpr std::string_view spaces = " \t\r\n\f\v";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+
+  std::vector<std::string> words;
+  bool quoted = false;
+  bool in_word = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!quoted && spaces.find(text[at]) != std::string_view::npos) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (text.substr(at, 2) == "\\\"" || text.substr(at, 2) == "\\ ") {
+      words.back() += text[++at];
+    } else if (text[at] == '"') {
+      quoted = !quoted;
+    } else {
+      words.back() += text[at];
+    }
+  }
+  require(!quoted, CL_INVALID_BUILD_OPTIONS, "the options have a quote that is never closed");
+  return words;
+}
+
+Options parse_options(const std::vector<std::string>& all_words) {
+  Options options;
+  bool link_options = false;
+  for (Words words(all_words); !words.empty();) {
+    if (words.take("-cl-kernel-arg-info")) {
+      options.argument_info = true;
+    } else if (words.take("-create-library")) {
+      options.create_library = true;
+    } else if (words.take("-enable-link-options")) {
+      link_options = true;
+    } else if (!take_valued_option(words, options)) {
+      apply_switch(words.take(), options);
+    }
+  }
+  require(options.create_library || !link_options, CL_INVALID_BUILD_OPTIONS,
+          "-enable-link-options needs -create-library");
+  return options;
+}
+
+}  // namespace clutch

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clutch {
+
+/// A job's options, checked and sorted by who acts on them.
+struct Options {
+  /// For Clang, in its own spelling.
+  std::vector<std::string> front_end;
+  std::vector<std::string> include_directories;
+  /// The OpenCL C version, as __OPENCL_C_VERSION__ gives it.
+  std::uint32_t language_version = 120;
+  bool argument_info = false;
+  bool create_library = false;
+
+  /// The words that set the fields below, which a binary keeps.
+  std::vector<std::string> native;
+  bool optimize = true;
+  bool flush_denormals = false;
+  bool exact_divide_sqrt = false;
+  bool relaxed_math = false;
+  bool verbose = false;
+  std::uint32_t max_registers = 0;
+  std::uint32_t optimization_level = 4;
+};
+
+/// Splits at white space. Double quotes group and are dropped; a backslash protects a double quote
+/// or a space. Throws CL_INVALID_BUILD_OPTIONS.
+std::vector<std::string> split_options(std::string_view text);
+
+/// Throws CL_INVALID_BUILD_OPTIONS, naming the word at fault.
+Options parse_options(const std::vector<std::string>& words);
+
+}  // namespace clutch

@@ -1,0 +1,12 @@
+#pragma once
+
+/// LLVM's numbers for OpenCL's address spaces. NVPTX and AMDGPU agree on these four, and code for
+/// the CPU keeps NVPTX's. Private memory is the data layout's space for allocas.
+namespace clutch::address_space {
+
+constexpr unsigned generic = 0;
+constexpr unsigned global = 1;
+constexpr unsigned local = 3;
+constexpr unsigned constant = 4;
+
+}  // namespace clutch::address_space

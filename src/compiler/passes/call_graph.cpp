@@ -1,0 +1,95 @@
+#include "compiler/passes/call_graph.h"
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+
+#include "compiler/build_error.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+/// Its name in the source.
+std::string source_name(const GlobalValue& value) {
+  StringRef name = value.getName();
+  name.consume_front("__clang_ocl_kern_imp_");
+  return demangle(name);
+}
+
+void add_users(Value& value, SetVector<Function*>& functions) {
+  for (User* user : value.users()) {
+    if (auto* instruction = dyn_cast<Instruction>(user)) {
+      functions.insert(instruction->getFunction());
+    } else if (!isa<GlobalValue>(user)) {
+      add_users(*user, functions);
+    }
+  }
+}
+
+}  // namespace
+
+bool is_kernel(const Function& function) {
+  return function.hasKernelCallingConv() && !function.isDeclaration();
+}
+
+SetVector<Function*> functions_reaching(Module& module,
+                                        function_ref<bool(const GlobalValue&)> chosen) {
+  SetVector<Function*> functions;
+  for (GlobalValue& value : module.global_values()) {
+    if (chosen(value)) add_users(value, functions);
+  }
+  for (std::size_t next = 0; next < functions.size(); ++next) {
+    add_users(*functions[next], functions);
+  }
+  return functions;
+}
+
+void reject_recursion(Module& module) {
+  CallGraph graph(module);
+  for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
+    if (component.hasCycle()) {
+      reject("'{}' is recursive, which OpenCL C does not allow",
+             source_name(*component->front()->getFunction()));
+    }
+  }
+}
+
+void reject_undefined(const Module& module) {
+  SmallVector<std::string> names;
+  for (const GlobalValue& value : module.global_values()) {
+    const StringRef name = value.getName();
+    if (value.isDeclaration() && !value.use_empty() && !name.starts_with("llvm.") &&
+        !name.starts_with(primitive_prefix) && name != "__nvvm_reflect") {
+      names.push_back("'" + source_name(value) + "'");
+    }
+  }
+  if (!names.empty()) reject("undefined reference to {}", join(names, ", "));
+}
+
+void fold_calls(Module& module, StringRef name, std::uint64_t result) {
+  Function* function = module.getFunction(name);
+  if (function == nullptr) return;
+  for (User* call : make_early_inc_range(function->users())) {
+    call->replaceAllUsesWith(ConstantInt::get(call->getType(), result));
+    cast<Instruction>(call)->eraseFromParent();
+  }
+  function->eraseFromParent();
+}
+
+SmallVector<CallInst*> calls_to(Function& caller, StringRef name) {
+  SmallVector<CallInst*> calls;
+  if (Function* callee = caller.getParent()->getFunction(name)) {
+    for (User* user : callee->users()) {
+      auto* call = dyn_cast<CallInst>(user);
+      if (call != nullptr && call->getFunction() == &caller) calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+}  // namespace clutch

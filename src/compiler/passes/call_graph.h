@@ -1,0 +1,32 @@
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+namespace clutch {
+
+/// Functions with this prefix that no archive defines are filled in by the compiler.
+/// builtins/primitives.h declares them.
+constexpr llvm::StringLiteral primitive_prefix = "__clutch_";
+
+bool is_kernel(const llvm::Function& function);
+
+/// The functions that use a chosen global, themselves or through what they call.
+llvm::SetVector<llvm::Function*> functions_reaching(
+    llvm::Module& module, llvm::function_ref<bool(const llvm::GlobalValue&)> chosen);
+
+/// Rejects a program in which a function calls itself, however indirectly.
+void reject_recursion(llvm::Module& module);
+
+/// Rejects a program that uses a function or a variable that nothing defines.
+void reject_undefined(const llvm::Module& module);
+
+/// Replaces each call to the function `name`, if there is one, by a constant integer.
+void fold_calls(llvm::Module& module, llvm::StringRef name, std::uint64_t result);
+
+/// The calls that `caller` makes to the function `name`.
+llvm::SmallVector<llvm::CallInst*> calls_to(llvm::Function& caller, llvm::StringRef name);
+
+}  // namespace clutch

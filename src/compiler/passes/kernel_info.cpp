@@ -1,0 +1,156 @@
+#include "compiler/passes/kernel_info.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include "base/align.h"
+#include "compiler/build_error.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+using Kind = ArgumentInfo::Kind;
+
+std::uint32_t number_at(const MDNode& node, unsigned index) {
+  return mdconst::extract<ConstantInt>(node.getOperand(index))->getZExtValue();
+}
+
+std::array<std::uint32_t, 3> sizes_in(const MDNode& node) {
+  return {number_at(node, 0), number_at(node, 1), number_at(node, 2)};
+}
+
+StringRef text_of(const Argument& argument, StringRef list) {
+  const MDNode* node = argument.getParent()->getMetadata(list);
+  return cast<MDString>(node->getOperand(argument.getArgNo()))->getString();
+}
+
+std::string hinted_type_name(const MDNode& hint) {
+  const Type* type = cast<ValueAsMetadata>(hint.getOperand(0))->getType();
+  const unsigned width = Log2_32(type->getScalarSizeInBits() / 8);
+  std::string name = type->isFPOrFPVectorTy() ? std::array{"", "half", "float", "double"}[width]
+                                              : std::array{"char", "short", "int", "long"}[width];
+  if (type->isIntOrIntVectorTy() && number_at(hint, 1) == 0) name.insert(0, "u");
+  if (const auto* vector = dyn_cast<FixedVectorType>(type)) {
+    name += std::to_string(vector->getNumElements());
+  }
+  return name;
+}
+
+std::string attributes_of(const Function& kernel) {
+  SmallVector<std::string> attributes;
+  for (const char* name : {"reqd_work_group_size", "work_group_size_hint"}) {
+    if (const MDNode* node = kernel.getMetadata(name)) {
+      const auto sizes = sizes_in(*node);
+      attributes.push_back(clutch::format("{}({},{},{})", name, sizes[0], sizes[1], sizes[2]));
+    }
+  }
+  if (const MDNode* hint = kernel.getMetadata("vec_type_hint")) {
+    attributes.push_back("vec_type_hint(" + hinted_type_name(*hint) + ")");
+  }
+  return join(attributes, " ");
+}
+
+std::uint64_t size_of(const Argument& argument, Kind kind) {
+  if (kind == Kind::local_pointer) return sizeof(std::uint32_t);
+  Type* type = argument.hasByValAttr() || argument.hasByRefAttr()
+                   ? argument.getPointeeInMemoryValueType()
+                   : argument.getType();
+  return argument.getParent()->getDataLayout().getTypeAllocSize(type);
+}
+
+ArgumentInfo describe_argument(const Argument& argument) {
+  const Function& kernel = *argument.getParent();
+  // The metadata numbers the spaces as SPIR does.
+  constexpr std::array kinds = {Kind::value, Kind::global_pointer, Kind::constant_pointer,
+                                Kind::local_pointer};
+  const Kind kind =
+      kinds.at(number_at(*kernel.getMetadata("kernel_arg_addr_space"), argument.getArgNo()));
+  const StringRef qualifiers = text_of(argument, "kernel_arg_type_qual");
+  ArgumentInfo info{.kind = kind,
+                    .size = static_cast<std::uint32_t>(size_of(argument, kind)),
+                    .name = text_of(argument, "kernel_arg_name").str(),
+                    .type_name = text_of(argument, "kernel_arg_type").str(),
+                    .is_const = qualifiers.contains("const"),
+                    .is_restrict = qualifiers.contains("restrict"),
+                    .is_volatile = qualifiers.contains("volatile")};
+
+  const StringRef base_type = text_of(argument, "kernel_arg_base_type");
+  if (text_of(argument, "kernel_arg_access_qual") != "none" || base_type == "sampler_t" ||
+      base_type == "queue_t") {
+    reject(
+        "kernel '{}' takes the {} '{}', but this device has no images, samplers, pipes or "
+        "device queues",
+        kernel.getName().str(), info.type_name, info.name);
+  }
+  if (info.size == 0) {
+    reject("argument '{}' of kernel '{}' has no size", info.name, kernel.getName().str());
+  }
+  return info;
+}
+
+/// Whether the use only reads through the pointer. Adds the pointers that it derives to `derived`.
+bool only_reads(const Use& use, SetVector<const Value*>& derived) {
+  const User* user = use.getUser();
+  if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user)) {
+    derived.insert(user);
+    return true;
+  }
+  if (const auto* copy = dyn_cast<MemTransferInst>(user)) return &use == &copy->getRawSourceUse();
+  if (const auto* call = dyn_cast<CallInst>(user)) {
+    const Function* callee = call->getCalledFunction();
+    if (callee == nullptr || callee->isDeclaration() || callee->isVarArg()) return false;
+    derived.insert(callee->getArg(use.getOperandNo()));
+    return true;
+  }
+  return isa<LoadInst, ICmpInst>(user);
+}
+
+bool may_be_written(const Argument& pointer) {
+  SetVector<const Value*> derived;
+  derived.insert(&pointer);
+  for (std::size_t next = 0; next < derived.size(); ++next) {
+    for (const Use& use : derived[next]->uses()) {
+      if (!only_reads(use, derived)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::uint32_t parameter_alignment(std::uint32_t size) { return MinAlign(size, 16); }
+
+KernelInfo describe_kernel(const Function& kernel) {
+  KernelInfo info{
+      .name = kernel.getName().str(),
+      .attributes = attributes_of(kernel),
+      .uniform_groups = kernel.getFnAttribute("uniform-work-group-size").getValueAsBool()};
+  if (const MDNode* node = kernel.getMetadata("reqd_work_group_size")) {
+    info.required_local_size = sizes_in(*node);
+  }
+  std::uint64_t end = 0;
+  for (const Argument& argument : kernel.args()) {
+    ArgumentInfo& described = info.arguments.emplace_back(describe_argument(argument));
+    described.offset = align_up(end, parameter_alignment(described.size));
+    end = std::uint64_t{described.offset} + described.size;
+  }
+  constexpr std::uint64_t room = max_parameter_block - sizeof(HiddenArguments);
+  if (end > room) {
+    reject("the arguments of kernel '{}' take {} bytes, and the limit is {}", info.name, end, room);
+  }
+  info.hidden_offset = align_up(end, alignof(HiddenArguments));
+  return info;
+}
+
+void find_written_arguments(const Function& kernel, KernelInfo& info) {
+  for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
+    described.written = described.kind == Kind::local_pointer ||
+                        (described.kind == Kind::global_pointer && may_be_written(argument));
+  }
+}
+
+}  // namespace clutch

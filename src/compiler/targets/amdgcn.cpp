@@ -1,0 +1,134 @@
+// AMD GPUs: a linked code object of version 5, which HIP 5.7 and later load.
+
+#include <llvm-c/Target.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/TargetParser.h>
+
+#include "compiler/build_error.h"
+#include "compiler/embedded_files.h"
+#include "compiler/passes/address_spaces.h"
+#include "compiler/passes/call_graph.h"
+#include "compiler/targets/backend.h"
+#include "compiler/targets/gpu_entry.h"
+#include "compiler/targets/llvm_pipeline.h"
+#include "compiler/targets/shared_object.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+constexpr std::uint32_t max_group_size = 1024;
+
+/// libclc's own build for AMD has a software fma, so we take the portable one, whose variables are
+/// in the generic address space.
+void move_variable_to_private(AllocaInst& variable) {
+  IRBuilder<> builder(&variable);
+  AllocaInst* moved = builder.CreateAlloca(variable.getAllocatedType(), variable.getArraySize());
+  moved->setAlignment(variable.getAlign());
+  for (User* user : make_early_inc_range(variable.users())) {
+    if (auto* use = cast<Instruction>(user); use->isLifetimeStartOrEnd()) use->eraseFromParent();
+  }
+  variable.replaceAllUsesWith(builder.CreateAddrSpaceCast(moved, variable.getType()));
+  variable.eraseFromParent();
+}
+
+void adapt_instructions(Function& function) {
+  SmallVector<AllocaInst*> generic_variables;
+  for (Instruction& instruction : instructions(function)) {
+    auto* variable = dyn_cast<AllocaInst>(&instruction);
+    if (variable != nullptr && variable->getAddressSpace() == address_space::generic) {
+      generic_variables.push_back(variable);
+    }
+    // Buffers are in the device's own memory, where the hardware's atomics work.
+    if (isa<AtomicRMWInst>(instruction)) {
+      for (const char* promise : {"amdgpu.no.fine.grained.memory", "amdgpu.no.remote.memory"}) {
+        instruction.setMetadata(promise, MDNode::get(function.getContext(), {}));
+      }
+    }
+  }
+  for (AllocaInst* variable : generic_variables) move_variable_to_private(*variable);
+}
+
+class AmdgcnBackend final : public Backend {
+ public:
+  AmdgcnBackend(const std::string& processor, bool wave32)
+      : processor_(processor),
+        wave32_(wave32),
+        machine_(make_machine(triple, processor, wave_feature(), CodeGenOptLevel::Aggressive)) {}
+
+  std::vector<std::string> front_end_arguments() const override {
+    return {"-triple",
+            triple,
+            "-target-cpu",
+            processor_,
+            "-target-feature",
+            wave_feature(),
+            "-mcode-object-version=5"};
+  }
+
+  std::string_view bitcode_triple() const override { return triple; }
+
+  std::vector<std::string_view> builtin_archives() const override {
+    return {embedded::amdgcn_builtins(), embedded::libclc()};
+  }
+
+  TargetMachine& machine() const override { return *machine_; }
+
+  void adapt(Module& module, const Options& /*options*/) const override {
+    const AMDGPU::IsaVersion version = AMDGPU::getIsaVersion(processor_);
+    fold_calls(module, "__clutch_processor",
+               version.Major << 8 | version.Minor << 4 | version.Stepping);
+    fold_calls(module, "__clutch_simd_width", wave32_ ? 32 : 64);
+    StripDebugInfo(module);
+    narrow_atomics(module, "agent");
+    for (Function& function : module) adapt_instructions(function);
+  }
+
+  void make_entry(Function& kernel, KernelInfo& info, Variant variant) const override {
+    Function& entry =
+        make_gpu_entry(kernel, info, variant, Attribute::ByRef, address_space::constant);
+    const auto& size = info.required_local_size;
+    const std::uint32_t most = size[0] != 0 ? size[0] * size[1] * size[2] : max_group_size;
+    const std::uint32_t least = has_fixed_group_size(info, variant) ? most : 1;
+    entry.addFnAttr("amdgpu-flat-work-group-size", clutch::format("{},{}", least, most));
+    // The runtime gives partial groups launches of their own.
+    entry.addFnAttr("uniform-work-group-size", "true");
+  }
+
+  std::string emit(Module& module, const Options& options) const override {
+    // A call would make the kernel ask HIP for a heap and a host-call buffer.
+    set_llvm_options({"-amdgpu-function-calls=false"});
+    run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
+    return link_shared_object(generate_code(module, *machine_, CodeGenFileType::ObjectFile));
+  }
+
+ private:
+  static constexpr const char* triple = "amdgcn-amd-amdhsa";
+
+  const char* wave_feature() const { return wave32_ ? "+wavefrontsize32" : "+wavefrontsize64"; }
+
+  std::string processor_;
+  bool wave32_;
+  std::shared_ptr<TargetMachine> machine_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_amdgcn_backend(const Target& target) {
+  const AMDGPU::GPUKind kind = AMDGPU::parseArchAMDGCN(target.processor);
+  if (kind == AMDGPU::GK_NONE) reject("'{}' is not an AMD GPU that LLVM knows", target.processor);
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUAsmPrinter();
+  LLVMInitializeAMDGPUAsmParser();
+  // HIP runs waves of 32 wherever the hardware has them.
+  const bool wave32 = (AMDGPU::getArchAttrAMDGCN(kind) & AMDGPU::FEATURE_WAVE32) != 0;
+  return std::make_unique<AmdgcnBackend>(target.processor, wave32);
+}
+
+}  // namespace clutch

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/executable.h"
+#include "compiler/options.h"
+
+namespace llvm {
+class Function;
+class Module;
+class TargetMachine;
+}  // namespace llvm
+
+namespace clutch {
+
+/// What differs between the families of targets. One serves one job, and make_executable() calls
+/// its steps in the order in which they stand here.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Clang's triple, processor and macros.
+  virtual std::vector<std::string> front_end_arguments() const = 0;
+
+  /// The triple of the bitcode that the front end makes.
+  virtual std::string_view bitcode_triple() const = 0;
+
+  /// Where builtins are looked for, first to last.
+  virtual std::vector<std::string_view> builtin_archives() const = 0;
+
+  virtual llvm::TargetMachine& machine() const = 0;
+
+  /// Fits a program that has its builtins to the target.
+  virtual void adapt(llvm::Module& module, const Options& options) const = 0;
+
+  /// Replaces `kernel` by the function that the runtime launches, and completes `info`. Everything
+  /// that needs the launch has been inlined into it.
+  virtual void make_entry(llvm::Function& kernel, KernelInfo& info, Variant variant) const = 0;
+
+  /// Optimises the module and returns Executable::code.
+  virtual std::string emit(llvm::Module& module, const Options& options) const = 0;
+};
+
+/// These reject a processor that they do not know.
+std::unique_ptr<Backend> make_cpu_backend();
+std::unique_ptr<Backend> make_nvptx_backend(const Target& target);
+std::unique_ptr<Backend> make_amdgcn_backend(const Target& target);
+
+}  // namespace clutch

@@ -1,0 +1,115 @@
+// The host's CPU: a shared object. Clang's own types and names for the host do not match libclc's,
+// so the front end compiles for NVPTX, and the module is retargeted once it has its builtins.
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+#include "compiler/build_error.h"
+#include "compiler/embedded_files.h"
+#include "compiler/passes/call_graph.h"
+#include "compiler/targets/backend.h"
+#include "compiler/targets/cpu_entry.h"
+#include "compiler/targets/llvm_pipeline.h"
+#include "compiler/targets/shared_object.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+std::string host_features() {
+  SubtargetFeatures features;
+  for (const auto& feature : sys::getHostCPUFeatures()) {
+    features.AddFeature(feature.getKey(), feature.getValue());
+  }
+  return features.getString();
+}
+
+/// In OpenCL C, dividing by zero or overflowing gives some value. The CPU would raise a signal.
+void guard_division(Instruction& division) {
+  IRBuilder<> builder(&division);
+  Type* type = division.getType();
+  Value* divisor = builder.CreateFreeze(division.getOperand(1));
+  Value* faults = builder.CreateIsNull(divisor);
+  if (division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem) {
+    Value* least = ConstantInt::get(type, APInt::getSignedMinValue(type->getScalarSizeInBits()));
+    division.setOperand(0, builder.CreateFreeze(division.getOperand(0)));
+    faults = builder.CreateOr(
+        faults, builder.CreateAnd(builder.CreateICmpEQ(division.getOperand(0), least),
+                                  builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type))));
+  }
+  division.setOperand(1, builder.CreateSelect(faults, ConstantInt::get(type, 1), divisor));
+}
+
+void reject_gpu_code(const CallInst& call) {
+  const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand());
+  const Function* callee = call.getCalledFunction();
+  if ((assembly != nullptr && !assembly->getAsmString().empty()) ||
+      (callee != nullptr && callee->getName().starts_with("llvm.nvvm."))) {
+    reject("inline assembly and a GPU's own builtins cannot run on the CPU device");
+  }
+}
+
+class CpuBackend final : public Backend {
+ public:
+  std::vector<std::string> front_end_arguments() const override {
+    return {"-triple", std::string(bitcode_triple()), "-U__NVPTX__", "-U__PTX__"};
+  }
+
+  std::string_view bitcode_triple() const override { return "nvptx64-nvidia-cuda"; }
+
+  std::vector<std::string_view> builtin_archives() const override {
+    return {embedded::cpu_builtins(), embedded::libclc()};
+  }
+
+  TargetMachine& machine() const override { return *machine_; }
+
+  void adapt(Module& module, const Options& /*options*/) const override {
+    module.setTargetTriple(machine_->getTargetTriple());
+    module.setDataLayout(machine_->createDataLayout());
+    fold_calls(module, "__clutch_processor", 0);
+    fold_calls(module, "__clutch_simd_width", 1);
+    StripDebugInfo(module);
+    for (Function& function : module) {
+      // The host's threads keep denormals, which the options allow.
+      function.removeFnAttr("denormal-fp-math-f32");
+      for (Instruction& instruction : instructions(function)) {
+        if (instruction.isIntDivRem()) guard_division(instruction);
+        if (const auto* call = dyn_cast<CallInst>(&instruction)) reject_gpu_code(*call);
+      }
+    }
+  }
+
+  void make_entry(Function& kernel, KernelInfo& info, Variant /*variant*/) const override {
+    make_cpu_entry(kernel, info);
+  }
+
+  std::string emit(Module& module, const Options& options) const override {
+    run_passes(module, *machine_, options.optimize ? "default<O2>" : "default<O1>",
+               {.vectorize = options.optimize, .unroll = false});
+    // The code generator calls these for what the processor has no instruction for.
+    return link_shared_object(generate_code(module, *machine_, CodeGenFileType::ObjectFile),
+                              {"libc.so.6", "libm.so.6", "libgcc_s.so.1"});
+  }
+
+ private:
+  std::shared_ptr<TargetMachine> machine_ = make_machine(
+      sys::getProcessTriple(), sys::getHostCPUName(), host_features(), CodeGenOptLevel::Less);
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend() {
+  InitializeNativeTarget();
+  InitializeNativeTargetAsmPrinter();
+  InitializeNativeTargetAsmParser();
+  return std::make_unique<CpuBackend>();
+}
+
+}  // namespace clutch

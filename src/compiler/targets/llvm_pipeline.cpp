@@ -1,0 +1,92 @@
+#include "compiler/targets/llvm_pipeline.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "compiler/build_error.h"
+
+using namespace llvm;
+
+/// Where LLVM was built with Polly, Clang asks for it. Answering here keeps it out of the program.
+PassPluginLibraryInfo getPollyPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](PassBuilder& /*builder*/) {}};
+}
+
+/// The link stands this in for the initialisers of the targets that lld names and we leave out.
+extern "C" void clutch_absent_target() {}
+
+namespace clutch {
+namespace {
+
+/// A kernel has no C library, and its own function named `free` or `sinf` is not the library's.
+TargetLibraryInfoImpl no_library(const TargetMachine& machine) {
+  TargetLibraryInfoImpl library(machine.getTargetTriple());
+  library.disableAllFunctions();
+  return library;
+}
+
+}  // namespace
+
+std::shared_ptr<TargetMachine> make_machine(StringRef triple, StringRef processor,
+                                            StringRef features, CodeGenOptLevel level) {
+  std::string problem;
+  const llvm::Target* target = TargetRegistry::lookupTarget(Triple(triple), problem);
+  if (target == nullptr) reject("{}", problem);
+  return std::shared_ptr<TargetMachine>(target->createTargetMachine(
+      Triple(triple), processor, features, TargetOptions(), Reloc::PIC_, std::nullopt, level));
+}
+
+void set_llvm_options(ArrayRef<const char*> options) {
+  SmallVector<const char*> words = {"clutch-cc"};
+  append_range(words, options);
+  cl::ParseCommandLineOptions(static_cast<int>(words.size()), words.data());
+}
+
+void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuning tuning) {
+  PipelineTuningOptions options;
+  options.LoopVectorization = tuning.vectorize;
+  options.SLPVectorization = false;
+  options.LoopInterleaving = false;
+  options.LoopUnrolling = tuning.unroll;
+  PassBuilder builder(&machine, options);
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  functions.registerPass([&] { return TargetLibraryAnalysis(no_library(machine)); });
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+
+  ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) {
+    reject("internal compiler error: {}", toString(std::move(error)));
+  }
+  passes.run(module, modules);
+}
+
+std::string generate_code(Module& module, TargetMachine& machine, CodeGenFileType type) {
+  std::string problems;
+  if (raw_string_ostream report(problems); verifyModule(module, &report)) {
+    reject("internal compiler error: {}", problems);
+  }
+  SmallString<0> code;
+  raw_svector_ostream stream(code);
+  legacy::PassManager passes;
+  passes.add(new TargetLibraryInfoWrapperPass(no_library(machine)));
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
+    reject("LLVM cannot write code for {}", machine.getTargetTriple().str());
+  }
+  passes.run(module);
+  return code.str().str();
+}
+
+}  // namespace clutch

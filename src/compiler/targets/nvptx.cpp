@@ -1,0 +1,141 @@
+// NVIDIA GPUs: PTX text, which the CUDA driver compiles further.
+
+#include <llvm-c/Target.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <ranges>
+
+#include "compiler/build_error.h"
+#include "compiler/embedded_files.h"
+#include "compiler/passes/address_spaces.h"
+#include "compiler/passes/call_graph.h"
+#include "compiler/passes/constant_space.h"
+#include "compiler/targets/backend.h"
+#include "compiler/targets/gpu_entry.h"
+#include "compiler/targets/llvm_pipeline.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+/// A processor and a version of PTX, each as ten times its number.
+struct Dialect {
+  unsigned sm;
+  unsigned ptx;
+};
+
+/// The processors that LLVM knows, each with the oldest PTX that has it and that the builtins need.
+constexpr std::array processors = std::to_array<Dialect>({
+    {35, 63}, {37, 63},  {50, 63},  {52, 63},  {53, 63},  {60, 63},  {61, 63},  {62, 63},
+    {70, 63}, {72, 63},  {75, 63},  {80, 70},  {86, 71},  {87, 74},  {88, 90},  {89, 78},
+    {90, 78}, {100, 86}, {101, 86}, {103, 88}, {110, 90}, {120, 87}, {121, 88},
+});
+
+/// The newest PTX that a driver takes, and that LLVM writes.
+unsigned newest_ptx(std::uint32_t driver_version) {
+  const unsigned major = driver_version / 1000;
+  const unsigned minor = driver_version % 1000 / 10;
+  if (major >= 13) return 90;
+  // CUDA 12.6 brought no new PTX.
+  if (major == 12) return 80 + (minor >= 6 ? std::min(minor, 9U) - 1 : minor);
+  return major == 11 ? 70 + std::min(minor, 8U) : 0;
+}
+
+Dialect choose_dialect(const Target& target) {
+  StringRef digits = target.processor;
+  unsigned sm = 0;
+  if (!digits.consume_front("sm_") || digits.getAsInteger(10, sm)) {
+    reject("'{}' is not an NVIDIA processor, such as sm_90", target.processor);
+  }
+  for (const Dialect& known : std::views::reverse(processors)) {
+    const unsigned ptx = target.driver_version == 0 ? known.ptx : newest_ptx(target.driver_version);
+    if (known.sm <= sm && known.ptx <= ptx) return {known.sm, ptx};
+  }
+  reject("{} or its driver is too old: the least are sm_35 and CUDA 11", target.processor);
+}
+
+class NvptxBackend final : public Backend {
+ public:
+  explicit NvptxBackend(Dialect dialect)
+      : sm_(dialect.sm),
+        processor_(clutch::format("sm_{}", dialect.sm)),
+        features_(clutch::format("+ptx{}", dialect.ptx)),
+        machine_(make_machine(triple, processor_, features_, CodeGenOptLevel::Aggressive)) {}
+
+  std::vector<std::string> front_end_arguments() const override {
+    // Sources shared with CUDA take __CUDA_ARCH__ to mean that language. Like NVIDIA's compiler, we
+    // fuse a multiply and an add from different statements.
+    return {"-triple",
+            triple,
+            "-target-cpu",
+            processor_,
+            "-target-feature",
+            features_,
+            "-U__CUDA_ARCH__",
+            "-D__NV_CL_C_VERSION=120",
+            "-DFP_FAST_FMA=1",
+            "-DFP_FAST_FMAF=1",
+            "-ffp-contract=fast-honor-pragmas"};
+  }
+
+  std::string_view bitcode_triple() const override { return triple; }
+
+  std::vector<std::string_view> builtin_archives() const override {
+    return {embedded::nvptx_builtins(), embedded::libdevice(), embedded::libclc()};
+  }
+
+  TargetMachine& machine() const override { return *machine_; }
+
+  void adapt(Module& module, const Options& options) const override {
+    fold_calls(module, "__clutch_processor", sm_);
+    fold_calls(module, "__clutch_simd_width", 32);
+    module.addModuleFlag(Module::Override, "nvvm-reflect-ftz", options.flush_denormals ? 1 : 0);
+    move_constants_to_global(module);
+    narrow_atomics(module, "device");
+  }
+
+  void make_entry(Function& kernel, KernelInfo& info, Variant variant) const override {
+    Function& entry =
+        make_gpu_entry(kernel, info, variant, Attribute::ByVal, address_space::generic);
+    const auto& size = info.required_local_size;
+    if (size[0] != 0) {
+      entry.addFnAttr(has_fixed_group_size(info, variant) ? "nvvm.reqntid" : "nvvm.maxntid",
+                      clutch::format("{},{},{}", size[0], size[1], size[2]));
+    }
+  }
+
+  std::string emit(Module& module, const Options& options) const override {
+    // OpenCL allows 2.5 ulp in a division and 3 in a square root, which div.full and sqrt.approx
+    // keep to. libdevice's own square roots stay exact, as its error bounds assume.
+    SmallVector<const char*> settings = {"-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
+                                         "-unroll-partial-threshold=200"};
+    if (!options.exact_divide_sqrt) {
+      settings.append({options.relaxed_math ? "-nvptx-prec-divf32=0" : "-nvptx-prec-divf32=1",
+                       "-nvptx-prec-sqrtf32=0"});
+    }
+    set_llvm_options(settings);
+    run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
+    return generate_code(module, *machine_, CodeGenFileType::AssemblyFile);
+  }
+
+ private:
+  static constexpr const char* triple = "nvptx64-nvidia-cuda";
+
+  unsigned sm_;
+  std::string processor_;
+  std::string features_;
+  std::shared_ptr<TargetMachine> machine_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_nvptx_backend(const Target& target) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  return std::make_unique<NvptxBackend>(choose_dialect(target));
+}
+
+}  // namespace clutch
