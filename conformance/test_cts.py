@@ -1,0 +1,179 @@
+"""The runner, against a small fake suite that speaks as the CTS's harness does."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import io
+import os
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+import cts
+from probe import Device
+from results import Results
+from suites import numbered_ranges
+from verdict import Result
+
+DEVICE = Device(
+    name="Test GPU 9000",
+    kind="gpu",
+    index=1,
+    driver_version="1.0 Clutch",
+    platform_devices=2,
+    extensions=["cl_khr_fp16", "cl_khr_fp64"],
+    capabilities={"single_fp_config": 0b111},
+    memory={"global_mem_size": 4 << 30},
+)
+
+FAKE_SUITE = r"""#!/bin/sh
+if [ "$1" = --list ]; then printf '\t%s\n' $FAKE_TESTS; exit; fi
+for test; do :; done
+echo "$* $CLUTCH_MEMORY_LIMIT $CL_DEVICE_TYPE:$CL_DEVICE_INDEX" >> "$0.calls"
+echo "Compute Device Name = Test GPU 9000, Compute Device Vendor = Test," \
+  "Compute Device Version = OpenCL 3.0 ${FAKE_DRIVER:-Clutch}"
+echo "$test..."
+result=pass ending=passed
+case $test in
+  declines) echo "cl_khr_foo is not supported"; result=skip ending="test not supported";;
+  declines_silently) result=skip ending="test not supported";;
+  pretends) echo "Note: device does not support images. Skipping test...";;
+  leaves_a_part) echo "cl_khr_fp16 not supported; skipping half tests.";;
+  fails|"$FAKE_BROKEN") echo "ERROR: wrong sum (from /cts/sum.cpp:12)"; result=fail;;
+  crashes) kill -SEGV $$;;
+  hangs) sleep 60;;
+  quits) exit 0;;
+esac
+echo "$test $ending"
+echo "{\"results\": {\"$test\": \"$result\"}}" > "$CL_CONFORMANCE_RESULTS_FILENAME"
+[ $result != fail ]
+"""
+
+
+class RunnerTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.root = Path(self.enterContext(tempfile.TemporaryDirectory(" é")))
+        self.results = self.root / "out/results.json"
+        self.stored = self.root / "stored/test-gpu-9000.json"
+        self.device = DEVICE
+        self.enterContext(mock.patch("cts.find_device", lambda _: self.device))
+        for name in ("test_api", "test_allocations"):
+            program = self.root / "cts/deep/down" / name
+            program.parent.mkdir(parents=True, exist_ok=True)
+            program.write_text(FAKE_SUITE)
+            program.chmod(0o755)
+
+    def main(self, *arguments: str | Path) -> int:
+        self.printed = io.StringIO()
+        with (
+            contextlib.redirect_stdout(self.printed),
+            contextlib.redirect_stderr(self.printed),
+        ):
+            return cts.main([*map(str, arguments), f"--stored={self.stored.parent}"])
+
+    def run_tests(self, tests: str, *options: str, **variables: str) -> int:
+        with mock.patch.dict(os.environ, FAKE_TESTS=tests, **variables):
+            output = f"--output={self.results.parent}"
+            return self.main("run", self.root / "cts", *(options or ["api"]), output)
+
+    def outcomes(self, path: Path | None = None) -> dict[str, str]:
+        tests = Results.load(path or self.results).tests
+        return {name: str(result) for name, result in tests.items()}
+
+    def calls(self, suite: str = "api") -> list[str]:
+        path = self.root / f"cts/deep/down/test_{suite}.calls"
+        return sorted(path.read_text().splitlines())
+
+    def test_tells_every_kind_of_ending_apart(self) -> None:
+        expected = {
+            "works": "pass",
+            "declines": "skip: cl_khr_foo is not supported",
+            "declines_silently": "skip: the test says that it does not apply to this device",
+            "pretends": "skip: Note: device does not support images. Skipping test...",
+            "leaves_a_part": "pass: cl_khr_fp16 not supported; skipping half tests.",
+            "fails": "fail: ERROR: wrong sum",
+            "crashes": "crash: Segmentation fault",
+            "hangs": "timeout: after 2 s",
+            "quits": "fail: exit status 0, and its result is None",
+        }
+        status = self.run_tests(" ".join(expected), "api", "--timeout=2")
+        self.assertEqual(status, cts.STEP_BACK)
+        self.assertEqual(self.outcomes(), {f"api/{k}": v for k, v in expected.items()})
+        logs = {path.name for path in (self.results.parent / "logs").iterdir()}
+        self.assertEqual(logs, {f"api-{t}.log" for t in expected if t != "works"})
+
+    def test_selects_the_device_and_caps_its_memory(self) -> None:
+        self.assertEqual(self.run_tests("one two", "api/t*"), 0)
+        self.assertEqual(self.calls(), ["two 4G gpu:1"])
+        self.assertEqual(Results.load(self.results).memory, {"4G": DEVICE.memory})
+
+    def test_split_and_uncapped_tests_have_results_of_their_own(self) -> None:
+        self.run_tests("buffer", "allocations", "--memory-limit=none")
+        self.assertEqual(
+            self.calls("allocations"),
+            ["multiple buffer  gpu:1", "single buffer  gpu:1"],
+        )
+        self.assertIn("allocations/buffer single (memory limit none)", self.outcomes())
+
+    def test_numbered_ranges_leave_no_gap(self) -> None:
+        self.assertEqual(numbered_ranges(25, 10), (("0", "10"), ("10", "10"), ("20",)))
+
+    def test_refuses_results_from_another_driver(self) -> None:
+        self.assertEqual(self.run_tests("works", FAKE_DRIVER="CUDA"), cts.CANNOT_RUN)
+        self.assertEqual(self.outcomes(), {})
+
+    def test_names_what_it_cannot_find(self) -> None:
+        for selection, missing in (("api/typo", "api/typo"), ("basic", "test_basic")):
+            self.assertEqual(self.run_tests("works", selection), cts.CANNOT_RUN)
+            self.assertIn(missing, self.printed.getvalue())
+
+    def test_stops_at_the_deadline_and_resumes(self) -> None:
+        status = self.run_tests("first hangs last", "api", "-j1", "--deadline=2")
+        self.assertEqual(status, cts.UNFINISHED)
+        self.assertEqual(self.outcomes(), {"api/first": "pass"})
+        self.run_tests("first last", "api", f"--resume={self.results}")
+        self.assertEqual(self.outcomes(), {"api/first": "pass", "api/last": "pass"})
+        self.assertEqual(self.calls().count("first 4G gpu:1"), 1)
+
+    def test_retries_failures_only_when_asked(self) -> None:
+        self.run_tests("flaky", FAKE_BROKEN="flaky")
+        resume = ("api", f"--resume={self.results}")
+        self.assertEqual(self.run_tests("flaky", *resume), cts.STEP_BACK)
+        self.assertEqual(self.run_tests("flaky", *resume, "--retry"), 0)
+
+    def test_a_stored_failure_is_no_step_back_but_a_new_one_is(self) -> None:
+        self.run_tests("works fails")
+        self.assertEqual(self.main("merge", self.results), cts.STEP_BACK)
+        self.assertFalse(self.stored.exists())
+        self.assertEqual(self.main("merge", self.results, "--accept"), 0)
+        self.assertEqual(self.run_tests("works fails"), 0)
+        self.assertEqual(self.run_tests("works", FAKE_BROKEN="works"), cts.STEP_BACK)
+        self.assertIn("step back: api/works: pass -> fail", self.printed.getvalue())
+
+    def test_a_new_skip_or_a_lost_feature_is_a_step_back(self) -> None:
+        baseline = Results.empty(DEVICE, "4G")
+        baseline.tests = {"api/pretends": Result("pass")}
+        baseline.save(self.stored)
+        self.assertEqual(self.run_tests("pretends"), cts.STEP_BACK)
+        for lesser in (
+            dataclasses.replace(DEVICE, extensions=["cl_khr_fp64"]),
+            dataclasses.replace(DEVICE, capabilities={"single_fp_config": 0b101}),
+        ):
+            self.device = lesser
+            self.assertEqual(self.run_tests("works"), cts.STEP_BACK)
+
+    def test_merges_runs_with_the_newest_winning(self) -> None:
+        self.run_tests("one two", FAKE_BROKEN="two")
+        older = self.results.rename(self.root / "older.json")
+        self.run_tests("two three")
+        self.assertEqual(self.main("merge", older, self.results), 0)
+        expected = {"api/one": "pass", "api/two": "pass", "api/three": "pass"}
+        self.assertEqual(self.outcomes(self.stored), expected)
+
+    def test_does_not_mix_devices(self) -> None:
+        self.run_tests("works")
+        self.device = dataclasses.replace(DEVICE, kind="cpu")
+        status = self.run_tests("works", "api", f"--resume={self.results}")
+        self.assertEqual(status, cts.CANNOT_RUN)

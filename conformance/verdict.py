@@ -1,0 +1,95 @@
+"""Decides what became of a test, from how its process ended and what it wrote."""
+
+from __future__ import annotations
+
+import re
+import signal
+from dataclasses import dataclass
+
+STATUSES = ("pass", "skip", "fail", "crash", "timeout")
+MAX_REASON = 160
+
+# Many tests report success after saying that they did not run.
+SKIP_REMARK = re.compile(
+    r"\bskipp(ing|ed)\b|\bnot supported\b|\bunsupported\b|\bdoes(n't| not) support\b"
+    r"|\bnot testing\b|\btest not run\b",
+    re.IGNORECASE,
+)
+WHOLE_TEST = re.compile(r"skipping (the |this )?test\b(?! for)", re.IGNORECASE)
+ONLY_A_PART = re.compile(r"skipping (\w+ )+tests\b|\bnot testing\b", re.IGNORECASE)
+COMPLAINT = re.compile(r"error|fail", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    # On a pass, it names a part that the test left out.
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.reason}" if self.reason else self.status
+
+    @staticmethod
+    def parse(text: str) -> Result:
+        status, _, reason = text.partition(": ")
+        if status not in STATUSES:
+            raise ValueError(f"'{status}' is not a status")
+        return Result(status, reason)
+
+    @property
+    def is_good(self) -> bool:
+        return self.status in ("pass", "skip")
+
+    @property
+    def rank(self) -> int:
+        """Any move to a lower rank is a step back."""
+        if self.status == "pass":
+            return 3 if self.reason else 4
+        return {"skip": 2, "fail": 1}.get(self.status, 0)
+
+
+def brief(line: str) -> str:
+    """Without the place in the CTS's source, which names the folder it was built in."""
+    line = re.sub(r"\(?(from |at )?/\S+\.(cpp|h|c)(:\d+)?\)?", "", line)
+    return " ".join(line.split())[:MAX_REASON]
+
+
+def own_lines(test: str, output: str) -> list[str]:
+    """What the test wrote itself, between the harness's lines."""
+    _, started, text = output.partition(f"{test}...\n")
+    if not started:
+        # The whole suite declined, and said why after the harness's last line.
+        text = output.partition("(device)\n")[2]
+    end = rf"{re.escape(test)} (passed|FAILED|test not supported)\n|Saving results to"
+    lines = re.split(end, text, maxsplit=1)[0].splitlines()
+    return [line for line in lines if re.search(r"\w", line)]
+
+
+def judge_pass(lines: list[str]) -> Result:
+    remarks = [line for line in lines if SKIP_REMARK.search(line)]
+    if not remarks:
+        return Result("pass")
+    if WHOLE_TEST.search(lines[-1]):
+        return Result("skip", brief(lines[-1]))
+    ran_the_rest = len(remarks) < len(lines) or ONLY_A_PART.search(remarks[0])
+    return Result("pass" if ran_the_rest else "skip", brief(remarks[0]))
+
+
+def judge(test: str, exit_code: int, reported: str | None, output: str) -> Result:
+    """`reported` is the test's entry in the suite's own results file, if it wrote one."""
+    if exit_code < 0:
+        return Result("crash", signal.strsignal(-exit_code) or f"signal {-exit_code}")
+    lines = own_lines(test, output)
+    if exit_code == 0 and not re.search(r"^FAILED.* sub-test", output, re.MULTILINE):
+        if reported == "pass":
+            return judge_pass(lines)
+        if reported == "skip":
+            remarks = [line for line in lines if SKIP_REMARK.search(line)] or lines
+            silent = "the test says that it does not apply to this device"
+            return Result("skip", brief(remarks[-1]) if remarks else silent)
+    complaints = [
+        line for line in lines or output.splitlines() if COMPLAINT.search(line)
+    ]
+    if complaints:
+        return Result("fail", brief(complaints[0]))
+    return Result("fail", f"exit status {exit_code}, and its result is {reported}")
