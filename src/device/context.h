@@ -55,7 +55,8 @@ class Context : public Object {
   std::vector<Device*> devices_;
   std::vector<cl_context_properties> properties_;
   ErrorCallback on_error_;
-  std::mutex parts_mutex_;
+  /// Recursive, because one part may ask for another while it is made.
+  std::recursive_mutex parts_mutex_;
   std::vector<std::pair<std::type_index, std::shared_ptr<void>>> parts_;
 };
 

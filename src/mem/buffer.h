@@ -19,6 +19,8 @@ namespace clutch {
 class Buffer : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::memory;
+  /// What a sub-buffer's origin must be a multiple of: the size of a `long16`.
+  static constexpr std::uint64_t alignment = 128;
 
   /// `properties` is kept as the application gave it.
   Buffer(Context& context, cl_mem_flags flags, std::uint64_t size, void* host_ptr,

@@ -1,0 +1,162 @@
+#include "mem/buffer.h"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "enqueue.h"
+#include "entry.h"
+#include "entry_points.h"
+#include "handles.h"
+#include "info.h"
+#include "queue/scheduler.h"
+
+namespace clutch::api {
+namespace {
+
+constexpr cl_mem_flags kernel_access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+constexpr cl_mem_flags host_access =
+    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+constexpr cl_mem_flags host_pointer_use =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+void check_flags(cl_mem_flags flags, cl_mem_flags allowed) {
+  require((flags & ~allowed) == 0, CL_INVALID_VALUE, "the flags {:#x} are not allowed here",
+          flags & ~allowed);
+  for (const cl_mem_flags choice :
+       {kernel_access, host_access, cl_mem_flags{CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR},
+        cl_mem_flags{CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR}}) {
+    require(std::popcount(flags & choice) <= 1, CL_INVALID_VALUE,
+            "the flags {:#x} exclude each other", flags & choice);
+  }
+}
+
+cl_mem create(cl_context context_handle, const cl_mem_properties* properties, cl_mem_flags flags,
+              size_t size, void* host_ptr) {
+  Context& context = unwrap(context_handle);
+  if (properties) {
+    require(*properties == 0, CL_INVALID_PROPERTY, "{:#x} is not a buffer property", *properties);
+  }
+  check_flags(flags, kernel_access | host_access | host_pointer_use);
+  const std::uint64_t largest =
+      std::ranges::max(context.devices(), {}, &Device::max_allocation)->max_allocation();
+  require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
+          "size {} is not between 1 and the largest allocation, {}", size, largest);
+  const bool wants_pointer = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
+  require(wants_pointer == (host_ptr != nullptr), CL_INVALID_HOST_PTR,
+          "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with them");
+  return hand_over(make_ref<Buffer>(context, flags == 0 ? CL_MEM_READ_WRITE : flags, size, host_ptr,
+                                    std::vector<cl_mem_properties>(properties ? 1 : 0)));
+}
+
+/// A sub-buffer may narrow its parent's access, and inherits what it leaves unsaid.
+cl_mem_flags sub_buffer_flags(cl_mem_flags parent, cl_mem_flags flags) {
+  check_flags(flags, kernel_access | host_access);
+  const auto narrowed = [&](cl_mem_flags group, cl_mem_flags widest, cl_mem_flags narrowest) {
+    const cl_mem_flags inherited = parent & group;
+    const cl_mem_flags asked = flags & group;
+    if (asked == 0) return inherited;
+    require(inherited == 0 || inherited == widest || asked == inherited || asked == narrowest,
+            CL_INVALID_VALUE, "the flag {:#x} allows more than the parent's {:#x}", asked,
+            inherited);
+    return asked;
+  };
+  return narrowed(kernel_access, CL_MEM_READ_WRITE, 0) |
+         narrowed(host_access, 0, CL_MEM_HOST_NO_ACCESS) | (parent & host_pointer_use);
+}
+
+void* application_memory(const Buffer& buffer) {
+  const Storage& storage = buffer.storage();
+  if (storage.mode() != AllocMode::use_host_ptr) return nullptr;
+  return storage.host_copy() + buffer.window().begin;
+}
+
+void answer(Buffer& buffer, cl_mem_info name, const InfoReply& reply) {
+  switch (name) {
+    case CL_MEM_TYPE:
+      return reply.value<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER);
+    case CL_MEM_FLAGS:
+      return reply.value<cl_mem_flags>(buffer.flags());
+    case CL_MEM_SIZE:
+      return reply.value<size_t>(buffer.size());
+    case CL_MEM_HOST_PTR:
+      return reply.value<void*>(application_memory(buffer));
+    case CL_MEM_MAP_COUNT:
+      return reply.value<cl_uint>(buffer.storage().mappings().count(buffer));
+    case CL_MEM_REFERENCE_COUNT:
+      return reply.value<cl_uint>(buffer.application_references());
+    case CL_MEM_CONTEXT:
+      return reply.value<cl_context>(wrap(&buffer.context()));
+    case CL_MEM_ASSOCIATED_MEMOBJECT:
+      return reply.value<cl_mem>(wrap(buffer.parent()));
+    case CL_MEM_OFFSET:
+      return reply.value<size_t>(buffer.window().begin);
+    case CL_MEM_USES_SVM_POINTER:
+      return reply.value<cl_bool>(CL_FALSE);
+    case CL_MEM_PROPERTIES:
+      return reply.array(buffer.properties());
+    default:
+      fail_unknown_query(name);
+  }
+}
+
+}  // namespace
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr,
+                      cl_int* error) {
+  return guarded(error, [&] { return create(context, nullptr, flags, size, host_ptr); });
+}
+
+cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties,
+                                    cl_mem_flags flags, size_t size, void* host_ptr,
+                                    cl_int* error) {
+  return guarded(error, [&] { return create(context, properties, flags, size, host_ptr); });
+}
+
+cl_mem clCreateSubBuffer(cl_mem parent_handle, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void* info, cl_int* error) {
+  return guarded(error, [&] {
+    Buffer& parent = unwrap(parent_handle);
+    require(!parent.parent(), CL_INVALID_MEM_OBJECT, "the buffer is itself a sub-buffer");
+    const cl_mem_flags all_flags = sub_buffer_flags(parent.flags(), flags);
+    require(type == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE,
+            "{:#x} is not a buffer_create_type", type);
+    require(info != nullptr, CL_INVALID_VALUE, "buffer_create_info is null");
+    const auto [origin, size] = *static_cast<const cl_buffer_region*>(info);
+    require(size != 0, CL_INVALID_BUFFER_SIZE, "the region's size is zero");
+    const ByteRange window = checked_range(parent, origin, size);
+    require(origin % Buffer::alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "origin {} is not a multiple of {}", origin, Buffer::alignment);
+    return hand_over(make_ref<Buffer>(parent, all_flags, window));
+  });
+}
+
+cl_int clRetainMemObject(cl_mem buffer) {
+  return guarded([&] { retain(buffer); });
+}
+
+cl_int clReleaseMemObject(cl_mem handle) {
+  return guarded([&] {
+    const Ref<Buffer> buffer = unwrap(handle);
+    release(handle);
+    if (buffer->application_references() == 0 && !buffer->unshared()) {
+      buffer->context().part<Scheduler>().abandon(*buffer);
+    }
+  });
+}
+
+cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t capacity, void* value,
+                          size_t* size) {
+  return guarded([&] { answer(unwrap(buffer), name, {capacity, value, size}); });
+}
+
+cl_int clSetMemObjectDestructorCallback(cl_mem handle, void(CL_CALLBACK* notify)(cl_mem, void*),
+                                        void* user_data) {
+  return guarded([&] {
+    Buffer& buffer = unwrap(handle);
+    require(notify != nullptr, CL_INVALID_VALUE, "pfn_notify is null");
+    buffer.destructor_callbacks().add([=] { notify(handle, user_data); });
+  });
+}
+
+}  // namespace clutch::api

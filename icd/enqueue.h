@@ -1,0 +1,47 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <boost/container/small_vector.hpp>
+#include <cstddef>
+#include <memory>
+
+#include "mem/buffer.h"
+#include "queue/queue.h"
+
+namespace clutch::api {
+
+using Events = boost::container::small_vector<Event*, 4>;
+
+/// The events of a list that has at least one. A bad handle fails with `invalid`.
+Events unwrap_events(cl_uint count, const cl_event* handles, const Context& context,
+                     cl_int invalid);
+
+/// The parameters that every clEnqueue* call has, checked.
+class Enqueue {
+ public:
+  Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list, cl_event* event,
+          cl_int invalid_event = CL_INVALID_EVENT_WAIT_LIST);
+
+  Context& context() const { return queue_.context(); }
+  Device& device() const { return queue_.device(); }
+  /// A buffer of the queue's context.
+  Buffer& buffer(cl_mem handle) const;
+
+  /// A null operation does nothing, and takes its turn like any other.
+  void submit(cl_command_type type, std::unique_ptr<Operation> operation,
+              bool blocking = false) const;
+
+ private:
+  Queue& queue_;
+  Events wait_list_;
+  cl_event* event_;
+};
+
+/// `size` bytes from `offset`, which must lie within the buffer.
+ByteRange checked_range(const Buffer& buffer, std::size_t offset, std::size_t size);
+
+void require_host_read(const Buffer& buffer);
+void require_host_write(const Buffer& buffer);
+
+}  // namespace clutch::api

@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "enqueue.h"
+#include "entry.h"
+#include "entry_points.h"
+#include "handles.h"
+#include "program/kernel.h"
+#include "queue/run_kernel.h"
+
+namespace clutch::api {
+namespace {
+
+NDRange checked_ndrange(cl_uint dimensions, const size_t* offset, const size_t* global_size,
+                        const size_t* local_size) {
+  NDRange range{.dimensions = dimensions};
+  require(dimensions >= 1 && dimensions <= range.global_size.size(), CL_INVALID_WORK_DIMENSION,
+          "work_dim is {}, not 1, 2 or 3", dimensions);
+  if (offset) std::copy_n(offset, dimensions, range.offset.begin());
+  // No global size is an empty range.
+  range.global_size[0] = 0;
+  if (global_size) std::copy_n(global_size, dimensions, range.global_size.begin());
+  if (local_size) {
+    range.local_size.fill(1);
+    std::copy_n(local_size, dimensions, range.local_size.begin());
+    if (std::ranges::count(range.local_size, 0) != 0) {
+      require(std::ranges::count(range.global_size, 0) != 0, CL_INVALID_WORK_GROUP_SIZE,
+              "a local size is zero");
+      range.local_size.fill(0);
+    }
+  }
+  return range;
+}
+
+Kernel& unwrap_kernel(const Enqueue& enqueue, cl_kernel handle) {
+  Kernel& kernel = unwrap(handle);
+  require(&kernel.context() == &enqueue.context(), CL_INVALID_CONTEXT,
+          "the kernel and the queue are of different contexts");
+  return kernel;
+}
+
+}  // namespace
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel_handle, cl_uint dimensions,
+                              const size_t* offset, const size_t* global_size,
+                              const size_t* local_size, cl_uint wait_count,
+                              const cl_event* wait_list, cl_event* event) {
+  return guarded([&] {
+    const Enqueue enqueue(queue, wait_count, wait_list, event);
+    Kernel& kernel = unwrap_kernel(enqueue, kernel_handle);
+    const NDRange range = checked_ndrange(dimensions, offset, global_size, local_size);
+    enqueue.submit(CL_COMMAND_NDRANGE_KERNEL,
+                   std::make_unique<RunKernel>(kernel, enqueue.device(), range));
+  });
+}
+
+cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel_handle, cl_uint wait_count,
+                     const cl_event* wait_list, cl_event* event) {
+  return guarded([&] {
+    const Enqueue enqueue(queue, wait_count, wait_list, event);
+    Kernel& kernel = unwrap_kernel(enqueue, kernel_handle);
+    enqueue.submit(CL_COMMAND_TASK, std::make_unique<RunKernel>(kernel, enqueue.device(),
+                                                                NDRange{.local_size = {1, 1, 1}}));
+  });
+}
+
+}  // namespace clutch::api

@@ -1,0 +1,124 @@
+#include "queue/copy.h"
+
+#include "base/align.h"
+#include "mem/staging.h"
+
+namespace clutch {
+namespace {
+
+/// Copying this much on the calling thread takes about as long as waking another.
+constexpr std::uint64_t largest_bounce = 256 * kibibyte;
+
+Place place_of(BufferBox box, Device& device) {
+  return {&device, box.layout.shifted(box.buffer.address_on(device))};
+}
+
+ByteRange storage_span(BufferBox box, Extent extent) {
+  return box.layout.span(extent).shifted(box.buffer.window().begin);
+}
+
+Access reading(BufferBox box, Extent extent, Device& device) {
+  return {box.buffer, storage_span(box, extent), &device, true, false};
+}
+
+Access writing(BufferBox box, Extent extent, Device& device) {
+  const ByteRange span = storage_span(box, extent);
+  const bool has_gaps = span.size() != extent.bytes();
+  return {box.buffer, span, &device, has_gaps, true};
+}
+
+}  // namespace
+
+std::unique_ptr<Copy> Copy::read(Device& device, BufferBox source, Layout host, Extent extent) {
+  Storage& storage = source.buffer.storage();
+  const bool any_source = !storage.coherence().has_one_copy();
+  const Place from = any_source ? Place{&device, source.layout} : place_of(source, device);
+  auto copy = std::make_unique<Copy>(device, storage.memory(),
+                                     Transfer{{on_host, host}, from, extent}.simplified());
+  copy->accesses.push_back(reading(source, extent, device));
+  copy->any_source_ = any_source;
+  return copy;
+}
+
+std::unique_ptr<Copy> Copy::write(Device& device, BufferBox destination, Layout host,
+                                  Extent extent) {
+  const Transfer transfer{place_of(destination, device), {on_host, host}, extent};
+  auto copy =
+      std::make_unique<Copy>(device, destination.buffer.storage().memory(), transfer.simplified());
+  copy->accesses.push_back(writing(destination, extent, device));
+  return copy;
+}
+
+std::unique_ptr<Copy> Copy::between(Device& device, BufferBox destination, BufferBox source,
+                                    Extent extent) {
+  const Transfer transfer{place_of(destination, device), place_of(source, device), extent};
+  auto copy =
+      std::make_unique<Copy>(device, source.buffer.storage().memory(), transfer.simplified());
+  copy->accesses.push_back(reading(source, extent, device));
+  copy->accesses.push_back(writing(destination, extent, device));
+  return copy;
+}
+
+std::unique_ptr<Copy> Copy::move(Device& device, const Access& wanted, Coherence::Move move) {
+  Storage& storage = wanted.buffer->storage();
+  const auto place = [&](Location location) {
+    return Place{location, {storage.address_on(location) + move.range.begin}};
+  };
+  auto copy = std::make_unique<Copy>(
+      device, storage.memory(),
+      Transfer::linear(place(wanted.location), place(move.source), move.range.size()));
+  // The bytes do not change, so no other copy becomes stale.
+  copy->accesses.push_back({wanted.buffer, move.range, wanted.location, false, false});
+  return copy;
+}
+
+void Copy::locate() {
+  if (!any_source_) return;
+  Access& access = accesses.front();
+  access.location = access.coherence().source_for(access.range, &device_);
+  transfer_.source.location = access.location;
+  transfer_.source.layout.start =
+      access.buffer->storage().address_on(access.location) + access.range.begin;
+}
+
+Route Copy::route(const HostWrites& in_flight) {
+  if (transfer_.device() != &device_) return Route::host;
+  const Device* source = transfer_.source.location;
+  if (source == on_host || transfer_.destination.location == on_host) {
+    return route_with_host(in_flight);
+  }
+  return device_.driver().is_peer(source->driver()) ? Route::stream : Route::host;
+}
+
+Route Copy::route_with_host(const HostWrites& in_flight) {
+  const ByteRange host = transfer_.host_span();
+  const bool downloads = transfer_.destination.location == on_host;
+  pin_ = reach(device_, host);
+  if (pin_) {
+    if (!in_flight.stream_may_use(host)) return Route::host;
+  } else {
+    const bool bounces =
+        transfer_.extent.bytes() <= largest_bounce && (downloads || in_flight.host_may_read(host));
+    if (!bounces) return Route::host;
+    bounce_ = memory_.allocate_pinned(device_, transfer_.extent.bytes());
+    concludes = downloads;
+  }
+  if (downloads) host_output = host;
+  return Route::stream;
+}
+
+void Copy::issue(StreamHandle stream) {
+  if (!bounce_) return transfer_.issue(stream);
+  const Transfer into_bounce{bounce_place(), transfer_.source, transfer_.extent};
+  if (concludes) return into_bounce.issue(stream);
+  into_bounce.copy_on_host();
+  Transfer{transfer_.destination, bounce_place(), transfer_.extent}.issue(stream);
+}
+
+void Copy::conclude() {
+  Transfer{transfer_.destination, bounce_place(), transfer_.extent}.copy_on_host();
+}
+
+void Copy::run_on_host() { copy_and_wait(memory_, transfer_); }
+
+}  // namespace clutch

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+
+#include "mem/buffer.h"
+#include "queue/host_writes.h"
+
+namespace clutch {
+
+/// What a command does to part of one copy of a buffer.
+struct Access {
+  Ref<Buffer> buffer;
+  /// Within the buffer's storage.
+  ByteRange range;
+  Location location;
+  /// The bytes must be valid there first. An access that overwrites them all does not read.
+  bool reads;
+  bool writes;
+
+  Coherence& coherence() const { return buffer->storage().coherence(); }
+};
+
+/// Who does a command's work.
+enum class Route : std::uint8_t {
+  /// There is none: the command only orders others, or moves buffers.
+  nobody,
+  /// A stream of the queue's device, which can finish it with no further action by the host.
+  stream,
+  /// A host thread, once all that the command waits for has ended.
+  host,
+};
+
+/// The work of one command. It keeps what it uses alive, and is destroyed when the command ends.
+/// This base class does nothing, and so is a marker.
+///
+/// The scheduler makes all calls but run_on_host() under its lock, so they must not wait.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  /// A last chance to change `accesses`, now that earlier commands have been issued.
+  virtual void locate() {}
+  /// Called when the accesses are valid, and again if the command had to wait after all.
+  virtual Route route(const HostWrites& /*in_flight*/) { return Route::nobody; }
+
+  virtual void issue(StreamHandle /*stream*/) {}
+  /// Short host work that follows the stream's, if `concludes` is set.
+  virtual void conclude() {}
+  virtual void run_on_host() {}
+
+  boost::container::small_vector<Access, 2> accesses;
+  /// Set by route(): whether conclude() must run, and the host memory that the stream or
+  /// conclude() will write.
+  bool concludes = false;
+  ByteRange host_output;
+};
+
+}  // namespace clutch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "base/threads.h"
+#include "device/device.h"
+
+namespace clutch {
+
+/// A command's times, in nanoseconds on the host's clock. The scheduler fills it in under its lock;
+/// it does not change once the command has ended.
+class Profile {
+ public:
+  explicit Profile(Device& device) : queued(host_nanoseconds()), device_(device) {}
+
+  /// Around work on a stream.
+  void begin_on(StreamHandle stream);
+  Ref<Fence> end_on(StreamHandle stream);
+  /// Before work on the host.
+  void begin_on_host();
+
+  /// Counts the time of a move that is really this command's work, as for a map.
+  void include(std::shared_ptr<Profile> move);
+
+  /// Works out the times once the work is done. It starts no earlier than `earliest`.
+  void resolve(std::uint64_t earliest);
+
+  std::uint64_t queued;
+  std::uint64_t submitted = 0;
+  std::uint64_t started = 0;
+  std::uint64_t ended = 0;
+
+ private:
+  Device& device_;
+  DeviceClock::Anchor anchor_;
+  Ref<Fence> start_fence_;
+  Ref<Fence> end_fence_;
+  std::shared_ptr<Profile> first_move_;
+};
+
+}  // namespace clutch

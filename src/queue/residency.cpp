@@ -1,0 +1,79 @@
+#include "queue/residency.h"
+
+#include <utility>
+
+#include "queue/copy.h"
+
+namespace clutch {
+namespace {
+
+/// A map or unmap that copies nothing itself.
+class Remap final : public Operation {
+ public:
+  Remap(Buffer& buffer, std::shared_ptr<const Mapping> mapping, bool reads, bool writes)
+      : buffer_(buffer), mapping_(std::move(mapping)) {
+    if (buffer.storage().maps_in_place()) {
+      accesses.push_back({buffer, mapping_->range, on_host, reads, writes});
+    }
+  }
+
+ private:
+  Ref<Buffer> buffer_;
+  std::shared_ptr<const Mapping> mapping_;
+};
+
+std::unique_ptr<Operation> staged(decltype(Copy::read) direction, Device& device, Buffer& buffer,
+                                  std::shared_ptr<const Mapping> mapping) {
+  const BufferBox box{buffer, {mapping->range.begin - buffer.window().begin}};
+  std::unique_ptr<Copy> copy =
+      direction(device, box, {address_of(mapping->pointer)}, {mapping->range.size()});
+  copy->hold(std::move(mapping));
+  return copy;
+}
+
+}  // namespace
+
+std::shared_ptr<const Mapping> make_mapping(Device& device, Buffer& buffer, ByteRange range,
+                                            cl_map_flags flags) {
+  Storage& storage = buffer.storage();
+  Mapping mapping{.buffer = &buffer, .range = range.shifted(buffer.window().begin), .flags = flags};
+  if (storage.maps_in_place()) {
+    mapping.pointer = storage.host_copy() + mapping.range.begin;
+  } else {
+    mapping.staging = HostMemory::pinned(storage.memory(), device, range.size());
+    mapping.pointer = mapping.staging.data();
+  }
+  return std::make_shared<const Mapping>(std::move(mapping));
+}
+
+std::unique_ptr<Operation> map_operation(Device& device, Buffer& buffer,
+                                         std::shared_ptr<const Mapping> mapping) {
+  const bool downloads = mapping->downloads();
+  if (downloads && !buffer.storage().maps_in_place()) {
+    return staged(Copy::read, device, buffer, std::move(mapping));
+  }
+  return std::make_unique<Remap>(buffer, std::move(mapping), downloads, false);
+}
+
+std::unique_ptr<Operation> unmap_operation(Device& device, Buffer& buffer,
+                                           std::shared_ptr<const Mapping> mapping) {
+  const bool uploads = mapping->uploads();
+  if (uploads && !buffer.storage().maps_in_place()) {
+    return staged(Copy::write, device, buffer, std::move(mapping));
+  }
+  return std::make_unique<Remap>(buffer, std::move(mapping), false, uploads);
+}
+
+std::unique_ptr<Operation> migrate_operation(Location destination, std::span<Buffer* const> buffers,
+                                             bool keep_contents) {
+  auto operation = std::make_unique<Operation>();
+  for (Buffer* buffer : buffers) {
+    if (destination == on_host && !buffer->storage().host_copy()) continue;
+    buffer->storage().address_on(destination);
+    operation->accesses.push_back(
+        {*buffer, buffer->window(), destination, keep_contents, !keep_contents});
+  }
+  return operation;
+}
+
+}  // namespace clutch

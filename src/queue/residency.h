@@ -1,0 +1,26 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <memory>
+#include <span>
+
+#include "queue/operation.h"
+
+/// The commands that choose where a buffer's bytes are: map, unmap and migrate.
+namespace clutch {
+
+/// Prepares the memory for a map of `range`, which is within the buffer.
+std::shared_ptr<const Mapping> make_mapping(Device& device, Buffer& buffer, ByteRange range,
+                                            cl_map_flags flags);
+
+std::unique_ptr<Operation> map_operation(Device& device, Buffer& buffer,
+                                         std::shared_ptr<const Mapping> mapping);
+std::unique_ptr<Operation> unmap_operation(Device& device, Buffer& buffer,
+                                           std::shared_ptr<const Mapping> mapping);
+
+/// A buffer with no host side stays where it is when asked to go to the host.
+std::unique_ptr<Operation> migrate_operation(Location destination, std::span<Buffer* const> buffers,
+                                             bool keep_contents);
+
+}  // namespace clutch

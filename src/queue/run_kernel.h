@@ -1,0 +1,27 @@
+#pragma once
+
+#include "program/kernel_launch.h"
+#include "queue/operation.h"
+
+namespace clutch {
+
+/// A kernel launch as a command.
+class RunKernel final : public Operation {
+ public:
+  RunKernel(Kernel& kernel, Device& device, const NDRange& range) : launch_(kernel, device, range) {
+    concludes = launch_.prints();
+    for (const auto& [buffer, written] : launch_.buffers()) {
+      if (buffer->storage().coherence().has_one_copy()) continue;
+      accesses.push_back({buffer, buffer->window(), &device, true, written});
+    }
+  }
+
+  Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
+  void issue(StreamHandle stream) override { launch_.issue(stream); }
+  void conclude() override { launch_.print(); }
+
+ private:
+  KernelLaunch launch_;
+};
+
+}  // namespace clutch

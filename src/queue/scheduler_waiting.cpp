@@ -1,0 +1,213 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "queue/scheduler.h"
+
+namespace clutch {
+
+Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler), lock_(scheduler.mutex_) {
+  acquired();
+}
+
+Scheduler::Lock::~Lock() { releasing(); }
+
+void Scheduler::Lock::acquired() {
+  scheduler_.owner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+}
+
+void Scheduler::Lock::releasing() {
+  scheduler_.advance_ready();
+  if (std::exchange(scheduler_.has_news_, false) && scheduler_.sleepers_ > 0) {
+    scheduler_.changed_.notify_all();
+  }
+  scheduler_.owner_.store({}, std::memory_order_relaxed);
+}
+
+template <class Work>
+cl_int Scheduler::Lock::released(const char* activity, Work work) {
+  releasing();
+  lock_.unlock();
+  cl_int outcome = CL_COMPLETE;
+  try {
+    work();
+  } catch (...) {
+    outcome = report_exception(activity);
+  }
+  lock_.lock();
+  acquired();
+  return outcome;
+}
+
+void Scheduler::Lock::wait_for_change() {
+  releasing();
+  ++scheduler_.sleepers_;
+  scheduler_.changed_.wait(lock_);
+  --scheduler_.sleepers_;
+  acquired();
+}
+
+void Scheduler::advance_ready() noexcept {
+  while (!ready_.empty()) {
+    const Ref<Event> command = std::move(ready_.front());
+    ready_.pop_front();
+    try {
+      advance(*command);
+    } catch (...) {
+      report_exception("advancing a command");
+    }
+  }
+}
+
+void Scheduler::wait(Event& event) {
+  if (event.has_ended()) return;
+  Lock lock(*this);
+  wait(lock, event);
+}
+
+void Scheduler::finish(Queue& queue) {
+  Lock lock(*this);
+  for (const Ref<Event>& command : queue.frontier()) wait(lock, *command);
+  // What a marker waited for on other streams has ended too, but still holds its buffers.
+  if (!queue.in_order()) poll(queue);
+  require(!std::exchange(queue.unreported_failure_, false), CL_OUT_OF_RESOURCES,
+          "a command in the queue has failed");
+}
+
+void Scheduler::refresh(Event& event) {
+  if (event.has_ended()) return;
+  const Lock lock(*this);
+  if (event.timeline_) poll(*event.timeline_);
+}
+
+void Scheduler::abandon(Queue& queue) {
+  const Lock lock(*this);
+  for (const Ref<Event>& command : newest_in_flight()) {
+    if (command->queue() == &queue) watch(*command);
+  }
+}
+
+void Scheduler::abandon(Buffer& buffer) {
+  const bool awaited = !buffer.destructor_callbacks().empty();
+  if (awaited) buffer.destructor_callbacks().add([token = awaited_releases_] {});
+  const Lock lock(*this);
+  for (const Ref<Event>& command : newest_in_flight()) {
+    // This fence lets a later release find the memory free, with no thread to wake.
+    poll(*command->timeline_, command->serial_);
+    if (awaited && command->timeline_) watch(*command);
+  }
+}
+
+void Scheduler::wait(Lock& lock, Event& event) {
+  for (advance_ready(); !event.has_ended(); advance_ready()) {
+    // A parked command is best served by waiting for its dependency on this very thread.
+    const auto issued = std::ranges::find_if(
+        event.dependencies_, [](const Event::Link& link) { return link.event->timeline_; });
+    const Ref<Event> next = issued == event.dependencies_.end() ? Ref(event) : issued->event;
+    if (next->timeline_) {
+      wait_through(lock, *next->timeline_, next->serial_);
+    } else if (event.stage_ == Event::Stage::ready_for_host) {
+      run_on_host(lock, event);
+    } else {
+      lock.wait_for_change();
+    }
+  }
+}
+
+/// The caller keeps the timeline's queue alive.
+void Scheduler::wait_through(Lock& lock, Timeline& timeline, std::uint64_t serial) {
+  Timeline::Mark mark;
+  try {
+    mark = timeline.mark_for(serial);
+  } catch (...) {
+    return retire(timeline, timeline.newest_serial(), report_exception("waiting for a device"));
+  }
+  const cl_int outcome = lock.released("waiting for a device", [&] { mark.fence->wait(); });
+  retire(timeline, mark.serial, outcome);
+}
+
+void Scheduler::run_on_host(Lock& lock, Event& command) {
+  command.stage_ = Event::Stage::on_host_thread;
+  set_status(command, CL_RUNNING);
+  if (command.profile_) command.profile_->begin_on_host();
+  const cl_int outcome = lock.released("a transfer", [&] { command.operation_->run_on_host(); });
+  if (outcome != CL_COMPLETE) fail_with(command, outcome);
+  end(command);
+}
+
+/// Sees to it that an issued command is retired when it ends, even if nobody asks.
+void Scheduler::watch(Event& command) {
+  Timeline& timeline = *command.timeline_;
+  timeline.watched_through = std::max(timeline.watched_through, command.serial_);
+  if (timeline.has_watcher) return;
+  run_in_background([this, &timeline, queue = Ref(timeline.queue())] { follow(timeline); });
+  timeline.has_watcher = true;
+}
+
+void Scheduler::follow(Timeline& timeline) {
+  Lock lock(*this);
+  // One fence at a time, since an earlier command may come to be watched meanwhile.
+  while (timeline.retired_serial() < timeline.watched_through) {
+    wait_through(lock, timeline, timeline.retired_serial() + 1);
+    advance_ready();
+  }
+  timeline.has_watcher = false;
+}
+
+void Scheduler::poll(Queue& queue) {
+  for (Timeline& timeline : queue.free_running_) poll(timeline);
+  for (Timeline& timeline : queue.waiting_) poll(timeline);
+}
+
+/// Retires what has ended. If a serial is given, it first makes sure that a fence follows that.
+void Scheduler::poll(Timeline& timeline, std::uint64_t fenced_serial) {
+  std::uint64_t serial = timeline.newest_serial();
+  cl_int outcome = CL_COMPLETE;
+  try {
+    if (fenced_serial > timeline.retired_serial()) timeline.mark_for(fenced_serial);
+    serial = timeline.poll();
+  } catch (...) {
+    outcome = report_exception("asking a device");
+  }
+  retire(timeline, serial, outcome);
+}
+
+/// Ends the commands through `serial`. After a fault nobody can say which of them had finished.
+void Scheduler::retire(Timeline& timeline, std::uint64_t serial, cl_int outcome) {
+  while (timeline.retired_serial() < serial) {
+    const Ref<Event> command = timeline.retire_oldest();
+    if (timeline.idle()) timeline.unlink();
+    if (outcome != CL_COMPLETE) fail_with(*command, outcome);
+    if (command->outcome_ == CL_COMPLETE) conclude(*command, timeline);
+    end(*command);
+  }
+}
+
+void Scheduler::conclude(Event& command, Timeline& timeline) {
+  try {
+    if (command.operation_->concludes) command.operation_->conclude();
+    // Reading the times costs two driver calls, which nobody needs once the event is released.
+    if (command.unshared() && !command.is_move_) command.profile_.reset();
+    if (command.profile_) {
+      command.profile_->resolve(timeline.last_profiled_end);
+      if (!command.is_move_) timeline.last_profiled_end = command.profile_->ended;
+    }
+  } catch (...) {
+    fail_with(command, report_exception("concluding a command"));
+  }
+}
+
+/// Waits for all that is in flight, so that the memory of released buffers comes back.
+void Scheduler::drain() {
+  if (owner_.load(std::memory_order_relaxed) == std::this_thread::get_id()) return;
+  Lock lock(*this);
+  for (const Ref<Event>& command : newest_in_flight()) wait(lock, *command);
+}
+
+std::vector<Ref<Event>> Scheduler::newest_in_flight() {
+  std::vector<Ref<Event>> commands;
+  for (const Timeline& timeline : busy_timelines_) commands.emplace_back(timeline.newest());
+  return commands;
+}
+
+}  // namespace clutch

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "device/device.h"
+#include "queue/event.h"
+
+namespace clutch {
+
+/// A stream and the commands in flight on it, numbered in order. Driver events cost time, so only
+/// some commands are followed by a fence; the others are known to have ended when a later one has.
+///
+/// A queue owns it, and the scheduler uses it under its lock.
+class Timeline : public ListHook {
+ public:
+  struct Mark {
+    std::uint64_t serial;
+    Ref<Fence> fence;
+  };
+
+  explicit Timeline(Queue& queue);
+
+  Queue& queue() const { return queue_; }
+  StreamHandle stream() const { return stream_.get(); }
+
+  bool idle() const { return in_flight_.empty(); }
+  /// These two need a command in flight.
+  Event& oldest() const { return *in_flight_.front(); }
+  Event& newest() const { return *in_flight_.back(); }
+  std::uint64_t newest_serial() const { return issued_; }
+  /// Every command up to this serial has been retired.
+  std::uint64_t retired_serial() const { return issued_ - in_flight_.size(); }
+
+  /// Adds the command that the stream was just given, and returns its serial.
+  std::uint64_t push(Event& command, bool concludes);
+  /// Notes a fence that was just recorded.
+  void add_mark(Ref<Fence> fence) { marks_.push_back({issued_, std::move(fence)}); }
+  /// The first fence at or after a command in flight. It records one if there is none.
+  const Mark& mark_for(std::uint64_t serial);
+
+  /// The last serial that a fence shows to have ended. It throws if the device has faulted.
+  std::uint64_t poll() const;
+  Ref<Event> retire_oldest();
+
+  /// Whether the host still has work to do for a command up to this one.
+  bool concludes_through(std::uint64_t serial) const {
+    return !concluding_.empty() && concluding_.front() <= serial;
+  }
+
+  /// A background thread follows the stream until this serial is retired.
+  std::uint64_t watched_through = 0;
+  bool has_watcher = false;
+  /// When the last profiled command ended.
+  std::uint64_t last_profiled_end = 0;
+
+ private:
+  Queue& queue_;
+  Stream stream_;
+  std::uint64_t issued_ = 0;
+  std::deque<Ref<Event>> in_flight_;
+  std::deque<Mark> marks_;
+  std::deque<std::uint64_t> concluding_;
+};
+
+}  // namespace clutch
