@@ -3,6 +3,7 @@ add_library(clutch SHARED
   buffer.cpp
   context.cpp
   device.cpp
+  device_amd.cpp
   device_info.cpp
   device_language.cpp
   dispatch.cpp

@@ -207,6 +207,7 @@ void answer_vendor_query(const Device& device, cl_device_info name, const InfoRe
   if (facts.pci && name == CL_DEVICE_PCI_BUS_INFO_KHR) {
     return reply.value<cl_device_pci_bus_info_khr>({pci.domain, pci.bus, pci.device, pci.function});
   }
+  if (facts.amd) return answer_amd_query(device, *facts.amd, name, reply);
   if (!facts.nvidia) fail_unknown_query(name);
   switch (name) {
     case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:

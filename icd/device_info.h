@@ -14,5 +14,7 @@ void answer_limit_query(const Device& device, cl_device_info name, const InfoRep
 void answer_language_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_absent_feature_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_vendor_query(const Device& device, cl_device_info name, const InfoReply& reply);
+void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_info name,
+                      const InfoReply& reply);
 
 }  // namespace clutch::api

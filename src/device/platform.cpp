@@ -23,6 +23,9 @@ constexpr std::array backends{
 #ifdef CLUTCH_WITH_CUDA
     Backend{"cuda", find_cuda_devices},
 #endif
+#ifdef CLUTCH_WITH_HIP
+    Backend{"hip", find_hip_devices},
+#endif
     Backend{"cpu", find_cpu_devices},
 };
 

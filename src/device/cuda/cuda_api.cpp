@@ -14,13 +14,6 @@ namespace {
 
 constexpr int oldest_version = 11040;
 
-template <class Pointer>
-void resolve(const SharedLibrary& library, const char* symbol, Entry<Pointer>& entry) {
-  entry = {library.find<Pointer>(symbol), symbol};
-  require(entry.call != nullptr, CL_DEVICE_NOT_FOUND,
-          "libcuda.so.1 lacks {}; Clutch needs a driver for CUDA 11.4 or later", symbol);
-}
-
 /// The first driver branch that supports a CUDA version.
 int first_branch(int version) {
   if (version >= 13000) return 580;
@@ -46,7 +39,7 @@ std::string find_release(const void* function, int version) {
 
 Api::Api() {
   const SharedLibrary library("libcuda.so.1");
-#define CLUTCH_RESOLVE(name, symbol, Pointer) resolve(library, #symbol, name);
+#define CLUTCH_RESOLVE(name, symbol, Pointer) resolve(library, #symbol, name, "CUDA 11.4");
   CLUTCH_CUDA_FUNCTIONS(CLUTCH_RESOLVE)
 #undef CLUTCH_RESOLVE
 
@@ -58,15 +51,10 @@ Api::Api() {
   release = find_release(reinterpret_cast<const void*>(init.call), version);
 }
 
-const char* Api::name_of(CUresult result) const {
+const char* Api::name_of(int result) const {
   const char* name = nullptr;
-  get_error_name.call(result, &name);
+  get_error_name.call(static_cast<CUresult>(result), &name);
   return name ? name : "an unknown error";
-}
-
-void Api::raise(const char* symbol, CUresult result) const {
-  fail(result == CUDA_ERROR_OUT_OF_MEMORY ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES,
-       "{} gave {} ({})", symbol, name_of(result), static_cast<int>(result));
 }
 
 }  // namespace clutch::cuda

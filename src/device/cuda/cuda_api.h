@@ -2,7 +2,10 @@
 
 #include <cudaTypedefs.h>
 
+#include <cstdint>
 #include <string>
+
+#include "device/vendor_api.h"
 
 namespace clutch::cuda {
 
@@ -56,29 +59,30 @@ namespace clutch::cuda {
   X(func_get_attribute, cuFuncGetAttribute, PFN_cuFuncGetAttribute_v2020)             \
   X(func_set_attribute, cuFuncSetAttribute, PFN_cuFuncSetAttribute_v9000)
 
-template <class Pointer>
-struct Entry {
-  Pointer call = nullptr;
-  const char* symbol = nullptr;
-};
-
-/// libcuda, opened and initialised. It is never changed or destroyed; any thread may call it.
-class Api {
+/// libcuda, opened and initialised.
+class Api final : public VendorApi {
  public:
+  using Address = CUdeviceptr;
+  using Stream = CUstream;
+  using Event = CUevent;
+  using Module = CUmodule;
+  using Function = CUfunction;
+
+  static constexpr unsigned host_alloc_portable = CU_MEMHOSTALLOC_PORTABLE;
+  static constexpr unsigned host_register_portable = CU_MEMHOSTREGISTER_PORTABLE;
+  static constexpr unsigned stream_non_blocking = CU_STREAM_NON_BLOCKING;
+  static constexpr unsigned event_blocking_sync = CU_EVENT_BLOCKING_SYNC;
+  static constexpr unsigned event_disable_timing = CU_EVENT_DISABLE_TIMING;
+  static constexpr std::uint64_t launch_buffer_pointer = CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT;
+  static constexpr std::uint64_t launch_buffer_size = CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT;
+  static constexpr std::uint64_t launch_end = CU_LAUNCH_PARAM_END_AS_INT;
+  static constexpr auto function_max_threads = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+  static constexpr auto function_private_size = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+
   /// Throws an Error with the reason if there is no usable driver.
   Api();
 
-  /// Calls a function, and throws an Error unless it succeeds.
-  template <class Pointer, class... Args>
-  void check(const Entry<Pointer>& entry, Args... arguments) const {
-    const CUresult result = entry.call(arguments...);
-    if (result != CUDA_SUCCESS) [[unlikely]] {
-      raise(entry.symbol, result);
-    }
-  }
-
-  [[noreturn]] void raise(const char* symbol, CUresult result) const;
-  const char* name_of(CUresult result) const;
+  const char* name_of(int result) const override;
 
   /// The newest CUDA that the driver supports, as 1000 * major + 10 * minor.
   int version = 0;
