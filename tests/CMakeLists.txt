@@ -10,7 +10,7 @@ target_link_libraries(clutch_test_base PUBLIC Catch2::Catch2WithMain Threads::Th
 # One suite for every back end. It links only to the system's loader and tests the devices that
 # the environment gives it, so the same file runs against an unpacked archive.
 file(GLOB api_tests CONFIGURE_DEPENDS api/*.cpp)
-add_executable(clutch-api-tests support/fixture.cpp ${api_tests})
+add_executable(clutch-api-tests support/fixture.cpp support/model.cpp ${api_tests})
 target_include_directories(clutch-api-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
 target_compile_definitions(clutch-api-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
 target_link_libraries(clutch-api-tests PRIVATE

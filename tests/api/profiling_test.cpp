@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "support/commands.h"
+
+namespace clutch::test {
+namespace {
+
+cl_ulong device_time(cl_device_id device) {
+  cl_ulong on_device = 0;
+  cl_ulong on_host = 0;
+  ok(clGetDeviceAndHostTimer(device, &on_device, &on_host));
+  return on_device;
+}
+
+cl_ulong time_of(cl_event event, cl_profiling_info name) {
+  return info<cl_ulong>(clGetEventProfilingInfo, event, name);
+}
+
+TEST_CASE_METHOD(Fixture, "Each command's times are in order, on the device timer's clock") {
+  const cl_mem_flags mode = GENERATE(from_range(allocation_modes));
+  constexpr std::size_t size = 1 << 20;
+  Bytes memory(size);
+  Bytes host(size);
+  const Buffer buffer = buffer_holding(*this, mode, memory.data(), size);
+  const Kernel add = build_kernel(add_source);
+  set_arguments(add, buffer, cl_uchar{1});
+  const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
+
+  const cl_ulong before = device_time(device);
+  std::vector<Event> events(6);
+  ok(clEnqueueWriteBuffer(timed, buffer, CL_FALSE, 0, size, host.data(), 0, nullptr,
+                          events[0].out()));
+  ok(enqueue(timed, add, {{size}}, events[1].out()));
+  ok(clEnqueueReadBuffer(timed, buffer, CL_FALSE, 0, 4, host.data(), 0, nullptr, events[2].out()));
+  void* pointer = create(clEnqueueMapBuffer, timed, buffer, CL_FALSE, CL_MAP_WRITE, 0, size, 0,
+                         nullptr, events[3].out());
+  ok(clEnqueueUnmapMemObject(timed, buffer, pointer, 0, nullptr, events[4].out()));
+  ok(clEnqueueMarkerWithWaitList(timed, 0, nullptr, events[5].out()));
+  ok(clFinish(timed));
+  const cl_ulong after = device_time(device);
+
+  cl_ulong previous_end = before;
+  for (const Event& event : events) {
+    const std::vector<cl_ulong> times{before,
+                                      time_of(event, CL_PROFILING_COMMAND_QUEUED),
+                                      time_of(event, CL_PROFILING_COMMAND_SUBMIT),
+                                      time_of(event, CL_PROFILING_COMMAND_START),
+                                      time_of(event, CL_PROFILING_COMMAND_END),
+                                      time_of(event, CL_PROFILING_COMMAND_COMPLETE),
+                                      after};
+    CAPTURE(mode, &event - events.data(), times);
+    CHECK(std::ranges::is_sorted(times));
+    CHECK(times[3] >= previous_end);
+    previous_end = times[4];
+  }
+  CHECK(time_of(events[1], CL_PROFILING_COMMAND_END) >
+        time_of(events[1], CL_PROFILING_COMMAND_START));
+}
+
+TEST_CASE_METHOD(Fixture, "Time spent behind a user event is not the command's own") {
+  constexpr cl_ulong delay = 200'000'000;
+  const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Event gate(create(clCreateUserEvent, context));
+  const Event done = fill(timed, make_buffer(64), 1, gate);
+  cl_ulong time = 0;
+  CHECK(clGetEventProfilingInfo(done, CL_PROFILING_COMMAND_QUEUED, sizeof time, &time, nullptr) ==
+        CL_PROFILING_INFO_NOT_AVAILABLE);
+  std::this_thread::sleep_for(std::chrono::nanoseconds(delay));
+  ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  ok(clFinish(timed));
+  CHECK(time_of(done, CL_PROFILING_COMMAND_START) - time_of(done, CL_PROFILING_COMMAND_QUEUED) >=
+        delay);
+}
+
+TEST_CASE_METHOD(Fixture, "A queue without profiling gives no times") {
+  const Event done = fill(queue, make_buffer(64), 1);
+  ok(clFinish(queue));
+  cl_ulong time = 0;
+  CHECK(clGetEventProfilingInfo(done, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr) ==
+        CL_PROFILING_INFO_NOT_AVAILABLE);
+}
+
+}  // namespace
+}  // namespace clutch::test
