@@ -1,0 +1,102 @@
+# The stand-ins need a tree of their own: a copy of the library, with a wrapper where it looks for
+# its compiler. Each vendor's library has a folder there, to be put on LD_LIBRARY_PATH.
+set(root ${PROJECT_BINARY_DIR}/standin)
+
+add_custom_command(OUTPUT ${root}/lib/libclutch.so
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:clutch> ${root}/lib/libclutch.so
+  DEPENDS clutch)
+file(GENERATE OUTPUT ${root}/vendors/clutch.icd CONTENT "${root}/lib/libclutch.so\n")
+add_custom_target(standins ALL DEPENDS ${root}/lib/libclutch.so)
+
+add_library(standin_settings INTERFACE)
+target_include_directories(standin_settings INTERFACE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(standin_settings INTERFACE STANDIN_ROOT="${root}")
+
+add_executable(standin-compiler compiler_wrapper.cpp)
+target_link_libraries(standin-compiler PRIVATE standin_settings clutch_program)
+target_compile_definitions(standin-compiler PRIVATE
+  STANDIN_REAL_COMPILER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/clutch-cc")
+set_target_properties(standin-compiler PROPERTIES
+  OUTPUT_NAME clutch-cc RUNTIME_OUTPUT_DIRECTORY ${root}/bin)
+add_dependencies(standins standin-compiler)
+
+find_program(CLUTCH_PTXAS ptxas HINTS ${cuda_roots} PATH_SUFFIXES bin)
+if(CLUTCH_PTXAS)
+  target_compile_definitions(standin-compiler PRIVATE STANDIN_PTXAS="${CLUTCH_PTXAS}")
+endif()
+
+add_library(standin_core OBJECT
+  core/kernels.cpp
+  core/machine.cpp
+  core/memory.cpp
+  core/streams.cpp
+  core/transfers.cpp)
+target_link_libraries(standin_core PUBLIC standin_settings clutch_cpu)
+
+function(add_standin folder source name suffix)
+  add_library(standin-${folder} MODULE ${source})
+  target_link_libraries(standin-${folder} PRIVATE standin_core)
+  target_link_options(standin-${folder} PRIVATE LINKER:-z,nodelete,-z,defs)
+  set_target_properties(standin-${folder} PROPERTIES
+    OUTPUT_NAME ${name} SUFFIX ${suffix} LIBRARY_OUTPUT_DIRECTORY ${root}/${folder})
+  add_dependencies(standins standin-${folder})
+endfunction()
+
+add_executable(clutch-standin-tests
+  discovery_test.cpp
+  standin_fixture.cpp
+  strictness_test.cpp
+  traffic_test.cpp
+  ../support/fixture.cpp)
+target_include_directories(clutch-standin-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
+target_compile_definitions(clutch-standin-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
+target_link_libraries(clutch-standin-tests PRIVATE
+  standin_settings clutch_test_base clutch_base ${CLUTCH_OPENCL_LOADER})
+
+# Sets `variables` to give Clutch these back ends, over the stand-ins in these folders.
+function(standin_variables backends)
+  list(TRANSFORM ARGN PREPEND ${root}/)
+  list(JOIN ARGN : path)
+  set(variables OCL_ICD_VENDORS=${root}/vendors/ CLUTCH_CACHE_DIR=${root}/cache
+    CLUTCH_BACKENDS=${backends} LD_LIBRARY_PATH=${path} PARENT_SCOPE)
+endfunction()
+
+# Runs the API suite, and the tests that look beneath it, on one stand-in.
+function(test_standin backend folder)
+  standin_variables(${backend} ${folder})
+  clutch_add_api_run(api-${folder} ${variables})
+  add_test(NAME standin-${folder} COMMAND clutch-standin-tests "[${backend}]~[.],[gpu]~[.]")
+  set_tests_properties(standin-${folder} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 300)
+endfunction()
+
+if(CLUTCH_CUDA_INCLUDE_DIR)
+  add_standin(cuda cuda.cpp cuda .so.1)
+  target_include_directories(standin-cuda SYSTEM PRIVATE ${CLUTCH_CUDA_INCLUDE_DIR})
+  test_standin(cuda cuda)
+  standin_variables(cuda,cpu cuda)
+  clutch_add_api_run(api-cuda-and-cpu ${variables} STANDIN_DEVICES=1)
+endif()
+
+if(CLUTCH_HIP)
+  foreach(major 5 6)
+    add_standin(hip${major} hip.cpp amdhip64 .so)
+    target_compile_definitions(standin-hip${major} PRIVATE STANDIN_HIP_MAJOR=${major})
+    test_standin(hip hip${major})
+  endforeach()
+  if(CLUTCH_CUDA_INCLUDE_DIR)
+    standin_variables(hip,cuda hip6 cuda)
+    clutch_add_api_run(api-hip-and-cuda ${variables} STANDIN_DEVICES=1)
+  endif()
+
+  find_path(CLUTCH_HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS /opt/rocm/include)
+  if(CLUTCH_HIP_INCLUDE_DIR)
+    add_executable(clutch-hip-abi-test hip_abi_test.cpp)
+    target_include_directories(clutch-hip-abi-test SYSTEM PRIVATE ${CLUTCH_HIP_INCLUDE_DIR})
+    target_compile_definitions(clutch-hip-abi-test PRIVATE
+      __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
+    target_link_libraries(clutch-hip-abi-test PRIVATE clutch_test_base clutch_base)
+    add_test(NAME hip-abi COMMAND clutch-hip-abi-test)
+  else()
+    message(WARNING "HIP's headers were not found: our declarations of HIP will not be tested.")
+  endif()
+endif()

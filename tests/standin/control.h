@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+/// The stand-ins are libraries with the names of CUDA's and HIP's. They let the real back ends run
+/// with no GPU, and end the process with a message when a call breaks the vendor's rules or
+/// device/driver.h's. They interpret no GPU code: a kernel runs as its program's CPU build, which
+/// compiler_wrapper.cpp has filed. So they prove the runtime, and only a GPU proves generated code.
+///
+/// Variables read at the start: STANDIN_DEVICES (2), STANDIN_VERSION (the number that the library
+/// reports) and STANDIN_INIT_RESULT (what initialising returns).
+namespace clutch::standin {
+
+/// A test's handle on one stand-in library, from its `clutch_standin_control()`. Any thread may
+/// use it.
+class Control {
+ public:
+  /// Calls so far of an operation, by its name in core/operations.h, or one of these totals:
+  /// "contexts", "pageable_copies", "bytes_to_device", "bytes_to_host", "bytes_within_device",
+  /// "bytes_between_devices".
+  virtual std::uint64_t count(const std::string& what) = 0;
+
+  /// After `skipped` more calls of an operation, makes `times` of them run out of memory. An empty
+  /// name means any operation.
+  virtual void fail(const std::string& operation, std::uint64_t skipped, std::uint64_t times) = 0;
+
+  /// Moves the devices' clock, and not the host's.
+  virtual void advance_clock(std::uint64_t nanoseconds) = 0;
+
+  /// From now on, a violation only fails its call. This returns those since it was last called.
+  virtual std::vector<std::string> collect_violations() = 0;
+
+  /// What an application that also uses the vendor's API would do. A device of -1 is no context.
+  virtual int current_device() = 0;
+  virtual void make_current(int device) = 0;
+  virtual bool pin(void* memory, std::size_t size) = 0;
+  virtual bool unpin(void* memory) = 0;
+
+ protected:
+  ~Control() = default;
+};
+
+}  // namespace clutch::standin

@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "device/cpu/grid.h"
+#include "device/cpu/module.h"
+#include "standin/core/memory.h"
+#include "standin/filing.h"
+
+namespace clutch::standin {
+namespace {
+
+struct Module {
+  int device;
+  Executable gpu;
+  /// Empty if the program has no CPU build.
+  Executable cpu;
+  std::shared_ptr<OpaqueModule> code;
+  std::map<std::string, void*> functions;
+  Progress uses;
+};
+
+struct Kernel {
+  int device;
+  Module* module;
+  const KernelInfo* info;
+  std::uint32_t allowed_dynamic_size;
+};
+
+Handles<Module>& modules = *new Handles<Module>("module");
+Handles<Kernel>& kernels = *new Handles<Kernel>("function");
+
+std::optional<Executable> filed_build(std::string_view image, std::string_view kind) {
+  const std::optional<std::string> bytes = read_whole(filed_path(image, kind));
+  return bytes ? decode_program_binary(*bytes, Origin::compiler).native : std::nullopt;
+}
+
+void check_shape(const Launch& launch, const Kernel& kernel) {
+  std::uint64_t items = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const std::uint64_t block = launch.block[axis];
+    const std::uint64_t grid = launch.grid[axis];
+    demand(block >= 1 && block <= model.max_block[axis] && grid >= 1 &&
+               grid <= model.max_grid[axis] && grid * block <= model.max_launch_items,
+           "{} groups of {} along axis {}", grid, block, axis);
+    items *= block;
+  }
+  demand(items <= max_group_size, "a group of {} work-items", items);
+  demand(launch.dynamic_local_size <= kernel.allowed_dynamic_size,
+         "{} bytes of dynamic local memory, where the function is allowed {}",
+         launch.dynamic_local_size, kernel.allowed_dynamic_size);
+  demand(launch.dynamic_local_size >= kernel.info->reserved_local_size,
+         "no room for the kernel's own local variables");
+}
+
+std::vector<std::byte> parameters_of(const Launch& launch, const KernelInfo& kernel) {
+  const auto key = [&](int index) { return reinterpret_cast<std::uintptr_t>(launch.extra[index]); };
+  demand(launch.extra && key(0) == 1 && key(2) == 2 && key(4) == launch.end_key,
+         "`extra` is not a buffer, its size and the end");
+  const auto* bytes = static_cast<const std::byte*>(launch.extra[1]);
+  const std::size_t size = *static_cast<const std::size_t*>(launch.extra[3]);
+  const std::size_t expected = kernel.hidden_offset + sizeof(HiddenArguments);
+  demand(size == expected && size <= max_parameter_block, "{} bytes of parameters, not {}", size,
+         expected);
+  return {bytes, bytes + size};
+}
+
+/// The CPU build takes any range, but the GPU's code would have gone wrong.
+void check_fast_variant(const Launch& launch, const std::byte* hidden_bytes) {
+  HiddenArguments hidden{};
+  std::memcpy(&hidden, hidden_bytes, sizeof hidden);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const std::uint64_t items = std::uint64_t{launch.grid[axis]} * launch.block[axis];
+    demand(hidden.global_offset[axis] == 0 && hidden.group_base[axis] == 0 &&
+               hidden.global_size[axis] == items && items <= max_fast_global_size &&
+               hidden.enqueued_local_size[axis] == launch.block[axis],
+           "the fast variant was given a range that needs the general one");
+  }
+}
+
+/// Turns the device addresses among the parameters into the host's.
+void translate_pointers(const LateStream& stream, const KernelInfo& kernel, std::byte* parameters) {
+  const auto translate = [&](std::size_t offset) {
+    Address address = 0;
+    std::memcpy(&address, parameters + offset, sizeof address);
+    if (address != 0) address = reinterpret_cast<Address>(reach_from_kernel(stream, address));
+    std::memcpy(parameters + offset, &address, sizeof address);
+  };
+  for (const ArgumentInfo& argument : kernel.arguments) {
+    using enum ArgumentInfo::Kind;
+    if (argument.kind == global_pointer || argument.kind == constant_pointer) {
+      translate(argument.offset);
+    }
+  }
+  if (kernel.prints) translate(kernel.hidden_offset + offsetof(HiddenArguments, printf_buffer));
+}
+
+FunctionHandle cpu_twin(const Kernel& kernel) {
+  const std::vector<KernelInfo>& twins = kernel.module->cpu.kernels;
+  const auto twin = std::ranges::find(twins, kernel.info->name, &KernelInfo::name);
+  demand(twin != twins.end(), "{} has no CPU build; a test of GPU assembly is tagged [hardware]",
+         kernel.info->name);
+  demand(twin->hidden_offset == kernel.info->hidden_offset &&
+             std::ranges::equal(twin->arguments, kernel.info->arguments, {}, &ArgumentInfo::offset,
+                                &ArgumentInfo::offset),
+         "the CPU and the GPU lay out the parameters of {} differently", kernel.info->name);
+  return cpu::find_kernel(kernel.module->code.get(), twin->symbol);
+}
+
+}  // namespace
+
+Result load(void** module, std::string_view image, std::string* errors) {
+  return operate("load", [&] {
+    Module loaded{context()};
+    if (const std::optional<std::string> message = read_whole(filed_path(image, rejection))) {
+      *errors = *message;
+      throw Refusal{invalid_ptx};
+    }
+    const std::optional<Executable> gpu = filed_build(image, gpu_build);
+    if (!gpu) violate("the compiler's wrapper has not seen this image");
+    demand(gpu->target.family == model.family, "the image is for {}", gpu->target.processor);
+    loaded.gpu = *gpu;
+    if (std::optional<Executable> cpu = filed_build(image, cpu_build)) {
+      loaded.code.reset(cpu::load_module(cpu->code), cpu::unload_module);
+      loaded.cpu = std::move(*cpu);
+    }
+    *module = modules.add(std::move(loaded));
+  });
+}
+
+Result unload(void* module) {
+  return operate("unload", [&] {
+    const Module& loaded = modules.own(module);
+    demand(loaded.uses.known_finished(), "a stream may still be running the module's code");
+    for (const auto& [symbol, function] : loaded.functions) kernels.remove(function);
+    modules.remove(module);
+  });
+}
+
+Result find_function(void** function, void* module, const char* symbol) {
+  return operate("find_function", [&] {
+    Module& loaded = modules.own(module);
+    const auto info = std::ranges::find(loaded.gpu.kernels, symbol, &KernelInfo::symbol);
+    if (info == loaded.gpu.kernels.end()) throw Refusal{not_found};
+    if (!loaded.functions.contains(symbol)) {
+      const std::uint32_t taken = std::min(info->static_local_size, model.default_local_memory);
+      loaded.functions[symbol] =
+          kernels.add({loaded.device, &loaded, &*info, model.default_local_memory - taken});
+    }
+    *function = loaded.functions[symbol];
+  });
+}
+
+Result query_function(int* value, int attribute, void* function) {
+  return operate("query_function", [&] {
+    const std::map<int, std::uint32_t> answers{
+        {0, max_group_size}, {1, kernels.own(function).info->static_local_size}, {3, 0}};
+    demand(answers.contains(attribute), "the stand-in lacks function attribute {}", attribute);
+    *value = static_cast<int>(answers.at(attribute));
+  });
+}
+
+Result allow_local_memory(void* function, int dynamic_size) {
+  return operate("allow_local_memory", [&] {
+    Kernel& kernel = kernels.own(function);
+    demand(dynamic_size >= 0 &&
+               dynamic_size + kernel.info->static_local_size <= model.max_local_memory,
+           "{} bytes of dynamic local memory do not fit", dynamic_size);
+    kernel.allowed_dynamic_size = dynamic_size;
+  });
+}
+
+Result launch(void* stream, const Launch& launch) {
+  return operate("launch", [&] {
+    LateStream& on = LateStream::from(stream);
+    const Kernel& kernel = kernels.own(launch.function);
+    check_shape(launch, kernel);
+    std::vector<std::byte> parameters = parameters_of(launch, *kernel.info);
+    if (kernel.module->gpu.variant == Variant::fast) {
+      check_fast_variant(launch, &parameters[kernel.info->hidden_offset]);
+    }
+    FunctionHandle twin = cpu_twin(kernel);
+    translate_pointers(on, *kernel.info, parameters.data());
+    on.use(kernel.module->uses);
+    const cpu::Grid grid({twin, launch.grid, launch.block, launch.dynamic_local_size, parameters});
+    on.enqueue([grid] { grid.run(); });
+  });
+}
+
+}  // namespace clutch::standin

@@ -1,0 +1,205 @@
+#include "standin/core/machine.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+
+#include "standin/control.h"
+
+namespace clutch::standin {
+namespace {
+
+int setting(const char* variable, int usual) {
+  const char* text = std::getenv(variable);
+  return text ? std::stoi(text) : usual;
+}
+
+thread_local int current = model.implicit_contexts ? 0 : -1;
+thread_local const char* operation_in_hand = "";
+
+struct Fault {
+  std::string operation;
+  std::uint64_t skipped = 0;
+  std::uint64_t times = 0;
+
+  bool strikes(std::string_view name) {
+    if (times == 0 || (!operation.empty() && operation != name)) return false;
+    const bool due = skipped == 0;
+    --(due ? times : skipped);
+    return due;
+  }
+};
+
+class Machine final : public Control {
+ public:
+  std::uint64_t count(const std::string& what) override {
+    const std::lock_guard lock(mutex);
+    return counts[what];
+  }
+  void fail(const std::string& operation, std::uint64_t skipped, std::uint64_t times) override {
+    const std::lock_guard lock(mutex);
+    fault = {operation, skipped, times};
+  }
+  void advance_clock(std::uint64_t nanoseconds) override {
+    const std::lock_guard lock(mutex);
+    clock_offset += nanoseconds;
+  }
+  std::vector<std::string> collect_violations() override {
+    const std::lock_guard lock(mutex);
+    collecting = true;
+    return std::exchange(violations, {});
+  }
+  int current_device() override { return current; }
+  void make_current(int device) override {
+    if (device >= 0) retain_context(device);
+    set_current(device);
+  }
+  bool pin(void* memory, std::size_t size) override {
+    return standin::pin(memory, size, 1) == success;
+  }
+  bool unpin(void* memory) override { return standin::unpin(memory) == success; }
+
+  std::mutex mutex;
+  bool initialized = false;
+  std::vector<Gpu> gpus = std::vector<Gpu>(setting("STANDIN_DEVICES", 2));
+  std::map<std::string, std::uint64_t> counts;
+  Fault fault;
+  std::uint64_t clock_offset = 0;
+  bool collecting = false;
+  std::vector<std::string> violations;
+};
+
+/// Never destroyed: Clutch's threads may call in while the process exits.
+Machine& machine() {
+  static Machine& instance = *new Machine;
+  return instance;
+}
+
+void make_context(Gpu& device) {
+  if (!std::exchange(device.has_context, true)) tally("contexts");
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] Control* clutch_standin_control() { return &machine(); }
+
+Result operate(const char* name, const std::function<void()>& body) {
+  const std::lock_guard lock(machine().mutex);
+  operation_in_hand = name;
+  try {
+    tally(name);
+    if (machine().fault.strikes(name)) return out_of_memory;
+    body();
+    return success;
+  } catch (const Refusal& refusal) {
+    return refusal.result;
+  } catch (const std::bad_alloc&) {
+    return out_of_memory;
+  }
+}
+
+void unlocked(const std::function<void()>& waiting) {
+  struct Relock {
+    ~Relock() { machine().mutex.lock(); }
+  };
+  machine().mutex.unlock();
+  const Relock relock;
+  waiting();
+}
+
+void violate(const std::string& rule) {
+  const std::string report = format("{}: {}", operation_in_hand, rule);
+  if (!machine().collecting) {
+    std::fprintf(stderr, "\nThe stand-in for %s saw a violation in %s\n", model.processor,
+                 report.c_str());
+    std::abort();
+  }
+  machine().violations.push_back(report);
+  throw Refusal{invalid_value};
+}
+
+void tally(const char* what, std::uint64_t amount) { machine().counts[what] += amount; }
+std::uint64_t clock_offset() { return machine().clock_offset; }
+
+Gpu& gpu(int device) {
+  demand(machine().initialized, "the driver is not initialised");
+  demand(device >= 0 && device < std::ssize(machine().gpus), "there is no device {}", device);
+  return machine().gpus[device];
+}
+
+int context() {
+  demand(current >= 0, "no context is current");
+  if (gpu(current).lost) throw Refusal{launch_failed};
+  make_context(gpu(current));
+  return current;
+}
+
+const char* name_of(int result) {
+  switch (result) {
+    case invalid_value:
+      return "invalid value";
+    case out_of_memory:
+      return "out of memory";
+    case no_device:
+      return "no device";
+    case invalid_ptx:
+      return "invalid PTX";
+    case launch_failed:
+      return "launch failed";
+    default:
+      return "another error";
+  }
+}
+
+int reported_version() { return setting("STANDIN_VERSION", model.version); }
+
+Result reject(const std::string& rule) {
+  return operate("reject", [&] { violate(rule); });
+}
+
+Result initialize() {
+  return operate("initialize", [] {
+    const int result = setting("STANDIN_INIT_RESULT", machine().gpus.empty() ? no_device : success);
+    if (result != success) throw Refusal{static_cast<Result>(result)};
+    machine().initialized = true;
+  });
+}
+
+Result count_devices(int* count) {
+  return operate("count_devices", [&] {
+    if (!machine().initialized) throw Refusal{machine().gpus.empty() ? no_device : not_initialized};
+    *count = static_cast<int>(machine().gpus.size());
+  });
+}
+
+Result query_device(int device) {
+  return operate("query_device", [&] { gpu(device); });
+}
+
+Result retain_context(int device) {
+  return operate("retain_context", [&] { make_context(gpu(device)); });
+}
+
+Result get_current(int* device) {
+  *device = current;
+  return success;
+}
+
+/// It cannot be made to fail, as nobody could then put the caller's context back.
+Result set_current(int device) {
+  current = device;
+  return success;
+}
+
+Result enable_peer(int peer) {
+  return operate("enable_peer", [&] {
+    demand(peer != context(), "a device is not its own peer");
+    demand(gpu(peer).has_context, "the peer has no context");
+    if (!gpu(context()).reachable_peers.insert(peer).second) {
+      throw Refusal{peer_access_already_enabled};
+    }
+  });
+}
+
+}  // namespace clutch::standin

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/format.h"
+#include "standin/core/operations.h"
+
+/// What the core's parts share. All state is under one lock, which operate() holds.
+namespace clutch::standin {
+
+/// Thrown to fail a call in a way that a correct caller may meet.
+struct Refusal {
+  Result result;
+};
+
+/// Runs the body of the operation `name`, unless a test has asked for it to fail.
+Result operate(const char* name, const std::function<void()>& body);
+
+/// Within a body: runs something that blocks, with the lock released.
+void unlocked(const std::function<void()>& waiting);
+
+[[noreturn]] void violate(const std::string& rule);
+
+/// Reports a violation unless `condition` holds.
+template <class... Args>
+void demand(bool condition, fmt::format_string<const Args&...> rule, const Args&... arguments) {
+  if (!condition) violate(format_arguments(rule, fmt::make_format_args(arguments...)));
+}
+
+void tally(const char* what, std::uint64_t amount = 1);
+std::uint64_t clock_offset();
+
+struct Gpu {
+  bool has_context = false;
+  /// A kernel has faulted, which fails every later call in the context.
+  bool lost = false;
+  std::uint64_t allocated = 0;
+  std::set<int> reachable_peers;
+};
+
+Gpu& gpu(int device);
+
+/// The device of this thread's context, which must exist and be sound.
+int context();
+
+/// Objects by handle. Handles are never used again, so a stale one is always caught.
+template <class T>
+class Handles {
+ public:
+  explicit Handles(const char* kind) : kind_(kind) {}
+
+  void* add(T object) {
+    const std::uintptr_t handle = next_++;
+    objects_.emplace(handle, std::move(object));
+    return reinterpret_cast<void*>(handle);
+  }
+
+  /// From any context.
+  T& any(const void* handle) {
+    const auto found = objects_.find(reinterpret_cast<std::uintptr_t>(handle));
+    demand(found != objects_.end(), "{} is not a live {}", handle, kind_);
+    return found->second;
+  }
+
+  /// From the current context.
+  T& own(const void* handle) {
+    T& object = any(handle);
+    const int current = context();
+    demand(object.device == current, "the {} is of device {}, but the current context is of {}",
+           kind_, object.device, current);
+    return object;
+  }
+
+  void remove(const void* handle) { objects_.erase(reinterpret_cast<std::uintptr_t>(handle)); }
+
+ private:
+  const char* kind_;
+  std::map<std::uintptr_t, T> objects_;
+  /// Each kind counts from a different start, so that none passes for another.
+  std::uintptr_t next_ = reinterpret_cast<std::uintptr_t>(this) << 24 | 1;
+};
+
+}  // namespace clutch::standin

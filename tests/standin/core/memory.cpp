@@ -1,0 +1,162 @@
+#include "standin/core/memory.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "base/align.h"
+
+namespace clutch::standin {
+namespace {
+
+/// A device address is that of its bytes with this bit set, so the host faults if it follows one.
+constexpr Address device_bit = Address{1} << 54;
+constexpr unsigned portable = 1;
+
+enum class Kind { device, pinned, registered };
+
+struct Block {
+  Kind kind;
+  Address start;
+  std::size_t size;
+  int owner;
+  Progress uses;
+
+  Address end() const { return start + size; }
+};
+
+std::map<Address, Block>& blocks = *new std::map<Address, Block>;
+
+std::uint64_t page_size() { return sysconf(_SC_PAGESIZE); }
+Address address_of(const void* memory) { return reinterpret_cast<Address>(memory); }
+std::byte* bytes_at(Address address) { return reinterpret_cast<std::byte*>(address & ~device_bit); }
+
+/// The last block that holds any of a range.
+Block* overlapping(Address start, Address end) {
+  auto after = blocks.lower_bound(end);
+  if (after == blocks.begin() || (--after)->second.end() <= start) return nullptr;
+  return &after->second;
+}
+
+/// New memory holds rubbish, as a GPU's does. Large blocks stay mostly untouched, to cost no RAM.
+Address obtain(std::size_t size, std::size_t alignment) {
+  demand(size > 0, "the size is 0");
+  void* memory = nullptr;
+  if (posix_memalign(&memory, alignment, size) != 0) throw Refusal{out_of_memory};
+  return address_of(std::memset(memory, 0xA5, std::min(size, 4 * mebibyte)));
+}
+
+void add(Kind kind, Address start, std::size_t size, int owner) {
+  blocks.emplace(start, Block{kind, start, size, owner});
+}
+
+Block take(Kind kind, Address start) {
+  const int device = context();
+  const auto found = blocks.find(start);
+  demand(found != blocks.end() && found->second.kind == kind,
+         "{:#x} is not the start of a live block of this kind", start);
+  demand(kind != Kind::device || found->second.owner == device, "it is another context's memory");
+  demand(found->second.uses.known_finished(), "a stream may still be using the memory");
+  return std::move(blocks.extract(found).mapped());
+}
+
+}  // namespace
+
+Reached reach(const LateStream& stream, const Place& place, std::size_t size) {
+  const int owner = place.owner == Place::current_device ? stream.device : place.owner;
+  const Address start = place.address;
+  demand(start != 0 && start + size > start, "{} bytes at {:#x} are no range", size, start);
+  Block* block = overlapping(start, start + size);
+  if (!block && owner == Place::host && !(start & device_bit))
+    return {bytes_at(start), owner, true};
+
+  demand(block && block->start <= start && start + size <= block->end(),
+         "{} bytes at {:#x} do not lie within one allocation or registration", size, start);
+  demand(block->owner == owner, "{:#x} belongs to {}, not {} (the host is -1)", start, block->owner,
+         owner);
+  stream.use(block->uses);
+  return {bytes_at(start), owner};
+}
+
+std::byte* reach_from_kernel(const LateStream& stream, Address address) {
+  const Block* block = overlapping(address, address + 1);
+  demand(block != nullptr, "the kernel's pointer {:#x} leads to no memory of the driver's",
+         address);
+  demand(block->owner == stream.device || block->owner == Place::host ||
+             gpu(stream.device).reachable_peers.contains(block->owner),
+         "the kernel's pointer leads to device {}, to which it has no access", block->owner);
+  return reach(stream, {block->owner, address}, 1).bytes;
+}
+
+Result allocate(Address* address, std::size_t size) {
+  return operate("allocate", [&] {
+    Gpu& device = gpu(context());
+    if (size > memory_size - device.allocated) throw Refusal{out_of_memory};
+    *address = obtain(size, 256) | device_bit;
+    device.allocated += size;
+    add(Kind::device, *address, size, context());
+  });
+}
+
+Result free(Address address) {
+  return operate("free", [&] {
+    gpu(context()).allocated -= take(Kind::device, address).size;
+    std::free(bytes_at(address));
+  });
+}
+
+Result query_memory(std::size_t* available, std::size_t* total) {
+  return operate("query_memory", [&] {
+    *available = memory_size - gpu(context()).allocated;
+    *total = memory_size;
+  });
+}
+
+Result allocate_pinned(void** memory, std::size_t size, unsigned flags) {
+  return operate("allocate_pinned", [&] {
+    context();
+    demand(flags & portable, "the memory would be pinned for one context only");
+    *memory = bytes_at(obtain(align_up(size, page_size()), page_size()));
+    add(Kind::pinned, address_of(*memory), size, Place::host);
+  });
+}
+
+Result free_pinned(void* memory) {
+  return operate("free_pinned", [&] {
+    take(Kind::pinned, address_of(memory));
+    std::free(memory);
+  });
+}
+
+Result pin(void* memory, std::size_t size, unsigned flags) {
+  return operate("pin", [&] {
+    context();
+    const Address start = address_of(memory);
+    demand(start != 0 && size > 0 && !(start & device_bit), "that is no range of host memory");
+    demand(flags & portable, "the memory would be pinned for one context only");
+    demand(model.refuses_second_pin ||
+               (!overlapping(start, start + 1) && !overlapping(start + size - 1, start + size)),
+           "the memory is pinned already");
+    // Some drivers refuse two ranges that only share a page.
+    if (overlapping(align_down(start, page_size()), align_up(start + size, page_size()))) {
+      throw Refusal{already_registered};
+    }
+    add(Kind::registered, start, size, Place::host);
+  });
+}
+
+Result unpin(void* memory) {
+  return operate("unpin", [&] { take(Kind::registered, address_of(memory)); });
+}
+
+Result query_pointer(Extent* extent, Address address) {
+  return operate("query_pointer", [&] {
+    const Block* block = overlapping(address, address + 1);
+    *extent = block ? Extent{block->start, block->size, block->owner == Place::host} : Extent{};
+  });
+}
+
+}  // namespace clutch::standin

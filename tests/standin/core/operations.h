@@ -1,0 +1,134 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "abi/target.h"
+
+/// What a stand-in does, in neither vendor's terms. Each library wraps these in its entry points.
+/// Any thread may call them.
+namespace clutch::standin {
+
+/// CUDA and HIP agree on these numbers.
+enum Result : int {
+  success = 0,
+  invalid_value = 1,
+  out_of_memory = 2,
+  not_initialized = 3,
+  no_device = 100,
+  invalid_ptx = 218,
+  not_found = 500,
+  not_ready = 600,
+  peer_access_already_enabled = 704,
+  already_registered = 712,
+  launch_failed = 719,
+};
+
+/// The GPU and the driver that a library stands in for.
+struct Model {
+  TargetFamily family;
+  const char* processor;
+  int version;
+  /// Whether a thread starts on device 0, and contexts are made unasked.
+  bool implicit_contexts;
+  /// Whether pinning the same memory twice is refused, or silently goes wrong.
+  bool refuses_second_pin;
+  /// Local memory for a group, by default and at most.
+  std::uint32_t default_local_memory;
+  std::uint32_t max_local_memory;
+  std::array<std::uint32_t, 3> max_block;
+  std::array<std::uint32_t, 3> max_grid;
+  std::uint64_t max_launch_items;
+};
+
+/// Each library defines it.
+extern const Model model;
+
+constexpr std::uint32_t max_group_size = 1024;
+constexpr std::uint64_t max_pitch = INT32_MAX;
+constexpr std::uint64_t memory_size = std::uint64_t{4} << 30;
+
+const char* name_of(int result);
+int reported_version();
+
+/// Reports a broken rule that only the library's own layer can see.
+Result reject(const std::string& rule);
+
+Result initialize();
+Result count_devices(int* count);
+/// Checks a device's number, for a query that needs no context.
+Result query_device(int device);
+Result retain_context(int device);
+Result get_current(int* device);
+Result set_current(int device);
+Result enable_peer(int peer);
+
+using Address = std::uint64_t;
+
+Result allocate(Address* address, std::size_t size);
+Result free(Address address);
+Result query_memory(std::size_t* available, std::size_t* total);
+Result allocate_pinned(void** memory, std::size_t size, unsigned flags);
+Result free_pinned(void* memory);
+Result pin(void* memory, std::size_t size, unsigned flags);
+Result unpin(void* memory);
+
+/// An allocation or a registration. Its size is 0 for memory that the driver does not know.
+struct Extent {
+  Address start = 0;
+  std::size_t size = 0;
+  bool on_host = false;
+};
+Result query_pointer(Extent* extent, Address address);
+
+Result create_stream(void** stream, unsigned flags);
+Result destroy_stream(void* stream);
+Result create_event(void** event, unsigned flags);
+Result destroy_event(void* event);
+Result record(void* event, void* stream);
+Result wait(void* stream, void* event);
+Result query_event(void* event);
+Result synchronize(void* event);
+Result elapsed(float* milliseconds, void* from, void* to);
+
+/// One end of a copy.
+struct Place {
+  static constexpr int host = -1;
+  static constexpr int current_device = -2;
+
+  /// A device's number, or one of the above.
+  int owner;
+  Address address;
+  std::size_t pitch = 0;
+};
+inline Place on_host(const void* memory) {
+  return {Place::host, reinterpret_cast<Address>(memory)};
+}
+inline Place on_device(Address address) { return {Place::current_device, address}; }
+
+Result copy(void* stream, Place to, Place from, std::size_t size);
+Result copy_rows(void* stream, Place to, Place from, std::size_t width, std::size_t rows);
+Result set(void* stream, Address to, std::uint32_t value, std::size_t element, std::size_t count);
+
+Result load(void** module, std::string_view image, std::string* errors);
+Result unload(void* module);
+Result find_function(void** function, void* module, const char* symbol);
+/// The attributes are numbered alike by both vendors.
+Result query_function(int* value, int attribute, void* function);
+Result allow_local_memory(void* function, int dynamic_size);
+
+struct Launch {
+  void* function;
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  std::uint32_t dynamic_local_size;
+  /// The vendors' list of keys and values, and the key that ends it.
+  void** extra;
+  std::uintptr_t end_key;
+};
+Result launch(void* stream, const Launch& launch);
+
+}  // namespace clutch::standin

@@ -1,0 +1,162 @@
+#include "standin/core/streams.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "base/error.h"
+
+namespace clutch::standin {
+namespace {
+
+constexpr unsigned non_blocking = 1;
+constexpr unsigned blocking_sync = 1;
+constexpr unsigned disable_timing = 2;
+
+/// What an event holds once it has been recorded.
+struct Recording {
+  Ref<cpu::Mark> mark;
+  Progress follows;
+  std::uint64_t clock_offset = 0;
+};
+
+struct Event {
+  int device;
+  unsigned flags;
+  Recording latest;
+};
+
+Handles<LateStream>& streams = *new Handles<LateStream>("stream");
+Handles<Event>& events = *new Handles<Event>("event");
+Progress& seen = *new Progress;
+
+const Recording& recording_of(const Event& event) {
+  demand(bool(event.latest.mark), "the event was never recorded");
+  return event.latest;
+}
+
+/// Tells the caller that a place in a stream has been reached, or throws what the call returns.
+void observe(const Recording& recording) {
+  try {
+    if (!recording.mark->reached()) throw Refusal{not_ready};
+  } catch (const Error&) {
+    gpu(context()).lost = true;
+    throw Refusal{launch_failed};
+  }
+  seen.include(recording.follows);
+}
+
+/// Takes a copy, as the event may be recorded again meanwhile.
+void await(const Recording& recording) {
+  const Recording awaited = recording;
+  unlocked([&] {
+    try {
+      awaited.mark->wait();
+    } catch (...) {
+      report_exception("a stand-in's stream");
+    }
+  });
+  observe(awaited);
+}
+
+}  // namespace
+
+void Progress::include(const void* stream, std::uint64_t count) {
+  counts_[stream] = std::max(counts_[stream], count);
+}
+
+void Progress::include(const Progress& other) {
+  for (const auto& [stream, count] : other.counts_) include(stream, count);
+}
+
+bool Progress::known_finished() const {
+  return std::ranges::all_of(counts_,
+                             [](auto& use) { return seen.counts_[use.first] >= use.second; });
+}
+
+LateStream& LateStream::from(void* handle) { return streams.own(handle); }
+
+void LateStream::enqueue(Job work) {
+  const std::chrono::microseconds delay(100 +
+                                        150 * (reinterpret_cast<std::uintptr_t>(handle_) % 3));
+  runner_->post([due = std::chrono::steady_clock::now() + delay, late = std::move(work)] {
+    std::this_thread::sleep_until(due);
+    late();
+  });
+  follows_.include(handle_, ++count_);
+}
+
+void LateStream::drain() { await({runner_->mark(), follows_}); }
+
+Result create_stream(void** stream, unsigned flags) {
+  return operate("create_stream", [&] {
+    demand(flags == non_blocking, "this stream would wait for the application's default stream");
+    *stream = streams.add({});
+    streams.any(*stream).handle_ = *stream;
+  });
+}
+
+Result destroy_stream(void* stream) {
+  return operate("destroy_stream", [&] {
+    demand(streams.own(stream).follows_.known_finished(), "the stream may still be running");
+    streams.remove(stream);
+  });
+}
+
+Result create_event(void** event, unsigned flags) {
+  return operate("create_event", [&] {
+    demand((flags & ~(blocking_sync | disable_timing)) == 0, "unknown flags {:#x}", flags);
+    *event = events.add({context(), flags});
+  });
+}
+
+Result destroy_event(void* event) {
+  return operate("destroy_event", [&] {
+    events.own(event);
+    events.remove(event);
+  });
+}
+
+Result record(void* event, void* stream) {
+  return operate("record", [&] {
+    const LateStream& on = streams.own(stream);
+    events.own(event).latest = {on.runner_->mark(), on.follows_, clock_offset()};
+  });
+}
+
+Result wait(void* stream, void* event) {
+  return operate("wait", [&] {
+    LateStream& waiter = streams.own(stream);
+    const Recording& awaited = recording_of(events.any(event));
+    waiter.runner_->wait_for(awaited.mark);
+    waiter.follows_.include(awaited.follows);
+  });
+}
+
+Result query_event(void* event) {
+  const Result result = operate("query_event", [&] { observe(recording_of(events.own(event))); });
+  // A GPU would not have to share a core with a caller that spins.
+  if (result == not_ready) std::this_thread::yield();
+  return result;
+}
+
+Result synchronize(void* event) {
+  return operate("synchronize", [&] {
+    demand(events.own(event).flags & blocking_sync, "waiting for this event would spin");
+    await(recording_of(events.own(event)));
+  });
+}
+
+Result elapsed(float* milliseconds, void* from, void* to) {
+  return operate("elapsed", [&] {
+    const auto time_of = [](const Event& event) {
+      demand(!(event.flags & disable_timing), "the event was made without timing");
+      observe(recording_of(event));
+      return static_cast<std::int64_t>(event.latest.mark->time() + event.latest.clock_offset);
+    };
+    const std::int64_t nanoseconds = time_of(events.own(to)) - time_of(events.own(from));
+    *milliseconds = static_cast<float>(static_cast<double>(nanoseconds) / 1e6);
+  });
+}
+
+}  // namespace clutch::standin

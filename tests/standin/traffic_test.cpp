@@ -1,0 +1,189 @@
+// What Clutch asks of a GPU driver, which an application cannot see through OpenCL.
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "standin/standin_fixture.h"
+
+namespace clutch::test {
+namespace {
+
+constexpr std::size_t count = 1 << 20;
+constexpr std::size_t size = count * sizeof(int);
+
+struct Traffic : Fixture {
+  void increment(cl_command_queue on, const Buffer& buffer, std::size_t items = count) const {
+    set_arguments(kernel, buffer);
+    ok(enqueue(on, kernel, {{items}}));
+    ok(clFinish(on));
+  }
+
+  /// Maps a whole buffer, shows it to `visit`, and unmaps it.
+  template <class Visit>
+  void with_map(cl_mem buffer, cl_map_flags flags, Visit visit) const {
+    void* mapped =
+        create(clEnqueueMapBuffer, queue, buffer, CL_TRUE, flags, 0, size, 0, nullptr, nullptr);
+    visit(static_cast<int*>(mapped));
+    ok(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, nullptr));
+    ok(clFinish(queue));
+  }
+
+  /// A buffer whose only valid copy is on the first device, and holds ones.
+  Buffer ones_on_device(cl_mem_flags mode) {
+    Buffer buffer = make_buffer(size, mode, mode == CL_MEM_USE_HOST_PTR ? host.data() : nullptr);
+    with_map(buffer, CL_MAP_WRITE_INVALIDATE_REGION,
+             [](int* data) { std::fill_n(data, count, 0); });
+    increment(queue, buffer);
+    return buffer;
+  }
+
+  bool all_are(cl_mem buffer, int value) const {
+    return std::ranges::all_of(read<int>(buffer), [&](int found) { return found == value; });
+  }
+
+  std::vector<int> host = std::vector<int>(2 * count);
+  Kernel kernel = build_kernel("kernel void k(global int* x) { ++x[get_global_id(0)]; }");
+};
+
+cl_mem_flags each_mode() {
+  return GENERATE(as<cl_mem_flags>(), 0, CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR);
+}
+
+TEST_CASE_METHOD(Traffic, "a read-only map uploads nothing", "[gpu]") {
+  const Buffer buffer = ones_on_device(each_mode());
+  const Counter uploaded("bytes_to_device");
+  const Counter downloaded("bytes_to_host");
+  with_map(buffer, CL_MAP_READ, [](int* data) { CHECK(data[count - 1] == 1); });
+  increment(queue, buffer);
+  CHECK(uploaded() == 0);
+  CHECK(downloaded() == size);
+  CHECK(all_are(buffer, 2));
+}
+
+TEST_CASE_METHOD(Traffic, "an invalidating map downloads nothing", "[gpu]") {
+  const Buffer buffer = ones_on_device(each_mode());
+  const Counter uploaded("bytes_to_device");
+  const Counter downloaded("bytes_to_host");
+  with_map(buffer, CL_MAP_WRITE_INVALIDATE_REGION, [](int* data) { std::fill_n(data, count, 5); });
+  increment(queue, buffer);
+  CHECK(downloaded() == 0);
+  CHECK(uploaded() == size);
+  CHECK(all_are(buffer, 6));
+}
+
+TEST_CASE_METHOD(Traffic, "data moves between devices only when and where it is needed", "[gpu]") {
+  const Buffer buffer = ones_on_device(0);
+  const Queue other = make_queue(0, devices.at(1));
+  const cl_buffer_region quarter{size / 2, size / 4};
+  const Buffer part(create(clCreateSubBuffer, buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &quarter));
+  const Counter across("bytes_between_devices");
+  const Counter downloaded("bytes_to_host");
+
+  increment(queue, buffer);
+  CHECK(across() == 0);
+  increment(other, part, count / 4);
+  increment(other, part, count / 4);
+  CHECK(across() == size / 4);
+  increment(queue, buffer);
+  CHECK(across() == size / 2);
+  CHECK(downloaded() == 0);
+
+  const std::vector<int> result = read<int>(buffer);
+  CHECK(std::ranges::count(result, 5) == count / 4);
+  CHECK(std::ranges::count(result, 3) == 3 * count / 4);
+  CHECK(result[count / 2] == 5);
+}
+
+TEST_CASE_METHOD(Traffic, "memory that the application pinned stays the application's", "[gpu]") {
+  const std::size_t pinned_size = GENERATE(size, size / 2, 2 * size);
+  driver().make_current(0);
+  REQUIRE(driver().pin(host.data(), pinned_size));
+  const Counter unpinned("unpin");
+  CHECK(all_are(ones_on_device(CL_MEM_USE_HOST_PTR), 1));
+  CHECK(unpinned() == 0);
+  CHECK(driver().unpin(host.data()));
+}
+
+TEST_CASE_METHOD(Traffic, "buffers on the application's memory may share pages", "[gpu]") {
+  const Counter pinned("pin");
+  const Counter unpinned("unpin");
+  const Counter pageable("pageable_copies");
+  Buffer first = make_buffer(size, CL_MEM_USE_HOST_PTR, host.data());
+  Buffer same = make_buffer(size, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, host.data());
+  Buffer next = make_buffer(size, CL_MEM_USE_HOST_PTR, &host[count]);
+  ok(clEnqueueMigrateMemObjects(queue, 1, same.address(), 0, 0, nullptr, nullptr));
+  increment(queue, first);
+  increment(queue, next);
+  same.reset();
+  with_map(first, CL_MAP_READ, [](int*) {});
+  first.reset();
+  with_map(next, CL_MAP_READ, [](int*) {});
+  next.reset();
+
+  CHECK(std::ranges::count(host, 1) == 2 * count);
+  CHECK(pinned() >= 1);
+  CHECK(unpinned() == pinned());
+  CHECK(pageable() == 0);
+}
+
+TEST_CASE_METHOD(Traffic, "memory that cannot be pinned is still used", "[gpu]") {
+  const Counter tried("pin");
+  driver().fail("pin", 0, 1);
+  CHECK(all_are(ones_on_device(CL_MEM_USE_HOST_PTR), 1));
+  CHECK(tried() == 1);
+}
+
+TEST_CASE("the caller's current context is left as it was", "[gpu]") {
+  const int callers =
+      GENERATE(filter([](int n) { return n >= 0 || on_cuda(); }, values({-1, 0, 1})));
+  all_devices();
+  driver().make_current(callers);
+  {
+    Traffic traffic;
+    const Buffer buffer = traffic.ones_on_device(CL_MEM_USE_HOST_PTR);
+    CHECK(driver().current_device() == callers);
+    traffic.increment(traffic.make_queue(0, traffic.devices.at(1)), buffer);
+    CHECK(traffic.all_are(buffer, 2));
+  }
+  CHECK(driver().current_device() == callers);
+}
+
+TEST_CASE_METHOD(Traffic, "profiling is as exact after a week as at first", "[gpu]") {
+  using namespace std::chrono_literals;
+  const Queue profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Buffer buffer = ones_on_device(0);
+  set_arguments(kernel, buffer);
+  const auto host_time = [&] {
+    cl_ulong now = 0;
+    ok(clGetHostTimer(device, &now));
+    return now;
+  };
+  // The stand-in holds each launch for 100 µs. After a week, a float's step is 64 ms.
+  const auto check_launches = [&] {
+    cl_ulong least_slack = CL_ULONG_MAX;
+    for (int attempt = 0; attempt < 20; ++attempt) {
+      Event event;
+      const cl_ulong before = host_time();
+      ok(enqueue(profiled, kernel, {{64}}, event.out()));
+      ok(clFinish(profiled));
+      const cl_ulong after = host_time();
+      const auto start = info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
+      const auto end = info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
+      REQUIRE(before <= start);
+      REQUIRE(start < end);
+      REQUIRE(end <= after);
+      if (end - start >= 100'000) least_slack = std::min(least_slack, start - before + after - end);
+    }
+    CHECK(least_slack < 1'000'000);
+  };
+
+  check_launches();
+  driver().advance_clock(std::chrono::nanoseconds(7 * 24h).count());
+  // The host's clock cannot be moved, and Clutch renews its anchor by it.
+  std::this_thread::sleep_for(1100ms);
+  check_launches();
+}
+
+}  // namespace
+}  // namespace clutch::test
