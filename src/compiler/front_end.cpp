@@ -167,10 +167,10 @@ std::vector<std::string> clang_arguments(const CompileJob& job, const Options& o
                                          const std::vector<std::string>& directories) {
   std::vector<std::string> arguments = {
       "-x", "cl", source_path, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
-      "-disable-free", "-discard-value-names", "-fno-builtin", "-cl-kernel-arg-info",
-      "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc", "-nobuiltininc",
-      "-internal-isystem", system_directory, "-include", prelude_path, "-I", program_directory,
-      "-D__OPENCL_VERSION__=300", "-ferror-limit", "50",
+      "-disable-free", "-discard-value-names", "-fno-builtin", "-fgnu-keywords",
+      "-cl-kernel-arg-info", "-finclude-default-header", "-fdeclare-opencl-builtins",
+      "-nostdsysteminc", "-nobuiltininc", "-internal-isystem", system_directory, "-include",
+      prelude_path, "-I", program_directory, "-D__OPENCL_VERSION__=300", "-ferror-limit", "50",
       // Real kernels pun types and pass uninitialised values, and work on the vendors' compilers.
       "-relaxed-aliasing", "-no-enable-noundef-analysis", "-Wno-unknown-attributes",
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",

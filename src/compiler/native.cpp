@@ -90,7 +90,7 @@ void inline_into_kernels(Module& module, TargetMachine& machine) {
     function->removeFnAttr(Attribute::NoInline);
     if (!is_kernel(*function)) function->addFnAttr(Attribute::AlwaysInline);
   }
-  run_passes(module, machine, "always-inline,globaldce,function(sroa,early-cse,simplifycfg)");
+  run_passes(module, machine, "always-inline,function(sroa,early-cse,simplifycfg),globaldce");
 }
 
 /// The program's own names may hold letters that the assembler refuses, or be those of a kernel's

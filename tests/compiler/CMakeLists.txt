@@ -1,0 +1,18 @@
+find_program(CLUTCH_PTXAS ptxas HINTS ${cuda_roots} PATH_SUFFIXES bin)
+
+add_executable(clutch-compiler-tests
+  binary_test.cpp
+  builtins_test.cpp
+  command_line_test.cpp
+  front_end_test.cpp
+  gpu_code_test.cpp
+  kernel_info_test.cpp
+  runner.cpp)
+set_source_files_properties(runner.cpp PROPERTIES COMPILE_DEFINITIONS
+  "COMPILER=\"$<TARGET_FILE:clutch-cc>\";PTXAS=\"$<$<BOOL:${CLUTCH_PTXAS}>:${CLUTCH_PTXAS}>\"")
+set_source_files_properties(builtins_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  CLANG="${CLUTCH_CLANG}")
+target_compile_definitions(clutch-compiler-tests PRIVATE $<$<BOOL:${CLUTCH_HIP}>:CLUTCH_HIP>)
+target_link_libraries(clutch-compiler-tests PRIVATE clutch_test_base clutch_abi)
+add_dependencies(clutch-compiler-tests clutch-cc)
+add_test(NAME compiler COMMAND clutch-compiler-tests)

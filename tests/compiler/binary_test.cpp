@@ -1,0 +1,84 @@
+#include "base/error.h"
+#include "compiler/runner.h"
+#include "support/catch.h"
+
+namespace clutch::test {
+namespace {
+
+constexpr const char* caller =
+    "float half_of(float); kernel void k(global float* p) { *p = half_of(*p); }";
+constexpr const char* callee = "float half_of(float x) { return sqrt(x) / 2; }";
+
+std::string object(const std::string& processor, const char* source,
+                   const std::string& options = "") {
+  CompileJob job = build_job(processor, source, options);
+  job.action = CompileJob::Action::compile;
+  return run_job(job).binary;
+}
+
+CompileJob link_job(const std::string& processor, std::vector<std::string> inputs,
+                    const std::string& options = "") {
+  return {.action = CompileJob::Action::link,
+          .target = target_named(processor),
+          .options = options,
+          .inputs = std::move(inputs)};
+}
+
+cl_int decoding_error(const std::string& bytes) {
+  try {
+    decode_program_binary(bytes);
+  } catch (const Error& error) {
+    return error.code();
+  }
+  return CL_SUCCESS;
+}
+
+}  // namespace
+
+TEST_CASE("objects and libraries link into an executable") {
+  const std::string processor = GENERATE(from_range(each_family()));
+  const std::string library =
+      run_job(link_job(processor, {object(processor, callee)}, "-create-library")).binary;
+  CHECK(decode_program_binary(library).kind == ProgramBinary::Kind::library);
+  CHECK(executable_of(link_job(processor, {object(processor, caller), library})).kernels.size() ==
+        1);
+}
+
+TEST_CASE("a link names what is missing or defined twice") {
+  const std::string part = object("cpu", callee);
+  CHECK(count(failure_of(link_job("cpu", {object("cpu", caller)})), "'half_of'") == 1);
+  CHECK(count(failure_of(link_job("cpu", {part, part})), "'half_of'") == 1);
+}
+
+TEST_CASE("a binary keeps the options that bear on its native code") {
+  const std::string exact = "-cl-fp32-correctly-rounded-divide-sqrt";
+  const std::string binary =
+      run_job(link_job("sm_90", {object("sm_90", caller), object("sm_90", callee, exact)})).binary;
+  CompileJob again = link_job("sm_80", {binary});
+  again.variant = Variant::general;
+  const Executable executable = executable_of(again);
+  CHECK(executable.variant == Variant::general);
+  CHECK(count(executable.code, "sqrt.rn.f32") == 1);
+}
+
+TEST_CASE("another release's native code is left out of a stored binary") {
+  ProgramBinary binary{.bitcode = "bitcode", .native = Executable{.build_id = "other"}};
+  CHECK_FALSE(decode_program_binary(encode(binary)).native.has_value());
+  CHECK(decode_program_binary(encode(binary)).bitcode == "bitcode");
+  CHECK(decode_program_binary(encode(binary), Origin::compiler).native.has_value());
+  binary.native = Executable{.build_id = std::string(build_id())};
+  CHECK(decode_program_binary(encode(binary)).native.has_value());
+}
+
+TEST_CASE("a binary with any byte changed or missing is refused") {
+  const std::string bytes = encode(ProgramBinary{.bitcode = "bitcode"});
+  REQUIRE(decoding_error(bytes) == CL_SUCCESS);
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    std::string changed = bytes;
+    changed[at] ^= 1;
+    REQUIRE(decoding_error(changed) == CL_INVALID_BINARY);
+    REQUIRE(decoding_error(bytes.substr(0, at)) == CL_INVALID_BINARY);
+  }
+}
+
+}  // namespace clutch::test

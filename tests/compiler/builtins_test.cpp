@@ -1,0 +1,95 @@
+#include <sstream>
+
+#include "abi/language.h"
+#include "base/format.h"
+#include "compiler/runner.h"
+#include "support/catch.h"
+
+namespace clutch::test {
+namespace {
+
+struct Declaration {
+  std::string name;
+  std::vector<std::string> parameters;
+};
+
+/// Reads a line of Clang's dump, such as `|-FunctionDecl 0x1 <..> col:9 fmin 'float (float,
+/// float)'`.
+Declaration parse_declaration(const std::string& line) {
+  const std::size_t quote = line.find(" '");
+  const std::size_t name = line.rfind(' ', quote - 1) + 1;
+  const std::size_t open = line.find('(', quote) + 1;
+  std::istringstream list(line.substr(open, line.rfind(')') - open));
+  Declaration declaration{line.substr(name, quote - name)};
+  for (std::string type; std::getline(list, type, ',');) {
+    if (type != "void" && type != " ...") declaration.parameters.push_back(type);
+  }
+  return declaration;
+}
+
+/// Every function in Clang's opencl-c.h that a device with our extensions and features has.
+std::vector<Declaration> advertised_builtins(TargetFamily family, const std::string& version) {
+  std::string enabled = "-all";
+  std::string macros;
+  for (const auto list : {language_extensions(family), language_features(family)}) {
+    for (const LanguageOption& option : list) {
+      enabled += format(",+{}", option.name);
+      if (version == "CL3.0") macros += format(" -D{}=1", option.name);
+    }
+  }
+  const Outcome dump = run_command(
+      format("'{}' -cc1 -triple nvptx64 -x cl -cl-std={} -cl-ext={} {} -finclude-default-header "
+             "-internal-isystem \"$('{}' -print-resource-dir)/include\" -ast-dump /dev/null",
+             CLANG, version, enabled, macros, CLANG),
+      ".");
+  INFO(dump.errors);
+  REQUIRE(dump.passed);
+
+  std::vector<Declaration> builtins;
+  std::istringstream lines(dump.output);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.compare(1, 13, "-FunctionDecl") != 0 || count(line, " implicit ") != 0) continue;
+    if (count(line, "image") == 0) builtins.push_back(parse_declaration(line));
+  }
+  return builtins;
+}
+
+std::string call_to(const Declaration& builtin) {
+  std::string variables;
+  std::string arguments;
+  for (std::size_t index = 0; index < builtin.parameters.size(); ++index) {
+    variables += format("{} a{}; ", builtin.parameters[index], index);
+    arguments += format("{}a{}", index == 0 ? "" : ", ", index);
+  }
+  return format("{{ {}{}({}); }}\n", variables, builtin.name, arguments);
+}
+
+}  // namespace
+
+TEST_CASE("every builtin that we advertise links") {
+  const std::string processor = GENERATE(from_range(each_family()));
+  const std::string version = GENERATE("CL1.2", "CL3.0");
+  const TargetFamily family = target_named(processor).family;
+  const std::vector<Declaration> builtins = advertised_builtins(family, version);
+  REQUIRE(builtins.size() > 8000);
+
+  std::string source;
+  if (language_has(family, "cl_khr_fp16"))
+    source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+  // Only the optimiser knows that the condition is false. So the calls must link, but the test
+  // does not wait for their code.
+  source += "void all_builtins() {\n";
+  for (const Declaration& builtin : builtins) source += call_to(builtin);
+  source += "}\nkernel void k() { if (get_local_id(3) != 0) all_builtins(); }";
+  CAPTURE(version);
+  CHECK(executable_of(build_job(processor, source, "-w -cl-std=" + version)).kernels.size() == 1);
+}
+
+TEST_CASE("a program's own function does not capture a builtin's calls") {
+  const char* source = R"(
+    float __nv_sinf(float x) { return 12345.0f; }
+    kernel void k(global float* p) { p[0] = sin(p[1]); })";
+  CHECK(count(executable_of(build_job("sm_90", source)).code, "4640E400") == 0);
+}
+
+}  // namespace clutch::test

@@ -1,0 +1,154 @@
+#include "compiler/runner.h"
+#include "support/catch.h"
+
+namespace clutch::test {
+namespace {
+
+std::string ptx(const std::string& source, const std::string& options = "") {
+  return executable_of(build_job("sm_90", source, options)).code;
+}
+
+/// PTX for one statement on the floats `x`, `y` and `z`, or the ints `i`, `j` and `k`.
+std::string ptx_of(const std::string& statement, const std::string& options = "") {
+  return ptx("kernel void f(global float* p, float x, float y, float z, int i, int j, int k) {" +
+                 statement + "}",
+             options);
+}
+
+}  // namespace
+
+TEST_CASE("the fast variant indexes in 32 bits and reads no hidden argument") {
+  const std::string code = ptx_of("p[get_global_id(0)] = x;");
+  CHECK(count(code, "mad.lo.s32") == 1);
+  CHECK(count(code, "mul.wide.u32") == 1);
+  CHECK(count(code, "ld.param") == 2);
+}
+
+TEST_CASE("multiplies and adds fuse unless the program forbids it") {
+  CHECK(count(ptx_of("*p = mad(x, y, z);"), "fma.rn.f32") == 1);
+  CHECK(count(ptx_of("float t = x * y; *p = t + z;"), "fma.rn.f32") == 1);
+  const std::string apart = ptx_of("\n#pragma OPENCL FP_CONTRACT OFF\n *p = x * y + z;");
+  CHECK(count(apart, "mul.rn.f32") == 1);
+  CHECK(count(apart, "add.rn.f32") == 1);
+  CHECK(count(ptx_of("*p = mad24(i, j, k);"), "mad.lo.s32") == 1);
+}
+
+TEST_CASE("division and square roots are as exact as the options ask") {
+  const char* statement = "*p = sqrt(x) + y / z;";
+  const std::string usual = ptx_of(statement);
+  CHECK(count(usual, "div.full.f32") == 1);
+  CHECK(count(usual, "sqrt.approx.f32") == 1);
+  const std::string exact = ptx_of(statement, "-cl-fp32-correctly-rounded-divide-sqrt");
+  CHECK(count(exact, "div.rn.f32") == 1);
+  CHECK(count(exact, "sqrt.rn.f32") == 1);
+  CHECK(count(ptx_of(statement, "-cl-denorms-are-zero"), "div.full.ftz.f32") == 1);
+}
+
+TEST_CASE("only memory that no store can reach is loaded through the read-only cache") {
+  const auto cached_loads = [](const std::string& parameter) {
+    return count(ptx("kernel void f(global int* out, " + parameter + ") { *out = *in; }"), ".nc.");
+  };
+  CHECK(cached_loads("global const int* restrict in") == 1);
+  CHECK(cached_loads("constant int* in") == 1);
+  CHECK(cached_loads("global const int* in") == 0);
+}
+
+TEST_CASE("vload4 from a buffer is one load") {
+  CHECK(count(ptx_of("p[0] = length(vload4(i, p));"), "ld.global.v") == 1);
+}
+
+TEST_CASE("restrict does not carry a value across a barrier") {
+  const std::string code = ptx(R"(
+    kernel void f(global int* restrict p, local int* restrict t) {
+      const int before = p[0] + t[0];
+      barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+      p[1] = before + p[0] + t[0];
+    })");
+  CHECK(count(code, "ld.global") == 2);
+  CHECK(count(code, "ld.shared") == 2);
+}
+
+TEST_CASE("a local fence keeps the active lanes of a warp in step") {
+  const char* source = "kernel void f() { mem_fence(CLK_LOCAL_MEM_FENCE); }";
+  CHECK(count(ptx(source), "activemask") == 1);
+  CHECK(count(ptx(source), "bar.warp.sync") == 1);
+  CHECK(count(executable_of(build_job("sm_61", source)).code, "bar.warp.sync") == 0);
+}
+
+TEST_CASE("inline PTX takes 64-bit local pointers and keeps carry chains in order") {
+  const std::string code = ptx(R"(
+    kernel void f(global uint* p, local float* t) {
+      uint low, high;
+      asm volatile("add.cc.u32 %0, %1, %2;" : "=r"(low) : "r"(p[0]), "r"(p[1]));
+      asm volatile("addc.u32 %0, %1, %2;" : "=r"(high) : "r"(p[2]), "r"(p[3]));
+      asm volatile("red.shared.add.f32 [%0], %1;" :: "l"(t), "f"(1.0f));
+      p[4] = high;
+      p[5] = low;
+    })");
+  CHECK(code.find("add.cc.u32") < code.find("addc.u32"));
+  CHECK(count(code, "red.shared.add.f32 [%rd") == 1);
+}
+
+TEST_CASE("constant pointers work in tables, structures and calls") {
+  const std::string code = ptx(R"(
+    constant int a[] = {1, 2}, b[] = {3, 4};
+    typedef struct { constant int* p; int n[9]; } Entry;
+    constant Entry table[] = {{a}, {b + 1}, {0}};
+    __attribute__((noinline)) Entry find(constant Entry* entries, int i) { return entries[i]; }
+    kernel void f(global int* out, constant int* in, int i) {
+      *out = *(i < 0 ? in : find(table, i).p);
+    })");
+  CHECK(count(code, ".const") == 0);
+}
+
+TEST_CASE("the PTX suits both the driver and the GPU") {
+  const auto [processor, driver, header] = GENERATE(table<std::string, std::uint32_t, std::string>({
+      {"sm_90", 0, ".version 7.8\n.target sm_90"},
+      {"sm_90", 12040, ".version 8.4\n.target sm_90"},
+      {"sm_90", 12060, ".version 8.5\n.target sm_90"},
+      {"sm_89", 11040, ".version 7.4\n.target sm_87"},
+      {"sm_52", 12020, ".version 8.2\n.target sm_52"},
+      {"sm_150", 14000, ".version 9.0\n.target sm_121"},
+  }));
+  CompileJob job = build_job(processor, "kernel void f() {}");
+  job.target.driver_version = driver;
+  CHECK(count(executable_of(job).code, header) == 1);
+}
+
+TEST_CASE("NVIDIA's options reach the driver's compiler") {
+  const Executable executable = executable_of(build_job(
+      "sm_90", "kernel void f() {}", "-cl-nv-verbose -cl-nv-maxrregcount=40 -cl-nv-opt-level 2"));
+  CHECK(executable.verbose);
+  CHECK(executable.max_registers == 40);
+  CHECK(executable.optimization_level == 2);
+}
+
+TEST_CASE("-g names the source's lines in the PTX") {
+  CHECK(count(ptx("kernel void f(global float* p) {\n\n*p = sin(*p); }", "-g"), " 3 ") >= 1);
+}
+
+#ifdef CLUTCH_HIP
+TEST_CASE("AMD code objects have the processor's wave size and need no help from HIP") {
+  const auto [processor, wave] = GENERATE(table<std::string, char>(
+      {{"gfx90a", 64}, {"gfx942", 64}, {"gfx1030", 32}, {"gfx1100", 32}, {"gfx1201", 32}}));
+  const std::string code = executable_of(build_job(processor, R"(
+    __attribute__((noinline)) double far(double x) { int e; return frexp(x, &e) + sin(x) + e; }
+    kernel void f(global double* p, local int* t) {
+      int lane;
+      __asm__("v_mov_b32 %0, %1" : "=v"(lane) : "v"(__builtin_amdgcn_mbcnt_lo(~0u, 0)));
+      atomic_inc(t + lane);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      printf("%f\n", far(p[*t]));
+    })"))
+                               .code;
+  constexpr std::size_t abi_version = 8;
+  constexpr char code_object_v5 = 3;
+  CHECK(code.at(abi_version) == code_object_v5);
+  CHECK(count(code, std::string(".wavefront_size") + wave) == 1);
+  for (const char* service : {"hidden_hostcall", "hidden_heap", "amdhsa.printf"}) {
+    CHECK(count(code, service) == 0);
+  }
+}
+#endif
+
+}  // namespace clutch::test

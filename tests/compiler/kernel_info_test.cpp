@@ -1,0 +1,132 @@
+#include "compiler/runner.h"
+#include "support/catch.h"
+
+namespace clutch::test {
+namespace {
+
+using Kind = ArgumentInfo::Kind;
+
+KernelInfo first_kernel(const CompileJob& job) { return executable_of(job).kernels.at(0); }
+
+template <class T>
+std::vector<T> each(const KernelInfo& kernel, T ArgumentInfo::* field) {
+  std::vector<T> values;
+  values.reserve(kernel.arguments.size());
+  for (const ArgumentInfo& argument : kernel.arguments) values.push_back(argument.*field);
+  return values;
+}
+
+}  // namespace
+
+TEST_CASE("the parameter block is the same for every target and variant") {
+  CompileJob job = build_job(GENERATE(from_range(each_family())), R"(
+    typedef struct { char c; short s[2]; } Small;
+    typedef struct { float only; } __attribute__((aligned(8))) Single;
+    kernel void k(char a, local int* b, double16 c, Small d, global int* e, uchar3 f, Single g,
+                  constant int* h) {})");
+  job.variant = GENERATE(Variant::fast, Variant::general);
+  const KernelInfo kernel = first_kernel(job);
+  using Numbers = std::vector<std::uint32_t>;
+  CHECK(each(kernel, &ArgumentInfo::offset) == Numbers{0, 4, 16, 144, 152, 160, 168, 176});
+  CHECK(each(kernel, &ArgumentInfo::size) == Numbers{1, 4, 128, 6, 8, 4, 8, 8});
+  CHECK(kernel.hidden_offset == 184);
+  CHECK(kernel.arguments[1].kind == Kind::local_pointer);
+  CHECK(kernel.arguments[4].kind == Kind::global_pointer);
+  CHECK(kernel.arguments[7].kind == Kind::constant_pointer);
+}
+
+TEST_CASE("a kernel's names, qualifiers and attributes are kept") {
+  const KernelInfo kernel = first_kernel(build_job("cpu", R"(
+    __attribute__((reqd_work_group_size(8, 4, 1))) __attribute__((vec_type_hint(ushort4)))
+    kernel void k(global const unsigned int* restrict in, volatile global float4* out) {})"));
+  CHECK(kernel.attributes == "reqd_work_group_size(8,4,1) vec_type_hint(ushort4)");
+  CHECK(kernel.required_local_size == std::array<std::uint32_t, 3>{8, 4, 1});
+  CHECK(each(kernel, &ArgumentInfo::name) == std::vector<std::string>{"in", "out"});
+  CHECK(each(kernel, &ArgumentInfo::type_name) == std::vector<std::string>{"uint*", "float4*"});
+  CHECK(each(kernel, &ArgumentInfo::is_const) == std::vector{true, false});
+  CHECK(each(kernel, &ArgumentInfo::is_restrict) == std::vector{true, false});
+  CHECK(each(kernel, &ArgumentInfo::is_volatile) == std::vector{false, true});
+}
+
+TEST_CASE("an argument is written unless the kernel provably only reads it") {
+  const KernelInfo kernel = first_kernel(build_job(GENERATE(from_range(each_family())), R"(
+    void put(global int* p) { *p = 1; }
+    kernel void k(global int* read, global const int* cast, global int* called, global int* atomic,
+                  global int* escapes, global ulong* out) {
+      *(global int*)cast = vload4(1, read).y;
+      put(called + 1);
+      atomic_inc(atomic);
+      *out = (ulong)escapes;
+    })"));
+  CHECK(each(kernel, &ArgumentInfo::written) == std::vector{false, true, true, true, true, true});
+}
+
+TEST_CASE("partial groups are allowed from OpenCL C 2.0 on, unless an option forbids them") {
+  const auto uniform = [](const std::string& options) {
+    return first_kernel(build_job("sm_90", "kernel void k() {}", options)).uniform_groups;
+  };
+  CHECK(uniform(""));
+  CHECK_FALSE(uniform("-cl-std=CL2.0"));
+  CHECK_FALSE(uniform("-cl-std=CL3.0"));
+  CHECK(uniform("-cl-std=CL3.0 -cl-uniform-work-group-size"));
+}
+
+TEST_CASE("local variables past 48 KiB move to dynamic local memory") {
+  const char* source = R"(
+    kernel void k(global int* p) {
+      local int a[N];
+      a[p[0]] = 1;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      p[1] = a[p[2]];
+    })";
+  const KernelInfo small = first_kernel(build_job("sm_90", source, "-DN=12288"));
+  CHECK(small.static_local_size == 49152);
+  CHECK(small.reserved_local_size == 0);
+  const KernelInfo large = first_kernel(build_job("sm_90", source, "-DN=12289"));
+  CHECK(large.static_local_size == 0);
+  CHECK(large.reserved_local_size == 49156);
+}
+
+TEST_CASE("a program with global variables has one variant") {
+  const Executable executable = executable_of(
+      build_job("sm_90", "int total[3]; kernel void k() { static long n; total[1] = ++n; }",
+                "-cl-std=CL3.0"));
+  CHECK(executable.global_variable_size == 20);
+  CHECK(executable.variant == Variant::general);
+}
+
+TEST_CASE("printf's formats and strings are listed") {
+  const Executable executable = executable_of(build_job(GENERATE(from_range(each_family())), R"(
+    void say(char3 v) { printf("%% %s %v3hhd %f\n", "word", v, 1.0f); }
+    kernel void loud() { say(1); }
+    kernel void quiet() {})"));
+  CHECK(executable.kernels.at(0).prints);
+  CHECK_FALSE(executable.kernels.at(1).prints);
+  CHECK(executable.printf_strings == std::vector<std::string>{"word"});
+  const PrintfCall& call = executable.printf_calls.at(0);
+  CHECK(call.format == "%% %s %v3hhd %f\n");
+  CHECK(call.arguments.at(0).kind == PrintfArgument::Kind::string);
+  CHECK(call.arguments.at(1).element_size == 1);
+  CHECK(call.arguments.at(1).elements == 3);
+  CHECK(call.arguments.at(2).element_size == 8);
+}
+
+TEST_CASE("any name that OpenCL C allows is a kernel's name") {
+  const Executable executable = executable_of(build_job(GENERATE(from_range(each_family())), R"(
+    constant int größe[] = {1, 2};
+    kernel void add(global int* p) { *p = größe[*p]; }
+    kernel void café() {}
+    kernel void WARP_SZ() {}
+    kernel void function_name() {}
+    kernel void inlined_at() {}
+    kernel void A7() {}
+    kernel void _() {}
+    kernel void memcpy() {})"));
+  REQUIRE(executable.kernels.size() == 8);
+  CHECK(executable.kernels[1].name == "café");
+  for (const KernelInfo& kernel : executable.kernels) {
+    CHECK(count(executable.code, kernel.symbol) >= 1);
+  }
+}
+
+}  // namespace clutch::test

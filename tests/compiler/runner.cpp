@@ -1,0 +1,93 @@
+#include "compiler/runner.h"
+
+#include "base/format.h"
+#include "support/catch.h"
+
+namespace clutch::test {
+namespace {
+
+void check_with_ptxas(const Executable& executable) {
+  if (std::string_view(PTXAS).empty()) return;
+  // Each release of ptxas drops old processors, but takes their PTX for a newer one.
+  const int processor = std::max(std::stoi(executable.target.processor.substr(3)), 80);
+  if (processor > 90) return;
+  const TemporaryFolder folder;
+  write_file(folder.path() / "k.ptx", executable.code);
+  const Outcome outcome =
+      run_command(format("'{}' -arch sm_{} k.ptx", PTXAS, processor), folder.path());
+  INFO(outcome.errors);
+  REQUIRE(outcome.passed);
+}
+
+}  // namespace
+
+Target target_named(const std::string& processor) {
+  if (processor.starts_with("sm_")) return {TargetFamily::nvptx, processor};
+  return {processor == "cpu" ? TargetFamily::cpu : TargetFamily::amdgcn, processor};
+}
+
+std::vector<std::string> each_family() {
+#ifdef CLUTCH_HIP
+  return {"cpu", "sm_90", "gfx942"};
+#else
+  return {"cpu", "sm_90"};
+#endif
+}
+
+Outcome run_command(const std::string& command, const std::filesystem::path& folder) {
+  const TemporaryFolder streams;
+  const std::string line = format("cd '{0}' && {1} >'{2}/output' 2>'{2}/errors'", folder.string(),
+                                  command, streams.path().string());
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests write every word of the command.
+  const bool passed = std::system(line.c_str()) == 0;
+  return {passed, read_file(streams.path() / "output"), read_file(streams.path() / "errors")};
+}
+
+Outcome run_compiler(const std::string& arguments, const std::filesystem::path& folder) {
+  return run_command(format("'{}' {}", COMPILER, arguments), folder);
+}
+
+CompileResult run_job(const CompileJob& job, const std::filesystem::path& folder) {
+  const TemporaryFolder input;
+  write_file(input.path() / "job", encode(job));
+  const Outcome outcome = run_compiler(format("--job <'{}/job'", input.path().string()), folder);
+  INFO(outcome.errors);
+  REQUIRE(outcome.passed);
+  CHECK(outcome.errors.empty());
+
+  CompileResult result = decode_compile_result(outcome.output);
+  if (job.target.family == TargetFamily::nvptx && !result.binary.empty()) {
+    const auto native = decode_program_binary(result.binary, Origin::compiler).native;
+    if (native) check_with_ptxas(*native);
+  }
+  return result;
+}
+
+CompileJob build_job(const std::string& processor, const std::string& source,
+                     const std::string& options) {
+  return {.target = target_named(processor), .options = options, .source = source};
+}
+
+Executable executable_of(const CompileJob& job) {
+  const CompileResult result = run_job(job);
+  INFO(job.target.processor);
+  REQUIRE(result.log == "");  // NOLINT(readability-container-size-empty): this shows the log.
+  REQUIRE(result.status == CompileResult::Status::success);
+  return decode_program_binary(result.binary, Origin::compiler).native.value_or(Executable{});
+}
+
+std::string failure_of(const CompileJob& job) {
+  const CompileResult result = run_job(job);
+  REQUIRE(result.status == CompileResult::Status::failure);
+  return result.log;
+}
+
+std::size_t count(std::string_view text, std::string_view part) {
+  std::size_t found = 0;
+  for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) {
+    ++found;
+  }
+  return found;
+}
+
+}  // namespace clutch::test
