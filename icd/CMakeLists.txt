@@ -6,6 +6,7 @@ add_library(clutch SHARED
   device_amd.cpp
   device_info.cpp
   device_language.cpp
+  device_vendor.cpp
   dispatch.cpp
   enqueue.cpp
   enqueue_kernel.cpp

@@ -14,7 +14,10 @@
 namespace clutch::api {
 namespace {
 
-/// cl_device_topology_amd, which Khronos's headers lack.
+/// These, and cl_device_topology_amd, are in AMD's headers but not in Khronos's.
+constexpr cl_device_info max_real_time_queues = 0x404D;
+constexpr cl_device_info max_real_time_units = 0x404E;
+
 struct Topology {
   cl_uint type_pcie = 1;
   std::array<cl_uchar, 17> unused{};
@@ -81,6 +84,9 @@ void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_
       return reply.value<cl_uint>(32);
     case CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD:
       return reply.value<cl_bool>(CL_FALSE);
+    case max_real_time_queues:
+    case max_real_time_units:
+      return reply.value<cl_uint>(0);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD:
       return reply.value<size_t>(256);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD:

@@ -7,10 +7,6 @@
 namespace clutch {
 namespace {
 
-/// Large enough that starting groups is not the bottleneck, and small enough that whole groups
-/// fit a compute unit with little left over, whatever their registers.
-constexpr std::uint64_t usual_group_size = 256;
-
 std::uint64_t items_in(const Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
 
 std::uint64_t best_group_size(const Sizes& global_size, const GroupNeeds& needs,

@@ -7,6 +7,10 @@
 
 namespace clutch {
 
+/// Large enough that starting groups is not the bottleneck, and small enough that whole groups
+/// fit a compute unit with little left over, whatever their registers.
+constexpr std::uint64_t usual_group_size = 256;
+
 /// What bears on the size of a kernel's groups.
 struct GroupNeeds {
   /// As the kernel's registers allow.

@@ -1,0 +1,111 @@
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "support/fixture.h"
+#include "support/process.h"
+
+namespace clutch::test {
+namespace {
+
+/// Every handle starts with it. A loader answers some bad calls itself; this reaches the driver.
+const cl_icd_dispatch& dispatch_of(cl_platform_id platform) {
+  return **reinterpret_cast<const cl_icd_dispatch* const*>(platform);
+}
+
+TEST_CASE("The platform is an OpenCL 3.0 ICD named Clutch") {
+  cl_platform_id platform = clutch_platform();
+  CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "Clutch");
+  CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_VERSION)
+            .starts_with("OpenCL 3.0 Clutch "));
+  CHECK(info<cl_version>(clGetPlatformInfo, platform, CL_PLATFORM_NUMERIC_VERSION) ==
+        CL_MAKE_VERSION(3, 0, 0));
+  CHECK(contains(info_string(clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS), "cl_khr_icd"));
+  CHECK(info<cl_ulong>(clGetPlatformInfo, platform, CL_PLATFORM_HOST_TIMER_RESOLUTION) > 0);
+}
+
+TEST_CASE("A query with too little room fails and writes nothing") {
+  char name[] = "....";
+  CHECK(clGetPlatformInfo(clutch_platform(), CL_PLATFORM_NAME, 3, name, nullptr) ==
+        CL_INVALID_VALUE);
+  CHECK(std::string(name) == "....");
+}
+
+TEST_CASE("No slot of the dispatch table is null") {
+  const std::span slots(
+      reinterpret_cast<void* const*>(&dispatch_of(clutch_platform())),
+      offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void*) + 1);
+  CHECK(std::ranges::count(slots, nullptr) == 0);
+}
+
+TEST_CASE("The library exports only what a loader looks up") {
+  Dl_info library{};
+  REQUIRE(dladdr(&dispatch_of(clutch_platform()), &library) != 0);
+  void* handle = dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+  REQUIRE(handle != nullptr);
+  CHECK(dlsym(handle, "clIcdGetPlatformIDsKHR") != nullptr);
+  CHECK(dlsym(handle, "clCreateContext") == nullptr);
+  dlclose(handle);
+}
+
+TEST_CASE_METHOD(Fixture, "Null handles and those of the wrong type get their codes") {
+  const cl_icd_dispatch& driver = dispatch_of(platform);
+  void* wrong = GENERATE(false, true) ? queue.get() : nullptr;
+  CHECK(driver.clRetainDevice(static_cast<cl_device_id>(wrong)) == CL_INVALID_DEVICE);
+  CHECK(driver.clRetainContext(static_cast<cl_context>(wrong)) == CL_INVALID_CONTEXT);
+  CHECK(driver.clRetainProgram(static_cast<cl_program>(wrong)) == CL_INVALID_PROGRAM);
+  CHECK(driver.clRetainKernel(static_cast<cl_kernel>(wrong)) == CL_INVALID_KERNEL);
+  CHECK(driver.clUnloadPlatformCompiler(static_cast<cl_platform_id>(wrong)) == CL_INVALID_PLATFORM);
+  CHECK(refusal(driver.clCreatePipe, static_cast<cl_context>(wrong), 0, 4, 4, nullptr) ==
+        CL_INVALID_CONTEXT);
+}
+
+TEST_CASE_METHOD(Fixture, "Absent features give the codes for a missing optional feature") {
+  const cl_image_format format{CL_RGBA, CL_FLOAT};
+  CHECK(refusal(clCreateImage2D, context, 0, &format, 4, 4, 0, nullptr) == CL_INVALID_OPERATION);
+  CHECK(refusal(clCreateSamplerWithProperties, context, nullptr) == CL_INVALID_OPERATION);
+  CHECK(refusal(clCreatePipe, context, 0, 4, 4, nullptr) == CL_INVALID_OPERATION);
+  CHECK(refusal(clCreateProgramWithIL, context, "spir", 4) == CL_INVALID_OPERATION);
+  CHECK(refusal(clCreateFromGLBuffer, context, 0, 1) == CL_INVALID_CONTEXT);
+  CHECK(refusal(clCreateProgramWithBuiltInKernels, context, 1, &device, "k") == CL_INVALID_VALUE);
+  CHECK(clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0) == nullptr);
+  CHECK(clSetDefaultDeviceCommandQueue(context, device, queue) == CL_INVALID_OPERATION);
+  CHECK(clGetPipeInfo(make_buffer(4), CL_PIPE_PACKET_SIZE, 0, nullptr, nullptr) ==
+        CL_INVALID_MEM_OBJECT);
+
+  cl_uint count = 1;
+  const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+  CHECK(clCreateSubDevices(device, equally, 0, nullptr, &count) == CL_INVALID_VALUE);
+  ok(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE2D, 0, nullptr, &count));
+  CHECK(count == 0);
+}
+
+TEST_CASE_METHOD(Fixture, "child: a bad query", "[.child]") {
+  CHECK(clGetContextInfo(context, 0x1234, 0, nullptr, nullptr) == CL_INVALID_VALUE);
+}
+
+TEST_CASE("The cause of an error is printed only if CLUTCH_LOG asks") {
+  const Outcome quiet = run_child("child: a bad query", {{"CLUTCH_LOG", ""}});
+  CHECK(quiet.passed);
+  CHECK(quiet.errors.empty());
+  CHECK(contains(run_child("child: a bad query", {{"CLUTCH_LOG", "error"}}).errors,
+                 "clutch: clGetContextInfo: CL_INVALID_VALUE: param_name 0x1234 is not a query"));
+}
+
+TEST_CASE_METHOD(Fixture, "child: the platform vendor", "[.child]") {
+  const bool is_gpu = device_info<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU;
+  CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_VENDOR) ==
+        (is_gpu ? info_string(clGetDeviceInfo, device, CL_DEVICE_VENDOR) : "The Clutch project"));
+}
+
+TEST_CASE("CLUTCH_IDENTITY=vendor gives the platform its GPU's vendor") {
+  const Outcome outcome = run_child("child: the platform vendor", {{"CLUTCH_IDENTITY", "vendor"}});
+  INFO(outcome.output);
+  CHECK(outcome.passed);
+}
+
+}  // namespace
+}  // namespace clutch::test

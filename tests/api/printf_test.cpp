@@ -1,0 +1,89 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <set>
+#include <sstream>
+
+#include "support/fixture.h"
+#include "support/process.h"
+
+namespace clutch::test {
+namespace {
+
+/// Sends standard output to a file while it lives.
+class CapturedOutput {
+ public:
+  CapturedOutput() {
+    std::fflush(stdout);
+    const int file = open(path_.c_str(), O_WRONLY | O_CREAT, 0600);
+    dup2(file, STDOUT_FILENO);
+    close(file);
+  }
+  ~CapturedOutput() {
+    dup2(original_, STDOUT_FILENO);
+    close(original_);
+  }
+
+  /// It does not flush: that is for the driver to have done.
+  std::string text() const { return read_file(path_); }
+
+ private:
+  TemporaryFolder folder_;
+  std::filesystem::path path_ = folder_.path() / "output";
+  int original_ = dup(STDOUT_FILENO);
+};
+
+struct PrintfFixture : Fixture {
+  /// What has been written by the time that the launch's event completes.
+  std::string output_of(cl_kernel kernel, const Range& range) const {
+    const CapturedOutput output;
+    Event done;
+    ok(enqueue(queue, kernel, range, done.out()));
+    ok(clWaitForEvents(1, done.address()));
+    return output.text();
+  }
+};
+
+TEST_CASE_METHOD(PrintfFixture, "A kernel prints scalars, vectors and strings") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k() {
+      printf("%d|%5u|%-4x|%lu|%hhd|%c|%%|%6.2f|%e|%s|%.2s\n",
+             -1, 2u, 255, ULONG_MAX, 200, 'x', 3.14159f, 1e10f, "text", "text");
+      printf("%v4hld %#v3hhx %.1v2hlf %v2lg\n", (int4)(1, -2, 3, 4), (uchar3)(10, 11, 12),
+             (float2)(0.5f, -INFINITY), (double2)(1.5, 1e100));
+    })");
+  CHECK(output_of(kernel, {{1}}) ==
+        "-1|    2|ff  |18446744073709551615|-56|x|%|  3.14|1.000000e+10|text|te\n"
+        "1,-2,3,4 0xa,0xb,0xc 0.5,-inf 1.5,1e+100\n");
+}
+
+TEST_CASE_METHOD(PrintfFixture, "Lines from many work-items and launches stay whole") {
+  const Kernel kernel =
+      build_kernel(R"(kernel void k() { printf("item %d of %d\n", (int)get_global_id(0), 5003); })",
+                   "-cl-std=CL3.0");
+  std::istringstream output(output_of(kernel, {{5003}, {64}}));
+  std::multiset<std::string> lines;
+  std::multiset<std::string> expected;
+  for (std::string line; std::getline(output, line);) lines.insert(line);
+  for (int i = 0; i < 5003; ++i) expected.insert("item " + std::to_string(i) + " of 5003");
+  CHECK((lines == expected));
+}
+
+TEST_CASE_METHOD(PrintfFixture, "When the buffer is full, printf returns -1 and loses no more") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(global int* printed) {
+      if (printf("%d %d\n", 1, 2) == 0) atomic_inc(printed);
+    })");
+  const Buffer printed = upload<cl_int>({0});
+  set_arguments(kernel, printed);
+  const std::size_t calls = device_info<std::size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE) / 8;
+  const std::size_t lines = std::ranges::count(output_of(kernel, {{calls}}), '\n');
+  CHECK((lines > 0 && lines < calls));
+  CHECK(read<cl_uint>(printed)[0] == lines);
+  CHECK(output_of(kernel, {{1}}) == "1 2\n");
+}
+
+}  // namespace
+}  // namespace clutch::test

@@ -1,0 +1,69 @@
+#include "program/compiler_process.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "program/descriptor.h"
+#include "support/catch.h"
+#include "support/process.h"
+
+namespace clutch {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct FakeCompiler {
+  CompileResult run(const std::string& script, std::string_view job = {},
+                    std::chrono::milliseconds limit = 30s) const {
+    test::write_file(path, "#!/bin/sh\n" + script);
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    return run_compiler(path, job, limit);
+  }
+
+  static bool says(const CompileResult& result, std::string_view words) {
+    UNSCOPED_INFO(result.log);
+    return result.status == CompileResult::Status::failure &&
+           result.log.find(words) != std::string::npos;
+  }
+
+  test::TemporaryFolder folder;
+  std::string path = folder.path() / "a compiler";
+};
+
+TEST_CASE_METHOD(FakeCompiler, "A job and its answer may be larger than any pipe") {
+  const CompileResult answer{.status = CompileResult::Status::success,
+                             .binary = std::string(5'000'000, 'b')};
+  CHECK((run("exec cat", encode(answer)).binary == answer.binary));
+}
+
+TEST_CASE_METHOD(FakeCompiler, "The log says how the compiler ended, and no zombie is left") {
+  CHECK(says(run_compiler(path, "", 1s), "could not be run: No such file"));
+  CHECK(says(run("echo last words >&2; kill -SEGV $$"), "(Segmentation fault)\nlast words"));
+  CHECK(says(run("kill -KILL $$"), "lack of memory"));
+  CHECK(says(run("exit 3"), "exited with status 3"));
+  CHECK(says(run("echo nonsense"), "ended without a result"));
+  CHECK(says(run("exec sleep 60", "", 100ms), "time limit of 0.1 s"));
+  CHECK(waitpid(-1, nullptr, WNOHANG) == -1);
+}
+
+TEST_CASE_METHOD(FakeCompiler, "The compiler inherits none of the host's descriptors") {
+  const Descriptor inheritable(fcntl(STDERR_FILENO, F_DUPFD, 100));
+  const std::string entry = "/proc/self/fd/" + std::to_string(inheritable.number());
+  REQUIRE(std::filesystem::is_symlink(entry));
+  CHECK(says(run("test -L " + entry + " && exit 4; exit 5"), "status 5"));
+}
+
+TEST_CASE_METHOD(FakeCompiler, "The compiler runs in a host with no standard streams") {
+  const CompileResult answer{.status = CompileResult::Status::success, .binary = "code"};
+  const Descriptor saved[] = {Descriptor(dup(0)), Descriptor(dup(1)), Descriptor(dup(2))};
+  for (int stream = 0; stream < 3; ++stream) close(stream);
+  const CompileResult result = run("exec cat", encode(answer));
+  for (int stream = 0; stream < 3; ++stream) dup2(saved[stream].number(), stream);
+  CHECK(result.binary == "code");
+}
+
+}  // namespace
+}  // namespace clutch
