@@ -65,7 +65,7 @@ CHANNEL_TYPES = tuple(
     )
 )
 
-# In each group the quick suites come first, so that a deadline costs the fewest results.
+# In each group the quick suites come first, so a deadline costs the fewest results.
 RUNTIME = (
     Suite("computeinfo"),
     Suite("device_timer"),

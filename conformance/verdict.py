@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import re
 import signal
 from dataclasses import dataclass
@@ -18,6 +19,19 @@ SKIP_REMARK = re.compile(
 WHOLE_TEST = re.compile(r"skipping (the |this )?test\b(?! for)", re.IGNORECASE)
 ONLY_A_PART = re.compile(r"skipping (\w+ )+tests\b|\bnot testing\b", re.IGNORECASE)
 COMPLAINT = re.compile(r"error|fail", re.IGNORECASE)
+
+# What the tests need that skip without a word, from their source.
+SILENT_SKIPS = {
+    "*image*": "needs images",
+    "*svm*": "needs shared virtual memory",
+    "clone_kernel_with_exec_info": "needs shared virtual memory",
+    "pipe_*": "needs pipes",
+    "sub_group_dispatch": "needs sub-groups",
+    "negative_invalid_arg_queue": "needs device-side enqueue",
+    "set_default_device_command_queue": "needs device-side enqueue",
+    "*_command_queue_with_properties_khr": "needs cl_khr_create_command_queue",
+    "*set_command_queue_property": "applies only to OpenCL 1.0 devices",
+}
 
 
 @dataclass(frozen=True)
@@ -62,7 +76,17 @@ def own_lines(test: str, output: str) -> list[str]:
         text = output.partition("(device)\n")[2]
     end = rf"{re.escape(test)} (passed|FAILED|test not supported)\n|Saving results to"
     lines = re.split(end, text, maxsplit=1)[0].splitlines()
-    return [line for line in lines if re.search(r"\w", line)]
+    # CLUTCH_LOG's lines are not the test's.
+    return [line for line in lines if re.match(r"(?!clutch: ).*\w", line)]
+
+
+def skip_reason(test: str, lines: list[str]) -> str:
+    if remarks := [line for line in lines if SKIP_REMARK.search(line)]:
+        return brief(remarks[-1])
+    for pattern, reason in SILENT_SKIPS.items():
+        if fnmatch.fnmatchcase(test, pattern):
+            return reason
+    return brief(lines[-1]) if lines else "the test says that it does not apply"
 
 
 def judge_pass(lines: list[str]) -> Result:
@@ -76,7 +100,7 @@ def judge_pass(lines: list[str]) -> Result:
 
 
 def judge(test: str, exit_code: int, reported: str | None, output: str) -> Result:
-    """`reported` is the test's entry in the suite's own results file, if it wrote one."""
+    """`reported` is the test's entry in the suite's own results file, if any."""
     if exit_code < 0:
         return Result("crash", signal.strsignal(-exit_code) or f"signal {-exit_code}")
     lines = own_lines(test, output)
@@ -84,9 +108,7 @@ def judge(test: str, exit_code: int, reported: str | None, output: str) -> Resul
         if reported == "pass":
             return judge_pass(lines)
         if reported == "skip":
-            remarks = [line for line in lines if SKIP_REMARK.search(line)] or lines
-            silent = "the test says that it does not apply to this device"
-            return Result("skip", brief(remarks[-1]) if remarks else silent)
+            return Result("skip", skip_reason(test, lines))
     complaints = [
         line for line in lines or output.splitlines() if COMPLAINT.search(line)
     ]
