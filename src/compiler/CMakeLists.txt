@@ -14,9 +14,11 @@ add_executable(clutch-cc
   main.cpp
   native.cpp
   options.cpp
+  passes/argument_access.cpp
   passes/barriers.cpp
   passes/call_graph.cpp
   passes/constant_space.cpp
+  passes/constant_tables.cpp
   passes/kernel_entry.cpp
   passes/kernel_info.cpp
   passes/printf.cpp

@@ -6,6 +6,7 @@
 
 #include "compiler/library/link_builtins.h"
 #include "compiler/passes/address_spaces.h"
+#include "compiler/passes/argument_access.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/kernel_info.h"
 #include "compiler/passes/printf.h"
@@ -84,6 +85,7 @@ void inline_into_kernels(Module& module, TargetMachine& machine) {
   });
   for (Function& function : module) {
     if (function.getName().starts_with("__clang_ocl_kern_imp_")) inlined.insert(&function);
+    if (is_kernel(function)) read_structures_in_place(function);
   }
   for (Function* function : inlined) {
     function->removeFnAttr(Attribute::OptimizeNone);

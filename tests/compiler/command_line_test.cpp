@@ -17,6 +17,13 @@ TEST_CASE("by hand, clutch-cc writes a binary or bare native code") {
   CHECK(count(ptx.output, ".entry scale(") == 1);
 }
 
+TEST_CASE("the linker leaves the working folder alone") {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "-", "precious");
+  CHECK(run_job(build_job("cpu", "kernel void k() {}"), folder.path()).log.empty());
+  CHECK(read_file(folder.path() / "-") == "precious");
+}
+
 TEST_CASE("by hand, a failure is explained and writes nothing") {
   const TemporaryFolder folder;
   write_file(folder.path() / "k.cl", "\noops");

@@ -101,6 +101,21 @@ TEST_CASE("constant pointers work in tables, structures and calls") {
   CHECK(count(code, ".const") == 0);
 }
 
+TEST_CASE("a table is in the constant bank only if a warp reads one entry at a time") {
+  const std::string source = R"(
+    constant float table[] = {3, 1, 4, 1, 5, 9, 2, 6};
+    kernel void f(global float* out, int i) { *out = table[INDEX]; })";
+  CHECK(count(ptx(source, "-DINDEX=i"), "ld.const") == 1);
+  CHECK(count(ptx(source, "-DINDEX=get_local_id(0)"), "ld.global.nc") == 1);
+}
+
+TEST_CASE("a structure that is only read stays in the parameter block") {
+  const std::string code = ptx(R"(
+    typedef struct { int n; float weights[9]; } Filter;
+    kernel void f(global float* out, Filter filter) { *out = filter.weights[filter.n]; })");
+  CHECK(count(code, ".local") == 0);
+}
+
 TEST_CASE("the PTX suits both the driver and the GPU") {
   const auto [processor, driver, header] = GENERATE(table<std::string, std::uint32_t, std::string>({
       {"sm_90", 0, ".version 7.8\n.target sm_90"},

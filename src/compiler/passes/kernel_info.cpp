@@ -1,8 +1,7 @@
 #include "compiler/passes/kernel_info.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
 #include "base/align.h"
@@ -92,34 +91,6 @@ ArgumentInfo describe_argument(const Argument& argument) {
   return info;
 }
 
-/// Whether the use only reads through the pointer. Adds the pointers that it derives to `derived`.
-bool only_reads(const Use& use, SetVector<const Value*>& derived) {
-  const User* user = use.getUser();
-  if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user)) {
-    derived.insert(user);
-    return true;
-  }
-  if (const auto* copy = dyn_cast<MemTransferInst>(user)) return &use == &copy->getRawSourceUse();
-  if (const auto* call = dyn_cast<CallInst>(user)) {
-    const Function* callee = call->getCalledFunction();
-    if (callee == nullptr || callee->isDeclaration() || callee->isVarArg()) return false;
-    derived.insert(callee->getArg(use.getOperandNo()));
-    return true;
-  }
-  return isa<LoadInst, ICmpInst>(user);
-}
-
-bool may_be_written(const Argument& pointer) {
-  SetVector<const Value*> derived;
-  derived.insert(&pointer);
-  for (std::size_t next = 0; next < derived.size(); ++next) {
-    for (const Use& use : derived[next]->uses()) {
-      if (!only_reads(use, derived)) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 std::uint32_t parameter_alignment(std::uint32_t size) { return MinAlign(size, 16); }
@@ -144,13 +115,6 @@ KernelInfo describe_kernel(const Function& kernel) {
   }
   info.hidden_offset = align_up(end, alignof(HiddenArguments));
   return info;
-}
-
-void find_written_arguments(const Function& kernel, KernelInfo& info) {
-  for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
-    described.written = described.kind == Kind::local_pointer ||
-                        (described.kind == Kind::global_pointer && may_be_written(argument));
-  }
 }
 
 }  // namespace clutch

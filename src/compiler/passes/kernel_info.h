@@ -12,9 +12,6 @@ namespace clutch {
 /// kernel that cannot be launched.
 KernelInfo describe_kernel(const llvm::Function& kernel);
 
-/// Sets ArgumentInfo::written. It sees further once the kernel's variables are in registers.
-void find_written_arguments(const llvm::Function& kernel, KernelInfo& info);
-
 /// An argument's alignment in the parameter block. It follows from the size alone, which every
 /// target agrees on, and stops at 16, the most that the GPUs give their parameters.
 std::uint32_t parameter_alignment(std::uint32_t size);

@@ -55,6 +55,22 @@ Dialect choose_dialect(const Target& target) {
   reject("{} or its driver is too old: the least are sm_35 and CUDA 11", target.processor);
 }
 
+void tune_llvm(const Options& options) {
+  SmallVector<const char*> settings = {
+      // Kernels are written for NVIDIA's compiler, which inlines and unrolls far more than LLVM
+      // does. A private array stays in registers only if all its loops and callees are flattened.
+      "-inline-threshold=3000", "-unroll-threshold=800", "-unroll-partial-threshold=200",
+      "-pragma-unroll-threshold=131072",
+      // libdevice's error bounds assume that its own square roots are exact.
+      "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"};
+  // OpenCL allows 2.5 ulp in a division and 3 in a square root: div.full and sqrt.approx.
+  if (!options.exact_divide_sqrt) {
+    settings.append({options.relaxed_math ? "-nvptx-prec-divf32=0" : "-nvptx-prec-divf32=1",
+                     "-nvptx-prec-sqrtf32=0"});
+  }
+  set_llvm_options(settings);
+}
+
 class NvptxBackend final : public Backend {
  public:
   explicit NvptxBackend(Dialect dialect)
@@ -106,16 +122,9 @@ class NvptxBackend final : public Backend {
   }
 
   std::string emit(Module& module, const Options& options) const override {
-    // OpenCL allows 2.5 ulp in a division and 3 in a square root, which div.full and sqrt.approx
-    // keep to. libdevice's own square roots stay exact, as its error bounds assume.
-    SmallVector<const char*> settings = {"-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
-                                         "-unroll-partial-threshold=200"};
-    if (!options.exact_divide_sqrt) {
-      settings.append({options.relaxed_math ? "-nvptx-prec-divf32=0" : "-nvptx-prec-divf32=1",
-                       "-nvptx-prec-sqrtf32=0"});
-    }
-    set_llvm_options(settings);
+    tune_llvm(options);
     run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
+    move_uniform_tables_to_constant(module, *machine_);
     return generate_code(module, *machine_, CodeGenFileType::AssemblyFile);
   }
 

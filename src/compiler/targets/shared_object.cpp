@@ -1,6 +1,7 @@
 #include "compiler/targets/shared_object.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <lld/Common/Driver.h>
 #include <llvm/Object/ObjectFile.h>
@@ -14,37 +15,41 @@ LLD_HAS_DRIVER(elf)
 namespace clutch {
 namespace {
 
-/// lld reads only files. One in memory needs no writable folder, and cannot be left behind.
-class MemoryFile {
+class Descriptor {
  public:
-  MemoryFile() : descriptor_(memfd_create("clutch", MFD_CLOEXEC)) {
-    if (descriptor_ < 0) reject("cannot make a file in memory: {}", std::strerror(errno));
+  explicit Descriptor(int number) : number_(number) {
+    if (number < 0) reject("cannot open a file for the linker: {}", std::strerror(errno));
   }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number_); }
 
-  int descriptor() const { return descriptor_; }
-  std::string path() const { return format("/proc/self/fd/{}", descriptor_); }
+  int number() const { return number_; }
+  std::string path() const { return format("/proc/self/fd/{}", number_); }
 
  private:
-  int descriptor_;
+  int number_;
 };
 
-/// lld writes either to a file that it renames into place or to standard output, so that is caught.
+/// lld knows only files. One in memory needs no writable folder, and cannot be left behind.
+Descriptor memory_file() { return Descriptor(memfd_create("clutch", MFD_CLOEXEC)); }
+
+/// lld cannot rename its output onto a file in memory, so it writes to "-", and standard output is
+/// caught. It would first delete a file of that name, so it runs in a folder that can hold none.
 std::string run_lld(llvm::ArrayRef<const char*> arguments) {
-  const MemoryFile output;
-  const int standard_output = dup(STDOUT_FILENO);
-  dup2(output.descriptor(), STDOUT_FILENO);
+  const Descriptor output = memory_file();
+  const Descriptor standard_output(dup(STDOUT_FILENO));
+  const Descriptor folder(open("/proc/self/cwd", O_PATH));
   std::string problems;
   llvm::raw_string_ostream log(problems);
-  const int status = lld::lldMain(arguments, log, log, {{lld::Gnu, &lld::elf::link}}).retCode;
-  dup2(standard_output, STDOUT_FILENO);
-  close(standard_output);
+  const bool linked = chdir("/proc/self") == 0 && dup2(output.number(), STDOUT_FILENO) >= 0 &&
+                      lld::lldMain(arguments, log, log, {{lld::Gnu, &lld::elf::link}}).retCode == 0;
+  const bool restored =
+      dup2(standard_output.number(), STDOUT_FILENO) >= 0 && fchdir(folder.number()) == 0;
 
-  const auto linked = llvm::MemoryBuffer::getFile(output.path());
-  if (status != 0 || !linked) reject("linking failed: {}", problems);
-  return (*linked)->getBuffer().str();
+  const auto bytes = llvm::MemoryBuffer::getFile(output.path());
+  if (!linked || !restored || !bytes) reject("linking failed: {}", problems);
+  return (*bytes)->getBuffer().str();
 }
 
 bool has_undefined_symbols(const std::string& object) {
@@ -66,8 +71,8 @@ const char* library_path(const char* soname) {
 
 std::string link_shared_object(const std::string& object,
                                const std::vector<const char*>& libraries) {
-  const MemoryFile input;
-  llvm::raw_fd_ostream(input.descriptor(), /*shouldClose=*/false) << object;
+  const Descriptor input = memory_file();
+  llvm::raw_fd_ostream(input.number(), /*shouldClose=*/false) << object;
   const std::string path = input.path();
   std::vector<const char*> arguments = {"ld.lld",      "-shared",    "--no-undefined",
                                         "--threads=1", "-Bsymbolic", "--as-needed",
