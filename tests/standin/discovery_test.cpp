@@ -118,6 +118,9 @@ TEST_CASE_METHOD(Fixture, "an AMD device has AMD's identity", "[hip]") {
   CHECK(device_info<cl_uint>(CL_DEVICE_GFXIP_MAJOR_AMD) == (hip5 ? 10 : 9));
   CHECK(device_info<cl_uint>(CL_DEVICE_GFXIP_MINOR_AMD) == (hip5 ? 3 : 4));
 
+  using Uuid = std::array<cl_uchar, CL_UUID_SIZE_KHR>;
+  CHECK(device_info<Uuid>(CL_DEVICE_UUID_KHR) !=
+        info<Uuid>(clGetDeviceInfo, devices.at(1), CL_DEVICE_UUID_KHR));
   const auto topology = device_info<std::array<cl_uchar, 24>>(CL_DEVICE_TOPOLOGY_AMD);
   CHECK(topology[0] == 1);
   CHECK(topology[21] == 0x80);

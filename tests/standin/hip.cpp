@@ -82,7 +82,8 @@ int hipDeviceGetName(char* name, int size, int device) {
   return standin::query_device(device);
 }
 int hipDeviceGetUuid(void* uuid, int device) {
-  std::memset(uuid, 0xA0 + device, 16);
+  std::memset(uuid, 0, 16);
+  std::memset(uuid, hip5 ? 'X' : 'a' + device, hip5 ? 2 : 16);
   return standin::query_device(device);
 }
 int hipDeviceTotalMem(std::size_t* size, int device) {

@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Traffic, "data moves between devices only when and where it is 
 }
 
 TEST_CASE_METHOD(Traffic, "memory that the application pinned stays the application's", "[gpu]") {
-  const std::size_t pinned_size = GENERATE(size, size / 2, 2 * size);
+  const std::size_t pinned_size = GENERATE(as<std::size_t>(), size, size / 2, 2 * size);
   driver().make_current(0);
   REQUIRE(driver().pin(host.data(), pinned_size));
   const Counter unpinned("unpin");

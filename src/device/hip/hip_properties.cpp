@@ -1,6 +1,7 @@
 #include "device/hip/hip_properties.h"
 
 #include <array>
+#include <cstring>
 #include <fstream>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,14 @@ std::uint32_t read_chip_id(const PciAddress& pci) {
   return id;
 }
 
+/// Every card with no serial number has the same one, "XX". Its address then tells it apart.
+Api::Uuid read_uuid(const Api& api, int device, const PciAddress& pci) {
+  Api::Uuid uuid{};
+  api.check(api.device_get_uuid, &uuid, device);
+  if (uuid[0] == 'X') std::memcpy(&uuid[4], &pci, uuid.size() - 4);
+  return uuid;
+}
+
 }  // namespace
 
 DeviceProperties read_properties(const Api& api, int device) {
@@ -50,6 +59,7 @@ DeviceProperties read_properties(const Api& api, int device) {
       .vendor = "Advanced Micro Devices, Inc.",
       .vendor_id = 0x1002,
       .driver_version = api.release,
+      .uuid = read_uuid(api, device, pci),
       .pci = pci,
       .amd = AmdProperties{.board_name = board.data(),
                            .gfx_major = version / 10,
@@ -76,7 +86,6 @@ DeviceProperties read_properties(const Api& api, int device) {
       .integrated = attribute(Api::device_integrated) != 0,
       .timer_resolution_ns = 1000,
   };
-  api.check(api.device_get_uuid, &properties.uuid, device);
   api.check(api.device_total_mem, &properties.memory_size, device);
   return properties;
 }
