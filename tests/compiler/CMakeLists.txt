@@ -12,6 +12,8 @@ set_source_files_properties(runner.cpp PROPERTIES COMPILE_DEFINITIONS
   "COMPILER=\"$<TARGET_FILE:clutch-cc>\";PTXAS=\"$<$<BOOL:${CLUTCH_PTXAS}>:${CLUTCH_PTXAS}>\"")
 set_source_files_properties(builtins_test.cpp PROPERTIES COMPILE_DEFINITIONS
   CLANG="${CLUTCH_CLANG}")
+set_source_files_properties(binary_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(clutch-compiler-tests PRIVATE $<$<BOOL:${CLUTCH_HIP}>:CLUTCH_HIP>)
 target_link_libraries(clutch-compiler-tests PRIVATE clutch_test_base clutch_abi)
 add_dependencies(clutch-compiler-tests clutch-cc)

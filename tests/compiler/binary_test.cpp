@@ -1,3 +1,6 @@
+#include <dlfcn.h>
+
+#include "abi/cpu_kernel.h"
 #include "base/error.h"
 #include "compiler/runner.h"
 #include "support/catch.h"
@@ -59,6 +62,34 @@ TEST_CASE("a binary keeps the options that bear on its native code") {
   const Executable executable = executable_of(again);
   CHECK(executable.variant == Variant::general);
   CHECK(count(executable.code, "sqrt.rn.f32") == 1);
+}
+
+TEST_CASE("a binary of format version 1 loads and runs") {
+  const std::string stored = read_file(std::filesystem::path(SOURCE_FOLDER) / "format1.bin");
+  CHECK(count(executable_of(link_job("sm_90", {stored})).code, ".entry reverse(") == 1);
+
+  const Executable executable = executable_of(link_job("cpu", {stored}));
+  const TemporaryFolder folder;
+  write_file(folder.path() / "kernels.so", executable.code);
+  void* library = dlopen((folder.path() / "kernels.so").c_str(), RTLD_NOW);
+  REQUIRE(library != nullptr);
+  const auto kernel =
+      reinterpret_cast<CpuKernel>(dlsym(library, executable.kernels.at(0).symbol.c_str()));
+
+  std::array data = {1, 2, 3, 4};
+  const struct alignas(local_alignment) {
+    int* data;
+    HiddenArguments hidden;
+  } parameters{data.data(), {.global_size = {4, 1, 1}, .enqueued_local_size = {4, 1, 1}}};
+  const auto scratch = [](std::uint64_t size) {
+    alignas(4096) static std::array<std::byte, 4096> page;
+    return size <= page.size() ? page.data() : nullptr;
+  };
+  const CpuGroup group{.parameters = reinterpret_cast<const std::byte*>(&parameters),
+                       .scratch = scratch,
+                       .local_size = {4, 1, 1}};
+  REQUIRE(kernel(&group) == 0);
+  CHECK(data == std::array{400, 30, 200, 10});
 }
 
 TEST_CASE("another release's native code is left out of a stored binary") {
