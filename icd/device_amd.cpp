@@ -10,6 +10,7 @@
 #include "base/align.h"
 #include "base/threads.h"
 #include "device_info.h"
+#include "program/local_size.h"
 
 namespace clutch::api {
 namespace {
@@ -88,7 +89,7 @@ void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_
     case max_real_time_units:
       return reply.value<cl_uint>(0);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD:
-      return reply.value<size_t>(256);
+      return reply.value<size_t>(usual_group_size);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD:
       return reply.value<size_t>(facts.max_group_size);
     case CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD:

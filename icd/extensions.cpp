@@ -40,7 +40,6 @@ NamedVersions device_extensions(const DeviceProperties& device) {
   all.insert(all.end(), runtime_extensions.begin(), runtime_extensions.end());
   if (device.pci) all.push_back({"cl_khr_pci_bus_info", first_version});
   if (device.amd) all.push_back({"cl_amd_device_attribute_query", first_version});
-  if (device.amd) all.push_back({"cl_amd_device_attribute_query", first_version});
   if (device.nvidia) all.push_back({"cl_nv_device_attribute_query", first_version});
   std::ranges::sort(all, {}, &LanguageOption::name);
   return named_versions(all);
