@@ -1,5 +1,6 @@
 add_library(clutch_base STATIC
   callbacks.cpp
+  descriptor.cpp
   error.cpp
   format.cpp
   log.cpp

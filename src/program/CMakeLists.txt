@@ -2,7 +2,6 @@ add_library(clutch_program STATIC
   build_cache.cpp
   compile.cpp
   compiler_process.cpp
-  descriptor.cpp
   device_code.cpp
   kernel.cpp
   kernel_launch.cpp

@@ -14,9 +14,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "program/descriptor.h"
 
 namespace clutch {
 namespace {

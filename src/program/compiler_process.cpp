@@ -16,8 +16,8 @@
 #include <optional>
 #include <system_error>
 
+#include "base/descriptor.h"
 #include "base/error.h"
-#include "program/descriptor.h"
 
 namespace clutch {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "program/descriptor.h"
+#include "base/descriptor.h"
 #include "support/catch.h"
 #include "support/process.h"
 

@@ -1,4 +1,4 @@
-#include "program/descriptor.h"
+#include "base/descriptor.h"
 
 #include <unistd.h>
 
