@@ -75,13 +75,13 @@ void answer_identity_query(const Device& device, cl_device_info name, const Info
     case CL_DEVICE_ENDIAN_LITTLE:
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC:
       return reply.value<cl_bool>(CL_TRUE);
-    case CL_DEVICE_REFERENCE_COUNT:
-      return reply.value<cl_uint>(1);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return reply.value<cl_device_exec_capabilities>(CL_EXEC_KERNEL);
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
       return reply.value<cl_command_queue_properties>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
                                                       CL_QUEUE_PROFILING_ENABLE);
+    case CL_DEVICE_REFERENCE_COUNT:
+      return reply.value<cl_uint>(1);
     case CL_DEVICE_UUID_KHR:
       return reply.array(facts.uuid);
     case CL_DRIVER_UUID_KHR:

@@ -91,7 +91,7 @@
 /// signature fails to link. One calls another as `api::clName`, or the loader's would match too.
 namespace clutch::api {
 
-#define CLUTCH_DECLARE(name) decltype(::name) name;
+#define CLUTCH_DECLARE(name) decltype(::name) name;  // NOLINT(bugprone-macro-parentheses)
 CLUTCH_ENTRY_POINTS(CLUTCH_DECLARE)
 #undef CLUTCH_DECLARE
 

@@ -1,6 +1,7 @@
 #include "program/local_size.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/align.h"
 
@@ -27,14 +28,28 @@ std::uint64_t best_group_size(const Sizes& global_size, const GroupNeeds& needs,
   return size;
 }
 
+/// A search can take a thousand divisions, and applications launch the same few ranges many times.
+std::uint64_t search_for_divisor(std::uint64_t number, std::uint64_t start, std::uint64_t step) {
+  struct Search {
+    Sizes question;
+    std::uint64_t divisor;
+  };
+  thread_local std::array<Search, 31> recent{};
+  const Sizes question{number, start, step};
+  Search& search = recent[(number + start) % recent.size()];
+  if (search.question != question) {
+    search = {question, start};
+    while (number % search.divisor != 0) search.divisor -= step;
+  }
+  return search.divisor;
+}
+
 /// The largest divisor up to `limit`, and a multiple of `step` where one can be.
 std::uint64_t largest_divisor(std::uint64_t number, std::uint64_t limit, std::uint64_t step) {
   if (number <= limit) return number;
   if (number % limit == 0 && limit % step == 0) return limit;
   if (limit < step || number % step != 0) step = 1;
-  std::uint64_t divisor = align_down(limit, step);
-  while (number % divisor != 0) divisor -= step;
-  return divisor;
+  return search_for_divisor(number, align_down(limit, step), step);
 }
 
 /// The first dimension takes all that it can, because neighbours in it share memory transactions.
