@@ -58,9 +58,7 @@ std::unique_ptr<llvm::Module> link_inputs(const CompileJob& job, const Backend& 
     if ((*module)->getTargetTriple().str() != backend.bitcode_triple()) {
       reject("a binary for {} cannot run on {}", input.target.processor, job.target.processor);
     }
-    for (const std::string& option : input.options) {
-      if (!llvm::is_contained(binary.options, option)) binary.options.push_back(option);
-    }
+    binary.options = linked ? join_native_options(binary.options, input.options) : input.options;
     binary.argument_info |= input.argument_info;
     if (!linked) {
       linked = std::move(*module);

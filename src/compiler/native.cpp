@@ -9,6 +9,7 @@
 #include "compiler/passes/argument_access.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/kernel_info.h"
+#include "compiler/passes/peepholes.h"
 #include "compiler/passes/printf.h"
 #include "compiler/targets/llvm_pipeline.h"
 
@@ -17,15 +18,19 @@ using namespace llvm;
 namespace clutch {
 namespace {
 
-std::uint64_t global_variable_size(const Module& module) {
-  std::uint64_t size = 0;
+/// Counts the program's global variables, and settles which variant to make.
+void choose_variant(const Module& module, Executable& executable) {
+  if (executable.target.family == TargetFamily::cpu) executable.variant = Variant::general;
   for (const GlobalVariable& variable : module.globals()) {
-    if (variable.getAddressSpace() == address_space::global && !variable.isDeclaration() &&
-        !variable.getName().starts_with("llvm.")) {
-      size += module.getDataLayout().getTypeAllocSize(variable.getValueType());
+    if (variable.getAddressSpace() != address_space::global || variable.isDeclaration() ||
+        variable.getName().starts_with("llvm.")) {
+      continue;
     }
+    executable.global_variable_size +=
+        module.getDataLayout().getTypeAllocSize(variable.getValueType());
+    // Two modules could not share it.
+    if (!variable.isConstant()) executable.variant = Variant::general;
   }
-  return size;
 }
 
 /// The program is whole, so only its kernels are seen from outside.
@@ -126,11 +131,8 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
                         .build_id = std::string(build_id()),
                         .max_registers = options.max_registers,
                         .optimization_level = options.optimization_level,
-                        .verbose = options.verbose,
-                        .global_variable_size = global_variable_size(module)};
-  if (job.target.family == TargetFamily::cpu || executable.global_variable_size != 0) {
-    executable.variant = Variant::general;
-  }
+                        .verbose = options.verbose};
+  choose_variant(module, executable);
   for (const Function& function : module) {
     if (is_kernel(function)) executable.kernels.push_back(describe_kernel(function));
   }
@@ -139,6 +141,7 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
   run_passes(module, backend.machine(), "globaldce,function(sroa)");
   reject_recursion(module);
   lower_printf(module, executable);
+  expand_small_powers(module);
   add_builtins(module, backend, executable.variant, options);
   mark_printing_kernels(module, executable.kernels);
   backend.adapt(module, options);

@@ -186,4 +186,21 @@ Options parse_options(const std::vector<std::string>& all_words) {
   return options;
 }
 
+std::vector<std::string> join_native_options(const std::vector<std::string>& first,
+                                             const std::vector<std::string>& second) {
+  const Options one = parse_options(first);
+  const Options other = parse_options(second);
+  std::vector<std::string> joined;
+  for (const auto* words : {&first, &second}) {
+    for (const std::string& word : *words) {
+      if (!parse_options({word}).flush_denormals && std::ranges::count(joined, word) == 0) {
+        joined.push_back(word);
+      }
+    }
+  }
+  if (one.flush_denormals && other.flush_denormals) joined.emplace_back("-cl-denorms-are-zero");
+  if (one.relaxed_math && other.relaxed_math) joined.emplace_back("-cl-unsafe-math-optimizations");
+  return joined;
+}
+
 }  // namespace clutch

@@ -35,4 +35,9 @@ std::vector<std::string> split_options(std::string_view text);
 /// Throws CL_INVALID_BUILD_OPTIONS, naming the word at fault.
 Options parse_options(const std::vector<std::string>& words);
 
+/// Options::native for a program linked from two parts. An option that loosens arithmetic holds
+/// only if both parts have it, and any other if either does.
+std::vector<std::string> join_native_options(const std::vector<std::string>& first,
+                                             const std::vector<std::string>& second);
+
 }  // namespace clutch

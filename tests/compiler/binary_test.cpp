@@ -64,6 +64,16 @@ TEST_CASE("a binary keeps the options that bear on its native code") {
   CHECK(count(executable.code, "sqrt.rn.f32") == 1);
 }
 
+TEST_CASE("relaxed math in one part does not loosen another") {
+  const auto flushes = [](const std::string& callee_options) {
+    const CompileJob job = link_job("sm_90", {object("sm_90", caller, "-cl-fast-relaxed-math"),
+                                              object("sm_90", callee, callee_options)});
+    return count(executable_of(job).code, ".ftz") != 0;
+  };
+  CHECK_FALSE(flushes(""));
+  CHECK(flushes("-cl-denorms-are-zero"));
+}
+
 TEST_CASE("a binary of format version 1 loads and runs") {
   const std::string stored = read_file(std::filesystem::path(SOURCE_FOLDER) / "format1.bin");
   CHECK(count(executable_of(link_job("sm_90", {stored})).code, ".entry reverse(") == 1);

@@ -53,6 +53,22 @@ TEST_CASE("only memory that no store can reach is loaded through the read-only c
   CHECK(cached_loads("global const int* in") == 0);
 }
 
+TEST_CASE("a small power is a product") {
+  CHECK(count(ptx_of("*p = pow(x, 2);"), "mul.rn.f32") == 1);
+  CHECK(count(ptx_of("*p = pown(x, 3);"), "mul.rn.f32") == 2);
+  CHECK(count(ptx_of("*p = pow(x, 2.5f);"), "fma.rn.f32") > 5);
+}
+
+TEST_CASE("storing a half rounds in hardware") {
+  const std::string code = ptx_of("vstore_half_rte(x, 0, (global half*)p);");
+  CHECK(count(code, "cvt.rn.f16.f32") == 1);
+  CHECK(count(code, "setp") == 0);
+}
+
+TEST_CASE("a vector with a variable index stays in registers") {
+  CHECK(count(ptx_of("float4 v = (float4)(x, y, z, 1); v[j] = 2; *p = v[i];"), ".local") == 0);
+}
+
 TEST_CASE("vload4 from a buffer is one load") {
   CHECK(count(ptx_of("p[0] = length(vload4(i, p));"), "ld.global.v") == 1);
 }

@@ -95,6 +95,11 @@ TEST_CASE("a program with global variables has one variant") {
   CHECK(executable.variant == Variant::general);
 }
 
+TEST_CASE("a program whose globals are all const keeps its fast variant") {
+  const char* source = "const int a[] = {1, 2}; kernel void k(global int* p) { *p = a[*p]; }";
+  CHECK(executable_of(build_job("sm_90", source, "-cl-std=CL3.0")).variant == Variant::fast);
+}
+
 TEST_CASE("printf's formats and strings are listed") {
   const Executable executable = executable_of(build_job(GENERATE(from_range(each_family())), R"(
     void say(char3 v) { printf("%% %s %v3hhd %f\n", "word", v, 1.0f); }

@@ -10,6 +10,7 @@
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/constant_space.h"
+#include "compiler/passes/peepholes.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/gpu_entry.h"
 #include "compiler/targets/llvm_pipeline.h"
@@ -125,6 +126,7 @@ class NvptxBackend final : public Backend {
     tune_llvm(options);
     run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
     move_uniform_tables_to_constant(module, *machine_);
+    expand_vector_indexing(module);
     return generate_code(module, *machine_, CodeGenFileType::AssemblyFile);
   }
 

@@ -26,3 +26,11 @@ UNARY(float, half_exp, native_exp(x))
 UNARY(float, half_exp2, native_exp2(x))
 UNARY(float, half_exp10, native_exp10(x))
 UNARY(float, half_rsqrt, rsqrt(x))
+
+// The unit's error in these is absolute, so it is too large near their zeros.
+UNARY(float, half_sin, sin(x))
+UNARY(float, half_cos, cos(x))
+UNARY(float, half_tan, tan(x))
+UNARY(float, half_log, log(x))
+UNARY(float, half_log2, log2(x))
+UNARY(float, half_log10, log10(x))

@@ -1,0 +1,81 @@
+#include "compiler/passes/peepholes.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace clutch {
+namespace {
+
+/// Each multiplication adds half an ulp of relative error, far within pow's 16.
+constexpr unsigned largest_exponent = 4;
+
+void expand_power(CallInst& call) {
+  // The products carry no licence to fuse, so the result is a rounded value, as pow's is.
+  IRBuilder<> builder(&call);
+  Value* base = call.getArgOperand(0);
+  Value* exponent = call.getArgOperand(1);
+  for (unsigned factors = 1; factors <= largest_exponent; ++factors) {
+    if (!match(exponent, m_CombineOr(m_SpecificFP(factors), m_SpecificInt(factors)))) continue;
+    Value* product = base;
+    for (unsigned done = 1; done < factors; ++done) product = builder.CreateFMul(product, base);
+    call.replaceAllUsesWith(product);
+    call.eraseFromParent();
+    return;
+  }
+}
+
+/// What an extractelement or an insertelement gives, if its index is not constant.
+Value* by_selects(Instruction& access) {
+  Value* vector = access.getOperand(0);
+  Value* index = access.getOperand(access.getNumOperands() - 1);
+  if (isa<Constant>(index)) return nullptr;
+
+  IRBuilder<> builder(&access);
+  const bool reads = isa<ExtractElementInst>(access);
+  Value* result = reads ? builder.CreateExtractElement(vector, std::uint64_t{0}) : vector;
+  for (unsigned at = 0; at < cast<FixedVectorType>(vector->getType())->getNumElements(); ++at) {
+    Value* here = builder.CreateICmpEQ(index, ConstantInt::get(index->getType(), at));
+    Value* element = builder.CreateExtractElement(vector, at);
+    result = reads ? builder.CreateSelect(here, element, result)
+                   : builder.CreateInsertElement(
+                         result, builder.CreateSelect(here, access.getOperand(1), element), at);
+  }
+  return result;
+}
+
+}  // namespace
+
+void expand_small_powers(Module& module) {
+  for (Function& function : module) {
+    const StringRef name = function.getName();
+    if (!function.isDeclaration() || !(name.starts_with("_Z3pow") || name.starts_with("_Z4pown"))) {
+      continue;
+    }
+    for (User* user : make_early_inc_range(function.users())) {
+      auto* call = dyn_cast<CallInst>(user);
+      // A half has too few bits to spare: its limit is 4 ulp.
+      if (call != nullptr && call->arg_size() == 2 && call->getType()->getScalarSizeInBits() > 16) {
+        expand_power(*call);
+      }
+    }
+  }
+}
+
+void expand_vector_indexing(Module& module) {
+  for (Function& function : module) {
+    for (Instruction& access : make_early_inc_range(instructions(function))) {
+      if (!isa<ExtractElementInst, InsertElementInst>(access)) continue;
+      if (Value* result = by_selects(access)) {
+        access.replaceAllUsesWith(result);
+        access.eraseFromParent();
+      }
+    }
+  }
+}
+
+}  // namespace clutch
