@@ -117,6 +117,12 @@ TEST_CASE("constant pointers work in tables, structures and calls") {
   CHECK(count(code, ".const") == 0);
 }
 
+TEST_CASE("a private array is initialised from constant memory") {
+  CHECK(count(ptx_of("float a[40] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}; a[i] = x; *p = a[j];"
+                     "const float b[] = {3, 1, 4}; p[1] = b[k];"),
+              "ld.const") >= 1);
+}
+
 TEST_CASE("a table is in the constant bank only if a warp reads one entry at a time") {
   const std::string source = R"(
     constant float table[] = {3, 1, 4, 1, 5, 9, 2, 6};

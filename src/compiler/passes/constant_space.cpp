@@ -65,6 +65,7 @@ class Retyping {
     function->splice(function->end(), &old);
     for (auto [from, to] : zip_equal(old.args(), function->args())) replacements_[&from] = &to;
     replace(old, *function);
+    function->updateAfterNameChange();
   }
 
   void finish(Module& module) {
