@@ -119,7 +119,7 @@ SUBSETS = {
         *("computeinfo", "multiple_device_context", "mem_host_flags", "events"),
         *("profiling", "api", "printf", "atomics/atomic_add*", "commonfns/clamp"),
         *("buffers/sub_buffers_*", "buffers/buffer_map_*_int", "basic/barrier"),
-        *("basic/hostptr", "basic/*local*", "basic/global_work_offsets"),
+        *("basic/hostptr", "basic/local_*", "basic/global_work_offsets"),
         *("compiler/options_*", "compiler/simple_*"),
     ),
     "runtime": tuple(suite.name for suite in RUNTIME),
