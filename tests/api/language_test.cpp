@@ -98,6 +98,19 @@ TEST_CASE_METHOD(LanguageFixture, "A generic pointer knows its address space") {
   CHECK(result_of(kernel, {{4}, {4}}, {0, 1, 2, 3}, Local{16}) == Ints{100, 10, 10, 1});
 }
 
+TEST_CASE_METHOD(LanguageFixture, "A null pointer stays null in another address space") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(global int* data) {
+      local int* none = 0;
+      int* pointers[] = {none, data};
+      data[1] = pointers[data[0]] == 0;
+      data[2] = (local int*)pointers[data[0]] == none;
+      data[3] = (int*)none == 0;
+    })",
+                                     "-cl-std=CL3.0");
+  CHECK(result_of(kernel, {{1}}, Ints(4)) == Ints{0, 1, 1, 1});
+}
+
 TEST_CASE_METHOD(LanguageFixture, "Program-scope variables last between launches of any kind") {
   const Kernel kernel = build_kernel(R"(
     int counts[2] = {0, 40};

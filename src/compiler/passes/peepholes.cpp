@@ -1,9 +1,12 @@
 #include "compiler/passes/peepholes.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
+
+#include "compiler/passes/address_spaces.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -48,6 +51,20 @@ Value* by_selects(Instruction& access) {
   return result;
 }
 
+bool may_be_null(const Value& pointer) {
+  SmallVector<const Value*> objects;
+  getUnderlyingObjects(&pointer, objects, nullptr, /*MaxLookup=*/0);
+  return !all_of(objects, IsaPred<GlobalVariable>);
+}
+
+void guard_null(AddrSpaceCastInst& conversion) {
+  IRBuilder<> builder(&conversion);
+  Value* is_null = builder.CreateIsNull(conversion.getPointerOperand());
+  conversion.replaceAllUsesWith(builder.CreateSelect(
+      is_null, Constant::getNullValue(conversion.getType()), builder.Insert(conversion.clone())));
+  conversion.eraseFromParent();
+}
+
 }  // namespace
 
 void expand_small_powers(Module& module) {
@@ -73,6 +90,26 @@ void expand_vector_indexing(Module& module) {
       if (Value* result = by_selects(access)) {
         access.replaceAllUsesWith(result);
         access.eraseFromParent();
+      }
+    }
+  }
+}
+
+void preserve_null_pointers(Module& module, bool local_zero_is_unused) {
+  auto* generic = PointerType::get(module.getContext(), address_space::generic);
+  auto* local = PointerType::get(module.getContext(), address_space::local);
+  for (const auto& [from, to] : {std::pair{generic, local}, std::pair{local, generic}}) {
+    ConstantExpr::getAddrSpaceCast(ConstantPointerNull::get(from), to)
+        ->replaceAllUsesWith(ConstantPointerNull::get(to));
+  }
+  for (Function& function : module) {
+    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+      auto* conversion = dyn_cast<AddrSpaceCastInst>(&instruction);
+      if (conversion == nullptr) continue;
+      const bool ambiguous = conversion->getSrcTy() == local && !local_zero_is_unused;
+      const bool is_local = conversion->getSrcTy() == local || conversion->getDestTy() == local;
+      if (is_local && !ambiguous && may_be_null(*conversion->getPointerOperand())) {
+        guard_null(*conversion);
       }
     }
   }

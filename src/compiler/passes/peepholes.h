@@ -4,7 +4,7 @@ namespace llvm {
 class Module;
 }
 
-/// Small rewrites that kernels gain from and LLVM does not make.
+/// Small rewrites that LLVM does not make.
 namespace clutch {
 
 /// Turns pow and pown with a small constant exponent into multiplications. It runs before the
@@ -13,5 +13,9 @@ void expand_small_powers(llvm::Module& module);
 
 /// Turns a variable index into a vector into selects. NVPTX would go through local memory.
 void expand_vector_indexing(llvm::Module& module);
+
+/// NVPTX converts between local and generic pointers by adding an offset, even to null. This keeps
+/// null null. A local pointer is tested at run time only if no variable can be at its address 0.
+void preserve_null_pointers(llvm::Module& module, bool local_zero_is_unused);
 
 }  // namespace clutch

@@ -127,6 +127,8 @@ class NvptxBackend final : public Backend {
     run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
     move_uniform_tables_to_constant(module, *machine_);
     expand_vector_indexing(module);
+    // From sm_90 on, the system keeps the start of shared memory for itself.
+    preserve_null_pointers(module, sm_ >= 90);
     return generate_code(module, *machine_, CodeGenFileType::AssemblyFile);
   }
 
