@@ -209,6 +209,10 @@ class CudaSubject final : public Subject {
       CU(cuLaunchKernel, subject_.advance_, count / block, 1, 1, block, 1, 1, 0,
          subject_.stream(queue), arguments.data(), nullptr);
     }
+    void advance_in_turns(unsigned count) override {
+      for (unsigned turn = 0; turn < count; ++turn) advance(Queue::plain, 1, turn % 3);
+      subject_.finish(Queue::plain);
+    }
     Word* map(Access access) override {
       if (!mapped_.words) mapped_ = pinned_words(count_);
       access_ = access;

@@ -126,6 +126,14 @@ class OpenClSubject final : public Subject {
                                                  std::min(count, group_size));
       subject_.queue(queue).flush();
     }
+    void advance_in_turns(unsigned count) override {
+      subject_.advance_.setArg(0, buffer_);
+      for (cl_uint turn = 0; turn < count; ++turn) {
+        subject_.advance_.setArg(1, turn % 3);
+        plain_.enqueueNDRangeKernel(subject_.advance_, cl::NullRange, 1, 1);
+      }
+      plain_.finish();
+    }
     Word* map(Access access) override {
       const cl_map_flags flags =
           access == Access::read ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION;

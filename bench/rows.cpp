@@ -140,6 +140,22 @@ auto launches(Launches style, unsigned count) {
   };
 }
 
+double launches_with_arguments(Subject& subject, std::size_t) {
+  constexpr unsigned count = 5001;
+  const Pattern pattern;
+  const HostMemory host = pattern.make(subject, Host::pageable, 1);
+  const auto buffer = create_classic(subject, 1);
+  buffer->write(host);
+  std::uint32_t rounds = 0;
+  const double time = median_seconds([&] {
+    buffer->advance_in_turns(count);
+    rounds += count;
+  });
+  buffer->read(host);
+  expect(host.words[0] == advanced(pattern[0], rounds));
+  return time / count * micro;
+}
+
 enum class Direction { write, read };
 
 double transfer_seconds(Subject& subject, Direction direction, Host kind, std::size_t count) {
@@ -270,6 +286,8 @@ std::vector<Row> all_rows() {
       {"launch-profiled", "us", "the same, profiled", launches(Launches::profiled, 5000)},
       {"launch-replayed", "us", "the same, from a graph of 100",
        launches(Launches::replayed, 5000)},
+      {"launch-arguments", "us", "a tiny kernel on a buffer, with a new argument each time",
+       launches_with_arguments},
       {"launch-finish", "us", "launch and finish", launches(Launches::plain, 1)},
       {"write-4", "us", "blocking 4-byte write", latency(write)},
       {"read-4", "us", "blocking 4-byte read", latency(read)},

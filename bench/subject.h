@@ -47,6 +47,8 @@ class Buffer {
   virtual void start_write(Queue queue, const HostMemory& source) = 0;
   /// Starts a kernel that takes the first `count` words through `rounds` of next_word().
   virtual void advance(Queue queue, std::size_t count, std::uint32_t rounds) = 0;
+  /// Launches that kernel on the first word `count` times, with `turn % 3` rounds, and waits.
+  virtual void advance_in_turns(unsigned count) = 0;
   /// Maps the whole buffer, blocking.
   virtual Word* map(Access access) = 0;
   virtual void unmap() = 0;

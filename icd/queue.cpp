@@ -123,9 +123,11 @@ cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_proper
   });
 }
 
-cl_int clFlush(cl_command_queue queue) {
-  // Commands are issued as soon as they can be, so none is ever waiting for this.
-  return guarded([&] { unwrap(queue); });
+cl_int clFlush(cl_command_queue handle) {
+  return guarded([&] {
+    Queue& queue = unwrap(handle);
+    queue.scheduler().flush(queue);
+  });
 }
 
 cl_int clFinish(cl_command_queue handle) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -48,6 +49,16 @@ struct GridLaunch {
   std::uint32_t dynamic_local_size;
   /// Read before launch() returns.
   std::span<const std::byte> parameters;
+};
+
+/// Launches that run one after another, and that a stream takes in one call. One thread uses it at
+/// a time. Changing or destroying it does not disturb its runs in flight.
+class LaunchGraph {
+ public:
+  virtual ~LaunchGraph() = default;
+  /// The function must stay the same.
+  virtual void update(std::size_t index, const GridLaunch& grid) = 0;
+  virtual void launch(StreamHandle stream) = 0;
 };
 
 /// One device's back end: thin operations over CUDA, HIP or the CPU. It knows nothing of OpenCL's
@@ -96,6 +107,10 @@ class Driver {
   virtual void set(StreamHandle stream, DeviceAddress destination, std::uint32_t value,
                    std::uint32_t element_size, std::uint64_t count) = 0;
   virtual void launch(StreamHandle stream, const GridLaunch& grid) = 0;
+  /// Null unless `has_launch_graphs`.
+  virtual std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> /*launches*/) {
+    return nullptr;
+  }
 
   /// A fence is the vendor's event: a place in a stream. It can be recorded again at any time,
   /// which does not disturb waits that streams were already given.

@@ -15,6 +15,22 @@
 
 namespace clutch {
 
+/// A launch's parameters, as the list of keys and values that the vendors call `extra`.
+template <class Api>
+struct ParameterBlock {
+  explicit ParameterBlock(const GridLaunch& grid)
+      : size(grid.parameters.size()),
+        extra{reinterpret_cast<void*>(Api::launch_buffer_pointer),
+              const_cast<std::byte*>(grid.parameters.data()),
+              reinterpret_cast<void*>(Api::launch_buffer_size), &size,
+              reinterpret_cast<void*>(Api::launch_end)} {}
+  ParameterBlock(const ParameterBlock&) = delete;
+  ParameterBlock& operator=(const ParameterBlock&) = delete;
+
+  std::size_t size;
+  std::array<void*, 5> extra;
+};
+
 /// The operations whose calls have the same shape in CUDA and HIP. A back end derives from it and
 /// adds the rest.
 ///
@@ -91,13 +107,10 @@ class GpuDriver : public Driver {
   }
 
   void launch(StreamHandle stream, const GridLaunch& grid) final {
-    std::size_t size = grid.parameters.size();
-    std::array<void*, 5> extra{
-        as_pointer(Api::launch_buffer_pointer), const_cast<std::byte*>(grid.parameters.data()),
-        as_pointer(Api::launch_buffer_size), &size, as_pointer(Api::launch_end)};
+    ParameterBlock<Api> block(grid);
     call(api_.launch_kernel, reinterpret_cast<typename Api::Function>(grid.function),
          grid.groups[0], grid.groups[1], grid.groups[2], grid.local_size[0], grid.local_size[1],
-         grid.local_size[2], grid.dynamic_local_size, native(stream), nullptr, extra.data());
+         grid.local_size[2], grid.dynamic_local_size, native(stream), nullptr, block.extra.data());
   }
 
   FenceHandle create_fence(bool timed) final {

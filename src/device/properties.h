@@ -75,6 +75,8 @@ struct DeviceProperties {
   bool integrated = false;
   /// Whether streams can copy to and from any host memory, so that pinning has no use.
   bool streams_reach_pageable = false;
+  /// Whether it has Driver::make_graph.
+  bool has_launch_graphs = false;
   std::uint32_t timer_resolution_ns = 1;
 
   bool is_gpu() const { return target.family != TargetFamily::cpu; }

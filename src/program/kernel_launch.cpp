@@ -147,17 +147,28 @@ void KernelLaunch::pack_hidden_arguments(const NDRange& range, const Sizes& loca
   put(code_->info->hidden_offset, hidden);
 }
 
+GridLaunch KernelLaunch::grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const {
+  return {.function = code_->function.handle,
+          .groups = {x.groups, y.groups, z.groups},
+          .local_size = {x.local_size, y.local_size, z.local_size},
+          .dynamic_local_size = dynamic_local_size_,
+          .parameters = {parameters_.data(), parameters_.size()}};
+}
+
+std::optional<PlainLaunch> KernelLaunch::plain() const {
+  const auto is_whole = [](const Axis& axis) { return axis.stretch_count() == 1; };
+  if (!code_ || printf_ || !std::ranges::all_of(axes_, is_whole)) return std::nullopt;
+  return PlainLaunch{grid(axes_[0].stretch(0), axes_[1].stretch(0), axes_[2].stretch(0)),
+                     *program_};
+}
+
 void KernelLaunch::issue(StreamHandle stream) {
   if (!code_) return;
   Driver& driver = program_->device().driver();
   auto launch = [&](Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) {
     put(code_->info->hidden_offset + offsetof(HiddenArguments, group_base),
         Sizes{x.first_group, y.first_group, z.first_group});
-    driver.launch(stream, {.function = code_->function.handle,
-                           .groups = {x.groups, y.groups, z.groups},
-                           .local_size = {x.local_size, y.local_size, z.local_size},
-                           .dynamic_local_size = dynamic_local_size_,
-                           .parameters = {parameters_.data(), parameters_.size()}});
+    driver.launch(stream, grid(x, y, z));
   };
 
   if (printf_) printf_->begin(stream);

@@ -4,6 +4,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "device/device.h"
@@ -21,6 +22,12 @@ struct BufferArgument {
   bool written;
 };
 
+/// A run that is one launch and nothing else, and the code that must stay loaded for it.
+struct PlainLaunch {
+  GridLaunch grid;
+  DeviceCode& code;
+};
+
 /// One run of a kernel, with the arguments that it had when this was made. It keeps the buffers
 /// and the module alive. One thread uses it at a time.
 ///
@@ -36,6 +43,8 @@ class KernelLaunch {
   /// Gives the stream all of the work, which for an empty range is none. It does not wait,
   /// compile or allocate, because the scheduler's lock is held.
   void issue(StreamHandle stream);
+  /// If it has a value, launching that does the same as issue().
+  std::optional<PlainLaunch> plain() const;
 
   /// If it prints, call print() once the stream has finished the work. It may wait for a copy.
   bool prints() const { return printf_ != nullptr; }
@@ -46,6 +55,8 @@ class KernelLaunch {
   bool cut_into_launches(const NDRange& range, const Sizes& local_size, const KernelInfo& kernel);
   void pack_arguments(const Kernel& kernel, const KernelInfo& variant);
   void pack_hidden_arguments(const NDRange& range, const Sizes& local_size);
+
+  GridLaunch grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const;
 
   template <class T>
   void put(std::size_t offset, const T& value);

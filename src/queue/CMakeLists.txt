@@ -3,6 +3,7 @@ add_library(clutch_queue STATIC
   copy.cpp
   event.cpp
   fill.cpp
+  launch_batch.cpp
   profile.cpp
   queue.cpp
   residency.cpp

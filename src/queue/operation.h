@@ -2,8 +2,10 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <optional>
 
 #include "mem/buffer.h"
+#include "program/kernel_launch.h"
 #include "queue/host_writes.h"
 
 namespace clutch {
@@ -45,6 +47,8 @@ class Operation {
   virtual Route route(const HostWrites& /*in_flight*/) { return Route::nobody; }
 
   virtual void issue(StreamHandle /*stream*/) {}
+  /// If it has a value, that can take the place of issue(), and can go in a batch.
+  virtual std::optional<PlainLaunch> plain_launch() const { return std::nullopt; }
   /// Short host work that follows the stream's, if `concludes` is set.
   virtual void conclude() {}
   virtual void run_on_host() {}

@@ -13,9 +13,6 @@ namespace {
 
 constexpr cl_int dependency_failed = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 
-/// A timeline that nobody waits for is fenced and polled this often, to free what has ended.
-constexpr std::uint64_t commands_per_poll = 128;
-
 const char* name_of(Location location) {
   return location == on_host ? "the host" : location->properties().name.c_str();
 }
@@ -202,34 +199,38 @@ void Scheduler::issue(Event& command) {
       queue.application_references() == 0 || awaited_releases_.use_count() > 1) {
     watch(command);
   }
-  if (command.serial_ % commands_per_poll == 0) poll(timeline);
+  if (timeline.batch().size() > 0 && !timeline.has_flusher) start_flusher(timeline);
+  if (timeline.take_poll_turn()) poll(timeline, command.serial_);
 }
 
 void Scheduler::give_to_stream(Event& command, Timeline& timeline) {
   Queue& queue = *command.queue_;
   Operation& operation = *command.operation_;
-  StreamHandle stream = timeline.stream();
   for (const Event::Link& link : command.dependencies_) {
     const Event& dependency = *link.event;
     require(!link.carries_failure || dependency.outcome_ == CL_COMPLETE, dependency_failed,
             "an event that it waits for has failed");
     if (!dependency.timeline_ || dependency.timeline_ == &timeline) continue;
     const Timeline::Mark& mark = dependency.timeline_->mark_for(dependency.serial_);
-    queue.device().driver().wait(stream, mark.fence->handle());
+    queue.device().driver().wait(timeline.stream(), mark.fence->handle());
   }
 
   if (operation.host_output.size() > 0) {
     host_writes_.begin(operation.host_output, operation.concludes);
     command.writes_host_ = true;
   }
-  if (command.profile_) command.profile_->begin_on(stream);
-  operation.issue(stream);
+  if (command.profile_) command.profile_->begin_on(timeline.stream());
+  const bool needs_fence = command.observed_ || command.is_move_ || !queue.in_order();
+  if (const auto launch = needs_fence ? std::nullopt : operation.plain_launch()) {
+    timeline.launch(*launch);
+  } else {
+    operation.issue(timeline.stream());
+  }
   note_writes(command);
 
   if (command.profile_) {
-    timeline.add_mark(command.profile_->end_on(stream));
-  } else if (command.observed_ || command.is_move_ || !queue.in_order() ||
-             command.serial_ % commands_per_poll == 0) {
+    timeline.add_mark(command.profile_->end_on(timeline.stream()));
+  } else if (needs_fence) {
     timeline.mark_for(command.serial_);
   }
 }

@@ -47,6 +47,8 @@ class Scheduler {
   /// The callback runs once, on another thread, when the event reaches or passes `status`.
   void subscribe(Event& event, cl_int status, Event::Callback callback);
 
+  /// Gives the device the launches that were held back to go together.
+  void flush(Queue& queue);
   void wait(Event& event);
   /// Waits for what the queue holds. Throws if a command has failed that no call has reported.
   void finish(Queue& queue);
@@ -104,6 +106,8 @@ class Scheduler {
   void run_on_host(Lock& lock, Event& command);
   void watch(Event& command);
   void follow(Timeline& timeline);
+  void start_flusher(Timeline& timeline);
+  void flush_stragglers(Timeline& timeline);
   void poll(Queue& queue);
   void poll(Timeline& timeline, std::uint64_t fenced_serial = 0);
   void retire(Timeline& timeline, std::uint64_t serial, cl_int outcome);

@@ -1,10 +1,20 @@
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "base/error.h"
 #include "queue/scheduler.h"
 
 namespace clutch {
+namespace {
+
+/// A launch is held back for at most twice this, if the application neither flushes nor launches
+/// more.
+constexpr std::chrono::nanoseconds longest_hold = std::chrono::microseconds(200);
+/// The flusher stays this many such periods after a burst, in case another comes.
+constexpr int flusher_patience = 25;
+
+}  // namespace
 
 Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler), lock_(scheduler.mutex_) {
   acquired();
@@ -56,6 +66,14 @@ void Scheduler::advance_ready() noexcept {
     } catch (...) {
       report_exception("advancing a command");
     }
+  }
+}
+
+void Scheduler::flush(Queue& queue) {
+  const Lock lock(*this);
+  for (Timeline& timeline : queue.free_running_) {
+    timeline.flush();
+    timeline.batch().slow_down();
   }
 }
 
@@ -154,6 +172,28 @@ void Scheduler::follow(Timeline& timeline) {
   timeline.has_watcher = false;
 }
 
+void Scheduler::start_flusher(Timeline& timeline) {
+  run_in_background(
+      [this, &timeline, queue = Ref(timeline.queue())] { flush_stragglers(timeline); });
+  timeline.has_flusher = true;
+}
+
+void Scheduler::flush_stragglers(Timeline& timeline) {
+  for (int patience = flusher_patience; patience > 0; --patience) {
+    const std::uint64_t held_since = timeline.batch().held_since();
+    std::this_thread::sleep_for(longest_hold);
+    if (held_since == 0) continue;
+    patience = flusher_patience;
+    // The lock is not taken while the burst goes on, so as not to slow it.
+    if (timeline.batch().held_since() != held_since) continue;
+    const Lock lock(*this);
+    if (timeline.batch().held_since() == held_since) timeline.flush();
+  }
+  const Lock lock(*this);
+  timeline.flush();
+  timeline.has_flusher = false;
+}
+
 void Scheduler::poll(Queue& queue) {
   for (Timeline& timeline : queue.free_running_) poll(timeline);
   for (Timeline& timeline : queue.waiting_) poll(timeline);
@@ -177,7 +217,8 @@ void Scheduler::retire(Timeline& timeline, std::uint64_t serial, cl_int outcome)
   while (timeline.retired_serial() < serial) {
     const Ref<Event> command = timeline.retire_oldest();
     if (timeline.idle()) timeline.unlink();
-    if (outcome != CL_COMPLETE) fail_with(*command, outcome);
+    const cl_int code = outcome == CL_COMPLETE ? timeline.outcome_of(command->serial_) : outcome;
+    if (code != CL_COMPLETE) fail_with(*command, code);
     if (command->outcome_ == CL_COMPLETE) conclude(*command, timeline);
     end(*command);
   }

@@ -3,11 +3,47 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "queue/queue.h"
 
 namespace clutch {
+namespace {
 
-Timeline::Timeline(Queue& queue) : queue_(queue), stream_(queue.device().streams().take()) {}
+constexpr std::uint64_t commands_per_poll = 128;
+
+}  // namespace
+
+Timeline::Timeline(Queue& queue)
+    : queue_(queue), stream_(queue.device().streams().take()), batch_(queue.device().driver()) {}
+
+StreamHandle Timeline::stream() {
+  flush();
+  return stream_.get();
+}
+
+void Timeline::launch(const PlainLaunch& launch) {
+  if (batch_.size() == 0) first_held_ = issued_;
+  batch_.add(stream_.get(), launch);
+  if (batch_.full()) flush();
+}
+
+void Timeline::flush() {
+  if (batch_.size() == 0) return;
+  try {
+    batch_.flush(stream_.get());
+  } catch (...) {
+    // The command that is being issued behind them goes too.
+    lost_code_ = report_exception("launching kernels");
+    if (last_lost_ <= retired_serial()) first_lost_ = first_held_;
+    last_lost_ = issued_;
+  }
+}
+
+bool Timeline::take_poll_turn() {
+  if (issued_ - polled_at_ < commands_per_poll || batch_.size() > 0) return false;
+  polled_at_ = issued_;
+  return true;
+}
 
 std::uint64_t Timeline::push(Event& command, bool concludes) {
   in_flight_.emplace_back(command);

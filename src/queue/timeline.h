@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 #include "queue/event.h"
+#include "queue/launch_batch.h"
 
 namespace clutch {
 
@@ -22,7 +23,18 @@ class Timeline : public ListHook {
   explicit Timeline(Queue& queue);
 
   Queue& queue() const { return queue_; }
-  StreamHandle stream() const { return stream_.get(); }
+  LaunchBatch& batch() { return batch_; }
+
+  /// The stream, once it has all earlier work.
+  StreamHandle stream();
+  /// Gives the stream the newest command's launch, perhaps later and with others.
+  void launch(const PlainLaunch& launch);
+  /// Gives the stream the launches that were held back. If it fails, they fail when retired.
+  void flush();
+  /// CL_COMPLETE, or the code of a failed flush that took this command with it.
+  cl_int outcome_of(std::uint64_t serial) const {
+    return first_lost_ <= serial && serial <= last_lost_ ? lost_code_ : CL_COMPLETE;
+  }
 
   bool idle() const { return in_flight_.empty(); }
   /// These two need a command in flight.
@@ -39,6 +51,8 @@ class Timeline : public ListHook {
   /// The first fence at or after a command in flight. It records one if there is none.
   const Mark& mark_for(std::uint64_t serial);
 
+  /// True once for so many commands, when it is time to free what has ended though nobody waits.
+  bool take_poll_turn();
   /// The last serial that a fence shows to have ended. It throws if the device has faulted.
   std::uint64_t poll() const;
   Ref<Event> retire_oldest();
@@ -51,13 +65,21 @@ class Timeline : public ListHook {
   /// A background thread follows the stream until this serial is retired.
   std::uint64_t watched_through = 0;
   bool has_watcher = false;
+  /// A background thread flushes launches that the application has left waiting.
+  bool has_flusher = false;
   /// When the last profiled command ended.
   std::uint64_t last_profiled_end = 0;
 
  private:
   Queue& queue_;
   Stream stream_;
+  LaunchBatch batch_;
+  std::uint64_t first_held_ = 0;
+  std::uint64_t first_lost_ = 0;
+  std::uint64_t last_lost_ = 0;
+  cl_int lost_code_ = CL_COMPLETE;
   std::uint64_t issued_ = 0;
+  std::uint64_t polled_at_ = 0;
   std::deque<Ref<Event>> in_flight_;
   std::deque<Mark> marks_;
   std::deque<std::uint64_t> concluding_;

@@ -46,6 +46,7 @@ add_executable(clutch-standin-tests
   discovery_test.cpp
   standin_fixture.cpp
   strictness_test.cpp
+  burst_test.cpp
   traffic_test.cpp
   ../support/fixture.cpp)
 target_include_directories(clutch-standin-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
@@ -71,6 +72,7 @@ endfunction()
 
 if(CLUTCH_CUDA_INCLUDE_DIR)
   add_standin(cuda cuda.cpp cuda .so.1)
+  target_sources(standin-cuda PRIVATE cuda_graphs.cpp)
   target_include_directories(standin-cuda SYSTEM PRIVATE ${CLUTCH_CUDA_INCLUDE_DIR})
   test_standin(cuda cuda)
   standin_variables(cuda,cpu cuda)

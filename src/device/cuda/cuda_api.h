@@ -13,50 +13,58 @@ namespace clutch::cuda {
 ///
 /// Symbols and types are spelled with their versions, because newer headers rename functions to
 /// versions that older drivers lack. All of these are in CUDA 11.4.
-#define CLUTCH_CUDA_FUNCTIONS(X)                                                      \
-  X(get_error_name, cuGetErrorName, PFN_cuGetErrorName_v6000)                         \
-  X(driver_get_version, cuDriverGetVersion, PFN_cuDriverGetVersion_v2020)             \
-  X(init, cuInit, PFN_cuInit_v2000)                                                   \
-  X(device_get_count, cuDeviceGetCount, PFN_cuDeviceGetCount_v2000)                   \
-  X(device_get, cuDeviceGet, PFN_cuDeviceGet_v2000)                                   \
-  X(device_get_name, cuDeviceGetName, PFN_cuDeviceGetName_v2000)                      \
-  X(device_get_uuid, cuDeviceGetUuid_v2, PFN_cuDeviceGetUuid_v11040)                  \
-  X(device_total_mem, cuDeviceTotalMem_v2, PFN_cuDeviceTotalMem_v3020)                \
-  X(device_get_attribute, cuDeviceGetAttribute, PFN_cuDeviceGetAttribute_v2000)       \
-  X(primary_ctx_retain, cuDevicePrimaryCtxRetain, PFN_cuDevicePrimaryCtxRetain_v7000) \
-  X(ctx_get_current, cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                      \
-  X(ctx_set_current, cuCtxSetCurrent, PFN_cuCtxSetCurrent_v4000)                      \
-  X(ctx_enable_peer_access, cuCtxEnablePeerAccess, PFN_cuCtxEnablePeerAccess_v4000)   \
-  X(mem_alloc, cuMemAlloc_v2, PFN_cuMemAlloc_v3020)                                   \
-  X(mem_free, cuMemFree_v2, PFN_cuMemFree_v3020)                                      \
-  X(mem_get_info, cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                            \
-  X(mem_host_alloc, cuMemHostAlloc, PFN_cuMemHostAlloc_v2020)                         \
-  X(mem_free_host, cuMemFreeHost, PFN_cuMemFreeHost_v2000)                            \
-  X(mem_host_register, cuMemHostRegister_v2, PFN_cuMemHostRegister_v6050)             \
-  X(mem_host_unregister, cuMemHostUnregister, PFN_cuMemHostUnregister_v4000)          \
-  X(pointer_get_attributes, cuPointerGetAttributes, PFN_cuPointerGetAttributes_v7000) \
-  X(stream_create, cuStreamCreate, PFN_cuStreamCreate_v2000)                          \
-  X(stream_destroy, cuStreamDestroy_v2, PFN_cuStreamDestroy_v4000)                    \
-  X(stream_wait_event, cuStreamWaitEvent, PFN_cuStreamWaitEvent_v3020)                \
-  X(memcpy_h_to_d, cuMemcpyHtoDAsync_v2, PFN_cuMemcpyHtoDAsync_v3020)                 \
-  X(memcpy_d_to_h, cuMemcpyDtoHAsync_v2, PFN_cuMemcpyDtoHAsync_v3020)                 \
-  X(memcpy_d_to_d, cuMemcpyDtoDAsync_v2, PFN_cuMemcpyDtoDAsync_v3020)                 \
-  X(memcpy_2d, cuMemcpy2DAsync_v2, PFN_cuMemcpy2DAsync_v3020)                         \
-  X(memcpy_peer, cuMemcpyPeerAsync, PFN_cuMemcpyPeerAsync_v4000)                      \
-  X(memset_8, cuMemsetD8Async, PFN_cuMemsetD8Async_v3020)                             \
-  X(memset_16, cuMemsetD16Async, PFN_cuMemsetD16Async_v3020)                          \
-  X(memset_32, cuMemsetD32Async, PFN_cuMemsetD32Async_v3020)                          \
-  X(launch_kernel, cuLaunchKernel, PFN_cuLaunchKernel_v4000)                          \
-  X(event_create, cuEventCreate, PFN_cuEventCreate_v2000)                             \
-  X(event_destroy, cuEventDestroy_v2, PFN_cuEventDestroy_v4000)                       \
-  X(event_record, cuEventRecord, PFN_cuEventRecord_v2000)                             \
-  X(event_query, cuEventQuery, PFN_cuEventQuery_v2000)                                \
-  X(event_synchronize, cuEventSynchronize, PFN_cuEventSynchronize_v2000)              \
-  X(event_elapsed_time, cuEventElapsedTime, CUresult (*)(float*, CUevent, CUevent))   \
-  X(module_load_data, cuModuleLoadDataEx, PFN_cuModuleLoadDataEx_v2010)               \
-  X(module_unload, cuModuleUnload, PFN_cuModuleUnload_v2000)                          \
-  X(module_get_function, cuModuleGetFunction, PFN_cuModuleGetFunction_v2000)          \
-  X(func_get_attribute, cuFuncGetAttribute, PFN_cuFuncGetAttribute_v2020)             \
+#define CLUTCH_CUDA_FUNCTIONS(X)                                                            \
+  X(get_error_name, cuGetErrorName, PFN_cuGetErrorName_v6000)                               \
+  X(driver_get_version, cuDriverGetVersion, PFN_cuDriverGetVersion_v2020)                   \
+  X(init, cuInit, PFN_cuInit_v2000)                                                         \
+  X(device_get_count, cuDeviceGetCount, PFN_cuDeviceGetCount_v2000)                         \
+  X(device_get, cuDeviceGet, PFN_cuDeviceGet_v2000)                                         \
+  X(device_get_name, cuDeviceGetName, PFN_cuDeviceGetName_v2000)                            \
+  X(device_get_uuid, cuDeviceGetUuid_v2, PFN_cuDeviceGetUuid_v11040)                        \
+  X(device_total_mem, cuDeviceTotalMem_v2, PFN_cuDeviceTotalMem_v3020)                      \
+  X(device_get_attribute, cuDeviceGetAttribute, PFN_cuDeviceGetAttribute_v2000)             \
+  X(primary_ctx_retain, cuDevicePrimaryCtxRetain, PFN_cuDevicePrimaryCtxRetain_v7000)       \
+  X(ctx_get_current, cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                            \
+  X(ctx_set_current, cuCtxSetCurrent, PFN_cuCtxSetCurrent_v4000)                            \
+  X(ctx_enable_peer_access, cuCtxEnablePeerAccess, PFN_cuCtxEnablePeerAccess_v4000)         \
+  X(mem_alloc, cuMemAlloc_v2, PFN_cuMemAlloc_v3020)                                         \
+  X(mem_free, cuMemFree_v2, PFN_cuMemFree_v3020)                                            \
+  X(mem_get_info, cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                                  \
+  X(mem_host_alloc, cuMemHostAlloc, PFN_cuMemHostAlloc_v2020)                               \
+  X(mem_free_host, cuMemFreeHost, PFN_cuMemFreeHost_v2000)                                  \
+  X(mem_host_register, cuMemHostRegister_v2, PFN_cuMemHostRegister_v6050)                   \
+  X(mem_host_unregister, cuMemHostUnregister, PFN_cuMemHostUnregister_v4000)                \
+  X(pointer_get_attributes, cuPointerGetAttributes, PFN_cuPointerGetAttributes_v7000)       \
+  X(stream_create, cuStreamCreate, PFN_cuStreamCreate_v2000)                                \
+  X(stream_destroy, cuStreamDestroy_v2, PFN_cuStreamDestroy_v4000)                          \
+  X(stream_wait_event, cuStreamWaitEvent, PFN_cuStreamWaitEvent_v3020)                      \
+  X(memcpy_h_to_d, cuMemcpyHtoDAsync_v2, PFN_cuMemcpyHtoDAsync_v3020)                       \
+  X(memcpy_d_to_h, cuMemcpyDtoHAsync_v2, PFN_cuMemcpyDtoHAsync_v3020)                       \
+  X(memcpy_d_to_d, cuMemcpyDtoDAsync_v2, PFN_cuMemcpyDtoDAsync_v3020)                       \
+  X(memcpy_2d, cuMemcpy2DAsync_v2, PFN_cuMemcpy2DAsync_v3020)                               \
+  X(memcpy_peer, cuMemcpyPeerAsync, PFN_cuMemcpyPeerAsync_v4000)                            \
+  X(memset_8, cuMemsetD8Async, PFN_cuMemsetD8Async_v3020)                                   \
+  X(memset_16, cuMemsetD16Async, PFN_cuMemsetD16Async_v3020)                                \
+  X(memset_32, cuMemsetD32Async, PFN_cuMemsetD32Async_v3020)                                \
+  X(launch_kernel, cuLaunchKernel, PFN_cuLaunchKernel_v4000)                                \
+  X(graph_create, cuGraphCreate, PFN_cuGraphCreate_v10000)                                  \
+  X(graph_destroy, cuGraphDestroy, PFN_cuGraphDestroy_v10000)                               \
+  X(graph_add_kernel_node, cuGraphAddKernelNode, PFN_cuGraphAddKernelNode_v10000)           \
+  X(graph_instantiate, cuGraphInstantiateWithFlags, PFN_cuGraphInstantiateWithFlags_v11040) \
+  X(graph_exec_destroy, cuGraphExecDestroy, PFN_cuGraphExecDestroy_v10000)                  \
+  X(graph_exec_set_kernel_node, cuGraphExecKernelNodeSetParams,                             \
+    PFN_cuGraphExecKernelNodeSetParams_v10010)                                              \
+  X(graph_launch, cuGraphLaunch, PFN_cuGraphLaunch_v10000)                                  \
+  X(event_create, cuEventCreate, PFN_cuEventCreate_v2000)                                   \
+  X(event_destroy, cuEventDestroy_v2, PFN_cuEventDestroy_v4000)                             \
+  X(event_record, cuEventRecord, PFN_cuEventRecord_v2000)                                   \
+  X(event_query, cuEventQuery, PFN_cuEventQuery_v2000)                                      \
+  X(event_synchronize, cuEventSynchronize, PFN_cuEventSynchronize_v2000)                    \
+  X(event_elapsed_time, cuEventElapsedTime, CUresult (*)(float*, CUevent, CUevent))         \
+  X(module_load_data, cuModuleLoadDataEx, PFN_cuModuleLoadDataEx_v2010)                     \
+  X(module_unload, cuModuleUnload, PFN_cuModuleUnload_v2000)                                \
+  X(module_get_function, cuModuleGetFunction, PFN_cuModuleGetFunction_v2000)                \
+  X(func_get_attribute, cuFuncGetAttribute, PFN_cuFuncGetAttribute_v2020)                   \
   X(func_set_attribute, cuFuncSetAttribute, PFN_cuFuncSetAttribute_v9000)
 
 /// libcuda, opened and initialised.

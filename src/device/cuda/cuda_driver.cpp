@@ -1,56 +1,13 @@
 #include <array>
-#include <atomic>
 #include <vector>
 
-#include "device/cuda/cuda_api.h"
+#include "device/cuda/cuda_context.h"
+#include "device/cuda/cuda_graph.h"
 #include "device/cuda/cuda_properties.h"
 #include "device/gpu_driver.h"
 
 namespace clutch::cuda {
 namespace {
-
-/// Makes a context current for its scope, and then puts the caller's back.
-class CurrentContext {
- public:
-  CurrentContext(const Api& api, CUcontext context) : api_(api) {
-    api.check(api.ctx_get_current, &previous_);
-    changed_ = previous_ != context;
-    if (changed_) api.check(api.ctx_set_current, context);
-  }
-  ~CurrentContext() {
-    if (changed_) api_.ctx_set_current.call(previous_);
-  }
-  CurrentContext(const CurrentContext&) = delete;
-  CurrentContext& operator=(const CurrentContext&) = delete;
-
- private:
-  const Api& api_;
-  CUcontext previous_ = nullptr;
-  bool changed_;
-};
-
-/// A device's primary context, which CUDA code in the same process shares. It is made on first use.
-class PrimaryContext {
- public:
-  PrimaryContext(const Api& api, CUdevice device) : api_(api), device_(device) {}
-
-  CurrentContext enter() { return {api_, get()}; }
-
-  CUcontext get() {
-    CUcontext context = context_.load(std::memory_order_acquire);
-    if (!context) [[unlikely]] {
-      // Threads that race here retain the same context, and it is never released.
-      api_.check(api_.primary_ctx_retain, &context, device_);
-      context_.store(context, std::memory_order_release);
-    }
-    return context;
-  }
-
- private:
-  const Api& api_;
-  const CUdevice device_;
-  std::atomic<CUcontext> context_ = nullptr;
-};
 
 class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
  public:
@@ -98,6 +55,10 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     // Where this is refused, the driver copies through the host by itself.
     if (first_copy_from(peer)) attempt(api_.ctx_enable_peer_access, theirs, 0U);
     call(api_.memcpy_peer, destination, context_.get(), source, theirs, size, native(stream));
+  }
+
+  std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) override {
+    return make_launch_graph(api_, context_, launches);
   }
 
   ModuleHandle load(const Executable& executable, std::string& log) override;

@@ -130,5 +130,7 @@ struct Launch {
   std::uintptr_t end_key;
 };
 Result launch(void* stream, const Launch& launch);
+/// Only counts, or fails: the library launches the graph's kernels itself.
+Result launch_graph();
 
 }  // namespace clutch::standin

@@ -1,0 +1,115 @@
+#include "queue/launch_batch.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+#include "base/error.h"
+#include "base/threads.h"
+
+namespace clutch {
+namespace {
+
+/// About what the driver takes for one launch. An application that needs longer to make the next
+/// is not held up by launches.
+constexpr std::uint64_t close_nanoseconds = 3000;
+/// With these, only runs of more than 16 close launches are gathered.
+constexpr int slow_launch_penalty = 16;
+constexpr int gathering_pace = 32;
+constexpr int top_pace = 64;
+
+constexpr std::size_t largest_batch = 64;
+constexpr std::size_t smallest_graph = 8;
+/// Making a graph costs as much as several replays save.
+constexpr unsigned sightings_for_graph = 3;
+constexpr std::size_t remembered_sequences = 16;
+
+}  // namespace
+
+GridLaunch LaunchBatch::Held::grid() const {
+  GridLaunch whole = shape;
+  whole.parameters = {parameters.data(), parameters.size()};
+  return whole;
+}
+
+bool LaunchBatch::Held::same_launch(const Held& other) const {
+  return shape.groups == other.shape.groups && shape.local_size == other.shape.local_size &&
+         shape.dynamic_local_size == other.shape.dynamic_local_size &&
+         std::memcmp(parameters.data(), other.parameters.data(), parameters.size()) == 0;
+}
+
+bool LaunchBatch::full() const { return held_.size() == largest_batch; }
+
+void LaunchBatch::add(StreamHandle stream, const PlainLaunch& launch) {
+  const std::uint64_t now = host_nanoseconds();
+  pace_ += now - last_added_ < close_nanoseconds ? 1 : -slow_launch_penalty;
+  pace_ = std::clamp(pace_, 0, top_pace);
+  if (held_.empty() && (pace_ < gathering_pace || !driver_.properties().has_launch_graphs)) {
+    driver_.launch(stream, launch.grid);
+    last_added_ = host_nanoseconds();
+    return;
+  }
+  const std::span<const std::byte> parameters = launch.grid.parameters;
+  held_.push_back({launch.code, launch.grid, {parameters.begin(), parameters.end()}});
+  if (held_.size() == 1) held_since_.store(now, std::memory_order_relaxed);
+  last_added_ = now;
+}
+
+void LaunchBatch::flush(StreamHandle stream) {
+  const std::uint64_t start = host_nanoseconds();
+  held_since_.store(0, std::memory_order_relaxed);
+  try {
+    if (held_.size() < smallest_graph || !replay(stream)) {
+      for (const Held& launch : held_) driver_.launch(stream, launch.grid());
+    }
+  } catch (...) {
+    held_.clear();
+    throw;
+  }
+  held_.clear();
+  // This time is not the application's.
+  last_added_ += host_nanoseconds() - start;
+}
+
+LaunchBatch::Sequence& LaunchBatch::recognise() {
+  const auto function = [](const Held& launch) { return launch.shape.function; };
+  const auto known = std::ranges::find_if(sequences_, [&](const Sequence& sequence) {
+    return std::ranges::equal(sequence.launches, held_, {}, function, function);
+  });
+  if (known == sequences_.end()) {
+    sequences_.push_front({held_});
+    if (sequences_.size() > remembered_sequences) sequences_.pop_back();
+  } else {
+    sequences_.splice(sequences_.begin(), sequences_, known);
+  }
+  return sequences_.front();
+}
+
+/// Returns false, having launched nothing, if there is no graph for it yet or the driver refuses.
+bool LaunchBatch::replay(StreamHandle stream) {
+  try {
+    Sequence& sequence = recognise();
+    if (!sequence.graph) {
+      if (++sequence.sightings < sightings_for_graph) return false;
+      std::vector<GridLaunch> grids;
+      std::ranges::transform(held_, std::back_inserter(grids), &Held::grid);
+      sequence.graph = driver_.make_graph(grids);
+    } else {
+      for (std::size_t index = 0; index < held_.size(); ++index) {
+        const Held& launch = held_[index];
+        if (!launch.same_launch(sequence.launches[index])) {
+          sequence.graph->update(index, launch.grid());
+        }
+      }
+    }
+    sequence.graph->launch(stream);
+    sequence.launches.swap(held_);
+    return true;
+  } catch (...) {
+    report_exception("replaying launches");
+    sequences_.clear();
+    return false;
+  }
+}
+
+}  // namespace clutch

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <boost/container/small_vector.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "program/kernel_launch.h"
+
+namespace clutch {
+
+/// Gathers a stream's launches while they come faster than the driver takes them one by one, and
+/// replays a sequence of kernels that it has seen before as a graph, which costs a fraction as
+/// much. Launches that come slowly pass straight through.
+///
+/// A timeline owns it, and flushes it before the stream gets anything else.
+class LaunchBatch {
+ public:
+  explicit LaunchBatch(Driver& driver) : driver_(driver) {}
+
+  std::size_t size() const { return held_.size(); }
+  bool full() const;
+  /// When the oldest launch that it holds came, or 0. Any thread may ask.
+  std::uint64_t held_since() const { return held_since_.load(std::memory_order_relaxed); }
+
+  /// Launches or holds it.
+  void add(StreamHandle stream, const PlainLaunch& launch);
+  /// Launches what it holds. It is empty afterwards, even if this throws.
+  void flush(StreamHandle stream);
+  /// Says that the application wants each launch to start at once.
+  void slow_down() { pace_ = 0; }
+
+ private:
+  struct Held {
+    GridLaunch grid() const;
+    bool same_launch(const Held& other) const;
+
+    Ref<DeviceCode> code;
+    GridLaunch shape;
+    boost::container::small_vector<std::byte, 192> parameters;
+  };
+
+  /// A sequence of kernels, with the arguments that its graph has.
+  struct Sequence {
+    std::vector<Held> launches;
+    unsigned sightings = 0;
+    std::unique_ptr<LaunchGraph> graph;
+  };
+
+  Sequence& recognise();
+  bool replay(StreamHandle stream);
+
+  Driver& driver_;
+  /// Rises with each launch that closely follows another, and drops with each that does not.
+  int pace_ = 0;
+  std::uint64_t last_added_ = 0;
+  std::vector<Held> held_;
+  std::atomic<std::uint64_t> held_since_ = 0;
+  /// The most recently seen first.
+  std::list<Sequence> sequences_;
+};
+
+}  // namespace clutch

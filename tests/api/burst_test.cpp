@@ -1,0 +1,52 @@
+#include <array>
+#include <span>
+
+#include "support/commands.h"
+
+namespace clutch::test {
+namespace {
+
+// The order of these launches, and each one's arguments and range, all show in the result.
+constexpr const char* steps_source = R"(
+  kernel void scale(global uint* words, uint salt) {
+    words[get_global_id(0)] = words[get_global_id(0)] * 31 + salt;
+  }
+  kernel void flip(global uint* words, uint salt) { words[get_global_id(0)] ^= salt; })";
+
+TEST_CASE_METHOD(Fixture, "A burst of launches runs in order, each with its own arguments") {
+  const Program program = build(steps_source);
+  const std::array kernels{Kernel(create(clCreateKernel, program, "scale")),
+                           Kernel(create(clCreateKernel, program, "flip"))};
+  std::array expected{std::vector<cl_uint>(4, 1), std::vector<cl_uint>(4, 2)};
+  const std::array buffers{upload(expected[0]), upload(expected[1])};
+
+  // The steps are worked out first, so that they can be enqueued as fast as the API allows.
+  struct Step {
+    cl_kernel kernel;
+    cl_mem buffer;
+    cl_uint salt;
+    std::size_t size;
+  };
+  std::vector<Step> steps;
+  for (cl_uint index = 0; index < 3000; ++index) {
+    const bool flips = index % 4 == 3;
+    const std::size_t which = index % 7 % 2;
+    steps.push_back({kernels[flips ? 1 : 0], buffers[which], index % 5 ? 9 : index, 1 + index % 3});
+    for (cl_uint& word : std::span(expected[which]).first(steps.back().size)) {
+      word = flips ? word ^ steps.back().salt : word * 31 + steps.back().salt;
+    }
+  }
+  cl_int codes = CL_SUCCESS;
+  for (const Step& step : steps) {
+    codes |= clSetKernelArg(step.kernel, 0, sizeof(cl_mem), &step.buffer);
+    codes |= clSetKernelArg(step.kernel, 1, sizeof step.salt, &step.salt);
+    codes |= clEnqueueNDRangeKernel(queue, step.kernel, 1, nullptr, &step.size, nullptr, 0, nullptr,
+                                    nullptr);
+  }
+  REQUIRE(codes == CL_SUCCESS);
+  CHECK(read<cl_uint>(buffers[0]) == expected[0]);
+  CHECK(read<cl_uint>(buffers[1]) == expected[1]);
+}
+
+}  // namespace
+}  // namespace clutch::test
