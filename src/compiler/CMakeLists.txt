@@ -27,6 +27,7 @@ add_executable(clutch-cc
   targets/cpu_entry.cpp
   targets/gpu_entry.cpp
   targets/llvm_pipeline.cpp
+  targets/narrow_stores.cpp
   targets/nvptx.cpp
   targets/shared_object.cpp)
 set_source_files_properties(main.cpp PROPERTIES

@@ -33,6 +33,13 @@ TEST_CASE("multiplies and adds fuse unless the program forbids it") {
   CHECK(count(ptx_of("*p = mad24(i, j, k);"), "mad.lo.s32") == 1);
 }
 
+TEST_CASE("a store of a float's low bits goes through a move") {
+  const std::string code = ptx_of("*(global ushort*)p = as_uint(x + y);");
+  CHECK(count(code, "mov.b32 %bits1") == 1);
+  CHECK(count(code, "], %bits1;") == 1);
+  CHECK(count(ptx_of("*p = x + y;"), "%bits") == 0);
+}
+
 TEST_CASE("division and square roots are as exact as the options ask") {
   const char* statement = "*p = sqrt(x) + y / z;";
   const std::string usual = ptx_of(statement);

@@ -14,6 +14,7 @@
 #include "compiler/targets/backend.h"
 #include "compiler/targets/gpu_entry.h"
 #include "compiler/targets/llvm_pipeline.h"
+#include "compiler/targets/narrow_stores.h"
 
 using namespace llvm;
 
@@ -129,7 +130,7 @@ class NvptxBackend final : public Backend {
     expand_vector_indexing(module);
     // From sm_90 on, the system keeps the start of shared memory for itself.
     preserve_null_pointers(module, sm_ >= 90);
-    return generate_code(module, *machine_, CodeGenFileType::AssemblyFile);
+    return guard_narrow_stores(generate_code(module, *machine_, CodeGenFileType::AssemblyFile));
   }
 
  private:
