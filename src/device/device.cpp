@@ -19,7 +19,7 @@ Device::Device(std::unique_ptr<Driver> driver)
 
 std::uint64_t Device::max_allocation() const {
   // The rest is for the driver's context, the kernels' code and their stacks.
-  return align_down(memory_size() - memory_size() / 32, device_alignment);
+  return align_down(memory_size() - memory_size() / 16, device_alignment);
 }
 
 }  // namespace clutch
