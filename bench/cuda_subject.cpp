@@ -116,7 +116,7 @@ class StagingLane {
   }
 
  private:
-  Word* half(unsigned side) const { return &memory_.words[side * chunk / sizeof(Word)]; }
+  Word* half(unsigned side) const { return &memory_.span()[side * chunk / sizeof(Word)]; }
 
   CUstream stream_ = create_stream();
   HostMemory memory_ = pinned_words(2 * chunk / sizeof(Word));

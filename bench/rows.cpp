@@ -26,9 +26,8 @@ double seconds(const Work& work) {
 double median_seconds(const Work& work) {
   work();
   std::vector<double> times;
-  for (double total = 0; times.size() < 5 || total < 0.2; total += times.back()) {
-    times.push_back(seconds(work));
-  }
+  double total = 0;
+  while (times.size() < 5 || total < 0.2) total += times.emplace_back(seconds(work));
   std::ranges::sort(times);
   return times[times.size() / 2];
 }
@@ -62,7 +61,7 @@ class Pattern {
 
   HostMemory make(Subject& subject, Host kind, std::size_t count) const {
     HostMemory memory = allocate(subject, kind, count);
-    for (std::size_t i = 0; i < count; ++i) memory.words[i] = (*this)[i];
+    for (std::size_t i = 0; i < count; ++i) memory.span()[i] = (*this)[i];
     return memory;
   }
 
@@ -70,7 +69,7 @@ class Pattern {
   void check(const HostMemory& memory, std::size_t changed = 0) const {
     Word difference = 0;
     for (std::size_t i = 0; i < memory.count; ++i) {
-      difference |= memory.words[i] ^ (i < changed ? next_word((*this)[i]) : (*this)[i]);
+      difference |= memory.span()[i] ^ (i < changed ? next_word((*this)[i]) : (*this)[i]);
     }
     expect(difference == 0);
   }
@@ -116,7 +115,7 @@ class LongKernel {
     const HostMemory result = allocate(subject_, Host::pageable, count);
     buffer_->read(result);
     for (const std::size_t i : {std::size_t{0}, count - 1}) {
-      expect(result.words[i] == advanced(pattern_[i], rounds_));
+      expect(result.span()[i] == advanced(pattern_[i], rounds_));
     }
   }
 
@@ -152,7 +151,7 @@ double launches_with_arguments(Subject& subject, std::size_t) {
     rounds += count;
   });
   buffer->read(host);
-  expect(host.words[0] == advanced(pattern[0], rounds));
+  expect(host.span()[0] == advanced(pattern[0], rounds));
   return time / count * micro;
 }
 
@@ -269,7 +268,7 @@ auto overlap(Queue for_kernel, Queue for_transfer, Host kind) {
     };
     const double together = median_seconds(both);
     const Pattern fresh;
-    for (std::size_t i = 0; i < count; ++i) host.words[i] = fresh[i];
+    for (std::size_t i = 0; i < count; ++i) host.span()[i] = fresh[i];
     kernel.check(both);
     fresh.check(*buffer, host);
     return together / (transfer_alone + kernel_alone);

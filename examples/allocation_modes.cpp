@@ -127,8 +127,6 @@ int main(int argc, char** argv) {
 
   try {
     return try_every_device(count) ? 0 : 1;
-  } catch (const cl::BuildError& error) {
-    for (const auto& [device, log] : error.getBuildLog()) std::fprintf(stderr, "%s\n", log.c_str());
   } catch (const cl::Error& error) {
     std::fprintf(stderr, "%s failed with %d; CLUTCH_LOG=error says why\n", error.what(),
                  error.err());

@@ -84,7 +84,6 @@ void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_
     case CL_DEVICE_LOCAL_MEM_BANKS_AMD:
       return reply.value<cl_uint>(32);
     case CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD:
-      return reply.value<cl_bool>(CL_FALSE);
     case max_real_time_queues:
     case max_real_time_units:
       return reply.value<cl_uint>(0);

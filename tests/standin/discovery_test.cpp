@@ -45,7 +45,7 @@ TEST_CASE("child: devices are listed and queried", "[.child]") {
   CHECK(std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}) == 1);
 }
 
-TEST_CASE("listing devices makes no context and no thread", "[gpu]") {
+TEST_CASE("Listing devices makes no context and no thread", "[gpu]") {
   check_child("child: devices are listed and queried");
 }
 
@@ -61,7 +61,7 @@ TEST_CASE("child: one device of two is used", "[.child]") {
   CHECK(driver().count("contexts") == 1);
 }
 
-TEST_CASE("a device that is not used gets no context", "[gpu]") {
+TEST_CASE("A device that is not used gets no context", "[gpu]") {
   check_child("child: one device of two is used");
 }
 
@@ -71,31 +71,31 @@ TEST_CASE("child: only the CPU device is listed", "[.child]") {
   CHECK(info<cl_device_type>(clGetDeviceInfo, devices[0], CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU);
 }
 
-TEST_CASE("a driver that cannot start gives the CPU device and a reason", "[gpu]") {
+TEST_CASE("A driver that cannot start gives the CPU device and a reason", "[gpu]") {
   CHECK(contains(log_of_falling_back({{"STANDIN_INIT_RESULT", "999"}}), "Init gave"));
 }
 
-TEST_CASE("a driver with no GPU gives the CPU device and a reason", "[gpu]") {
+TEST_CASE("A driver with no GPU gives the CPU device and a reason", "[gpu]") {
   CHECK(contains(log_of_falling_back({{"STANDIN_DEVICES", "0"}}),
                  on_cuda() ? "cuInit gave no device" : "finds no GPU"));
 }
 
-TEST_CASE("a damaged library gives the CPU device and a reason", "[gpu]") {
+TEST_CASE("A damaged library gives the CPU device and a reason", "[gpu]") {
   const TemporaryFolder folder;
   write_file(folder.path() / (on_cuda() ? "libcuda.so.1" : "libamdhip64.so"), "damaged");
   CHECK(contains(log_of_falling_back({{"LD_LIBRARY_PATH", folder.path()}}), "file too short"));
 }
 
-TEST_CASE("a CUDA driver that is too old gives the CPU device and a reason", "[cuda]") {
+TEST_CASE("A CUDA driver that is too old gives the CPU device and a reason", "[cuda]") {
   CHECK(contains(log_of_falling_back({{"STANDIN_VERSION", "11020"}}), "CUDA 11.2"));
 }
 
-TEST_CASE("a HIP of an unknown version gives the CPU device and a reason", "[hip]") {
+TEST_CASE("A HIP of an unknown version gives the CPU device and a reason", "[hip]") {
   CHECK(contains(log_of_falling_back({{"STANDIN_VERSION", "50600001"}}), "is HIP 5.6.1"));
   CHECK(contains(log_of_falling_back({{"STANDIN_VERSION", "100000002"}}), "is HIP 10.0.2"));
 }
 
-TEST_CASE_METHOD(Fixture, "an NVIDIA device has NVIDIA's identity", "[cuda]") {
+TEST_CASE_METHOD(Fixture, "An NVIDIA device has NVIDIA's identity", "[cuda]") {
   CHECK(name_of(device) == "NVIDIA H100 stand-in");
   CHECK(device_info<cl_uint>(CL_DEVICE_VENDOR_ID) == 0x10DE);
   CHECK(device_info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) == 9);
@@ -104,7 +104,7 @@ TEST_CASE_METHOD(Fixture, "an NVIDIA device has NVIDIA's identity", "[cuda]") {
   CHECK(clGetDeviceInfo(device, CL_DEVICE_BOARD_NAME_AMD, 0, nullptr, nullptr) == CL_INVALID_VALUE);
 }
 
-TEST_CASE_METHOD(Fixture, "an AMD device has AMD's identity", "[hip]") {
+TEST_CASE_METHOD(Fixture, "An AMD device has AMD's identity", "[hip]") {
   const auto text = [&](cl_device_info name) { return info_string(clGetDeviceInfo, device, name); };
   const bool hip5 = text(CL_DRIVER_VERSION).starts_with("5.7.31921");
   CHECK((hip5 || text(CL_DRIVER_VERSION).starts_with("6.3.42134")));

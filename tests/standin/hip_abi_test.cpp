@@ -39,7 +39,7 @@ constexpr bool called_alike(int (*)(Ours...), hipError_t (*)(Theirs...)) {
   return (passed_alike<Ours, Theirs> && ...);
 }
 
-TEST_CASE("our HIP constants are AMD's") {
+TEST_CASE("Our HIP constants are AMD's") {
 #define CLUTCH_COMPARE(name, their_name, value) CHECK(Abi::name == number(their_name));
   CLUTCH_HIP_CONSTANTS(CLUTCH_COMPARE)
 #undef CLUTCH_COMPARE
@@ -50,14 +50,14 @@ TEST_CASE("our HIP constants are AMD's") {
 
 struct Declarations : Abi {};
 
-TEST_CASE_METHOD(Declarations, "our HIP functions take what AMD's take") {
+TEST_CASE_METHOD(Declarations, "Our HIP functions take what AMD's take") {
 #define CLUTCH_COMPARE(name, symbol, parameters) \
   STATIC_REQUIRE(called_alike(std::add_pointer_t<int parameters>{}, &(symbol)));
   CLUTCH_HIP_FUNCTIONS(CLUTCH_COMPARE)
 #undef CLUTCH_COMPARE
 }
 
-TEST_CASE("our HIP structures are laid out as AMD's") {
+TEST_CASE("Our HIP structures are laid out as AMD's") {
   const PropertiesLayout layout =
       HIP_VERSION_MAJOR < 6 ? properties_of_hip5 : properties_since_hip6;
   CHECK(layout.size == sizeof(hipDeviceProp_t));

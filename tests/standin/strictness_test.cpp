@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Misuse, "child: rules are broken", "[.child]") {
   CHECK(reported(hip("hipFree", memory), "not the start of a live block"));
 }
 
-TEST_CASE("a stand-in reports each kind of misuse", "[hip]") {
+TEST_CASE("A stand-in reports each kind of misuse", "[hip]") {
   const Outcome outcome = run_child("child: rules are broken");
   INFO(outcome.output << outcome.errors);
   CHECK(outcome.passed);
@@ -74,20 +74,20 @@ TEST_CASE_METHOD(Misuse, "child: a rule is broken unannounced", "[.child]") {
   CHECK(set(memory + 2, 1) != 0);
 }
 
-TEST_CASE("a violation fails the test in which it happens", "[hip]") {
+TEST_CASE("A violation fails the test in which it happens", "[hip]") {
   const Outcome outcome = run_child("child: a rule is broken unannounced");
   CHECK(!outcome.passed);
   CHECK(contains(outcome.errors, "violation in set"));
 }
 
-TEST_CASE_METHOD(Misuse, "a stand-in's device memory is out of the host's reach", "[hip]") {
+TEST_CASE_METHOD(Misuse, "A stand-in's device memory is out of the host's reach", "[hip]") {
   std::array<int, 2> ends{};
   REQUIRE(pipe(ends.data()) == 0);
   CHECK(write(ends[1], memory, 1) == -1);
   for (const int end : ends) close(end);
 }
 
-TEST_CASE_METHOD(Misuse, "a stand-in reads pageable memory during the call", "[hip]") {
+TEST_CASE_METHOD(Misuse, "A stand-in reads pageable memory during the call", "[hip]") {
   int value = 1;
   REQUIRE(hip("hipMemcpyHtoDAsync", memory, &value, sizeof value, stream) == 0);
   value = 2;

@@ -50,7 +50,7 @@ cl_mem_flags each_mode() {
   return GENERATE(as<cl_mem_flags>(), 0, CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR);
 }
 
-TEST_CASE_METHOD(Traffic, "a read-only map uploads nothing", "[gpu]") {
+TEST_CASE_METHOD(Traffic, "A read-only map uploads nothing", "[gpu]") {
   const Buffer buffer = ones_on_device(each_mode());
   const Counter uploaded("bytes_to_device");
   const Counter downloaded("bytes_to_host");
@@ -61,7 +61,7 @@ TEST_CASE_METHOD(Traffic, "a read-only map uploads nothing", "[gpu]") {
   CHECK(all_are(buffer, 2));
 }
 
-TEST_CASE_METHOD(Traffic, "an invalidating map downloads nothing", "[gpu]") {
+TEST_CASE_METHOD(Traffic, "An invalidating map downloads nothing", "[gpu]") {
   const Buffer buffer = ones_on_device(each_mode());
   const Counter uploaded("bytes_to_device");
   const Counter downloaded("bytes_to_host");
@@ -72,7 +72,7 @@ TEST_CASE_METHOD(Traffic, "an invalidating map downloads nothing", "[gpu]") {
   CHECK(all_are(buffer, 6));
 }
 
-TEST_CASE_METHOD(Traffic, "data moves between devices only when and where it is needed", "[gpu]") {
+TEST_CASE_METHOD(Traffic, "Data moves between devices only when and where it is needed", "[gpu]") {
   const Buffer buffer = ones_on_device(0);
   const Queue other = make_queue(0, devices.at(1));
   const cl_buffer_region quarter{size / 2, size / 4};
@@ -95,7 +95,7 @@ TEST_CASE_METHOD(Traffic, "data moves between devices only when and where it is 
   CHECK(result[count / 2] == 5);
 }
 
-TEST_CASE_METHOD(Traffic, "memory that the application pinned stays the application's", "[gpu]") {
+TEST_CASE_METHOD(Traffic, "Memory that the application pinned stays the application's", "[gpu]") {
   const std::size_t pinned_size = GENERATE(as<std::size_t>(), size, size / 2, 2 * size);
   driver().make_current(0);
   REQUIRE(driver().pin(host.data(), pinned_size));
@@ -105,7 +105,7 @@ TEST_CASE_METHOD(Traffic, "memory that the application pinned stays the applicat
   CHECK(driver().unpin(host.data()));
 }
 
-TEST_CASE_METHOD(Traffic, "buffers on the application's memory may share pages", "[gpu]") {
+TEST_CASE_METHOD(Traffic, "Buffers on the application's memory may share pages", "[gpu]") {
   const Counter pinned("pin");
   const Counter unpinned("unpin");
   const Counter pageable("pageable_copies");
@@ -127,14 +127,14 @@ TEST_CASE_METHOD(Traffic, "buffers on the application's memory may share pages",
   CHECK(pageable() == 0);
 }
 
-TEST_CASE_METHOD(Traffic, "memory that cannot be pinned is still used", "[gpu]") {
+TEST_CASE_METHOD(Traffic, "Memory that cannot be pinned is still used", "[gpu]") {
   const Counter tried("pin");
   driver().fail("pin", 0, 1);
   CHECK(all_are(ones_on_device(CL_MEM_USE_HOST_PTR), 1));
   CHECK(tried() == 1);
 }
 
-TEST_CASE("the caller's current context is left as it was", "[gpu]") {
+TEST_CASE("The caller's current context is left as it was", "[gpu]") {
   const int callers =
       GENERATE(filter([](int n) { return n >= 0 || on_cuda(); }, values({-1, 0, 1})));
   all_devices();
@@ -149,7 +149,7 @@ TEST_CASE("the caller's current context is left as it was", "[gpu]") {
   CHECK(driver().current_device() == callers);
 }
 
-TEST_CASE_METHOD(Traffic, "profiling is as exact after a week as at first", "[gpu]") {
+TEST_CASE_METHOD(Traffic, "Profiling is as exact after a week as at first", "[gpu]") {
   using namespace std::chrono_literals;
   const Queue profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);
   const Buffer buffer = ones_on_device(0);

@@ -13,6 +13,8 @@ namespace clutch::standin {
 namespace {
 
 struct Module {
+  static constexpr const char* kind = "module";
+
   int device;
   Executable gpu;
   /// Empty if the program has no CPU build.
@@ -23,14 +25,16 @@ struct Module {
 };
 
 struct Kernel {
+  static constexpr const char* kind = "function";
+
   int device;
   Module* module;
   const KernelInfo* info;
   std::uint32_t allowed_dynamic_size;
 };
 
-Handles<Module>& modules = *new Handles<Module>("module");
-Handles<Kernel>& kernels = *new Handles<Kernel>("function");
+Handles<Module>& modules() { return the<Handles<Module>>(); }
+Handles<Kernel>& kernels() { return the<Handles<Kernel>>(); }
 
 std::optional<Executable> filed_build(std::string_view image, std::string_view kind) {
   const std::optional<std::string> bytes = read_whole(filed_path(image, kind));
@@ -126,28 +130,28 @@ Result load(void** module, std::string_view image, std::string* errors) {
       loaded.code.reset(cpu::load_module(cpu->code), cpu::unload_module);
       loaded.cpu = std::move(*cpu);
     }
-    *module = modules.add(std::move(loaded));
+    *module = modules().add(std::move(loaded));
   });
 }
 
 Result unload(void* module) {
   return operate("unload", [&] {
-    const Module& loaded = modules.own(module);
+    const Module& loaded = modules().own(module);
     demand(loaded.uses.known_finished(), "a stream may still be running the module's code");
-    for (const auto& [symbol, function] : loaded.functions) kernels.remove(function);
-    modules.remove(module);
+    for (const auto& [symbol, function] : loaded.functions) kernels().remove(function);
+    modules().remove(module);
   });
 }
 
 Result find_function(void** function, void* module, const char* symbol) {
   return operate("find_function", [&] {
-    Module& loaded = modules.own(module);
+    Module& loaded = modules().own(module);
     const auto info = std::ranges::find(loaded.gpu.kernels, symbol, &KernelInfo::symbol);
     if (info == loaded.gpu.kernels.end()) throw Refusal{not_found};
     if (!loaded.functions.contains(symbol)) {
       const std::uint32_t taken = std::min(info->static_local_size, model.default_local_memory);
       loaded.functions[symbol] =
-          kernels.add({loaded.device, &loaded, &*info, model.default_local_memory - taken});
+          kernels().add({loaded.device, &loaded, &*info, model.default_local_memory - taken});
     }
     *function = loaded.functions[symbol];
   });
@@ -156,7 +160,7 @@ Result find_function(void** function, void* module, const char* symbol) {
 Result query_function(int* value, int attribute, void* function) {
   return operate("query_function", [&] {
     const std::map<int, std::uint32_t> answers{
-        {0, max_group_size}, {1, kernels.own(function).info->static_local_size}, {3, 0}};
+        {0, max_group_size}, {1, kernels().own(function).info->static_local_size}, {3, 0}};
     demand(answers.contains(attribute), "the stand-in lacks function attribute {}", attribute);
     *value = static_cast<int>(answers.at(attribute));
   });
@@ -164,7 +168,7 @@ Result query_function(int* value, int attribute, void* function) {
 
 Result allow_local_memory(void* function, int dynamic_size) {
   return operate("allow_local_memory", [&] {
-    Kernel& kernel = kernels.own(function);
+    Kernel& kernel = kernels().own(function);
     demand(dynamic_size >= 0 &&
                dynamic_size + kernel.info->static_local_size <= model.max_local_memory,
            "{} bytes of dynamic local memory do not fit", dynamic_size);
@@ -179,7 +183,7 @@ Result launch_graph() {
 Result launch(void* stream, const Launch& launch) {
   return operate("launch", [&] {
     LateStream& on = LateStream::from(stream);
-    const Kernel& kernel = kernels.own(launch.function);
+    const Kernel& kernel = kernels().own(launch.function);
     check_shape(launch, kernel);
     std::vector<std::byte> parameters = parameters_of(launch, *kernel.info);
     if (kernel.module->gpu.variant == Variant::fast) {

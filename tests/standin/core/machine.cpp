@@ -70,11 +70,7 @@ class Machine final : public Control {
   std::vector<std::string> violations;
 };
 
-/// Never destroyed: Clutch's threads may call in while the process exits.
-Machine& machine() {
-  static Machine& instance = *new Machine;
-  return instance;
-}
+Machine& machine() { return the<Machine>(); }
 
 void make_context(Gpu& device) {
   if (!std::exchange(device.has_context, true)) tally("contexts");

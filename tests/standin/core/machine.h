@@ -49,12 +49,19 @@ Gpu& gpu(int device);
 /// The device of this thread's context, which must exist and be sound.
 int context();
 
-/// Objects by handle. Handles are never used again, so a stale one is always caught.
+/// The library's one T. It is never destroyed: Clutch's threads may call in while the process
+/// exits.
+template <class T>
+T& the() {
+  static T& instance = *new T;
+  return instance;
+}
+
+/// Objects by handle. Handles are never used again, so a stale one is always caught. T names its
+/// `kind` for messages, and has a `device`.
 template <class T>
 class Handles {
  public:
-  explicit Handles(const char* kind) : kind_(kind) {}
-
   void* add(T object) {
     const std::uintptr_t handle = next_++;
     objects_.emplace(handle, std::move(object));
@@ -64,7 +71,7 @@ class Handles {
   /// From any context.
   T& any(const void* handle) {
     const auto found = objects_.find(reinterpret_cast<std::uintptr_t>(handle));
-    demand(found != objects_.end(), "{} is not a live {}", handle, kind_);
+    demand(found != objects_.end(), "{} is not a live {}", handle, T::kind);
     return found->second;
   }
 
@@ -73,14 +80,13 @@ class Handles {
     T& object = any(handle);
     const int current = context();
     demand(object.device == current, "the {} is of device {}, but the current context is of {}",
-           kind_, object.device, current);
+           T::kind, object.device, current);
     return object;
   }
 
   void remove(const void* handle) { objects_.erase(reinterpret_cast<std::uintptr_t>(handle)); }
 
  private:
-  const char* kind_;
   std::map<std::uintptr_t, T> objects_;
   /// Each kind counts from a different start, so that none passes for another.
   std::uintptr_t next_ = reinterpret_cast<std::uintptr_t>(this) << 24 | 1;

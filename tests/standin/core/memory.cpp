@@ -1,16 +1,17 @@
 #include "standin/core/memory.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 
 #include "base/align.h"
+#include "device/cpu/host.h"
 
 namespace clutch::standin {
 namespace {
+
+using cpu::page_size;
 
 /// A device address is that of its bytes with this bit set, so the host faults if it follows one.
 constexpr Address device_bit = Address{1} << 54;
@@ -28,17 +29,17 @@ struct Block {
   Address end() const { return start + size; }
 };
 
-std::map<Address, Block>& blocks = *new std::map<Address, Block>;
+std::map<Address, Block>& blocks() { return the<std::map<Address, Block>>(); }
 
-std::uint64_t page_size() { return sysconf(_SC_PAGESIZE); }
 Address address_of(const void* memory) { return reinterpret_cast<Address>(memory); }
 std::byte* bytes_at(Address address) { return reinterpret_cast<std::byte*>(address & ~device_bit); }
 
 /// The last block that holds any of a range.
 Block* overlapping(Address start, Address end) {
-  auto after = blocks.lower_bound(end);
-  if (after == blocks.begin() || (--after)->second.end() <= start) return nullptr;
-  return &after->second;
+  const auto after = blocks().lower_bound(end);
+  if (after == blocks().begin()) return nullptr;
+  Block& block = std::prev(after)->second;
+  return block.end() > start ? &block : nullptr;
 }
 
 /// New memory holds rubbish, as a GPU's does. Large blocks stay mostly untouched, to cost no RAM.
@@ -50,17 +51,17 @@ Address obtain(std::size_t size, std::size_t alignment) {
 }
 
 void add(Kind kind, Address start, std::size_t size, int owner) {
-  blocks.emplace(start, Block{kind, start, size, owner});
+  blocks().emplace(start, Block{kind, start, size, owner});
 }
 
 Block take(Kind kind, Address start) {
   const int device = context();
-  const auto found = blocks.find(start);
-  demand(found != blocks.end() && found->second.kind == kind,
+  const auto found = blocks().find(start);
+  demand(found != blocks().end() && found->second.kind == kind,
          "{:#x} is not the start of a live block of this kind", start);
   demand(kind != Kind::device || found->second.owner == device, "it is another context's memory");
   demand(found->second.uses.known_finished(), "a stream may still be using the memory");
-  return std::move(blocks.extract(found).mapped());
+  return std::move(blocks().extract(found).mapped());
 }
 
 }  // namespace

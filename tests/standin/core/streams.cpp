@@ -21,14 +21,17 @@ struct Recording {
 };
 
 struct Event {
+  static constexpr const char* kind = "event";
+
   int device;
   unsigned flags;
   Recording latest;
 };
 
-Handles<LateStream>& streams = *new Handles<LateStream>("stream");
-Handles<Event>& events = *new Handles<Event>("event");
-Progress& seen = *new Progress;
+Handles<LateStream>& streams() { return the<Handles<LateStream>>(); }
+Handles<Event>& events() { return the<Handles<Event>>(); }
+/// All that the caller has been told is finished.
+Progress& seen() { return the<Progress>(); }
 
 const Recording& recording_of(const Event& event) {
   demand(bool(event.latest.mark), "the event was never recorded");
@@ -43,12 +46,11 @@ void observe(const Recording& recording) {
     gpu(context()).lost = true;
     throw Refusal{launch_failed};
   }
-  seen.include(recording.follows);
+  seen().include(recording.follows);
 }
 
-/// Takes a copy, as the event may be recorded again meanwhile.
-void await(const Recording& recording) {
-  const Recording awaited = recording;
+/// Give it a copy of an event's recording, as the event may be recorded again meanwhile.
+void await(const Recording& awaited) {
   unlocked([&] {
     try {
       awaited.mark->wait();
@@ -71,10 +73,10 @@ void Progress::include(const Progress& other) {
 
 bool Progress::known_finished() const {
   return std::ranges::all_of(counts_,
-                             [](auto& use) { return seen.counts_[use.first] >= use.second; });
+                             [](auto& use) { return seen().counts_[use.first] >= use.second; });
 }
 
-LateStream& LateStream::from(void* handle) { return streams.own(handle); }
+LateStream& LateStream::from(void* handle) { return streams().own(handle); }
 
 void LateStream::enqueue(Job work) {
   const std::chrono::microseconds delay(100 +
@@ -91,50 +93,50 @@ void LateStream::drain() { await({runner_->mark(), follows_}); }
 Result create_stream(void** stream, unsigned flags) {
   return operate("create_stream", [&] {
     demand(flags == non_blocking, "this stream would wait for the application's default stream");
-    *stream = streams.add({});
-    streams.any(*stream).handle_ = *stream;
+    *stream = streams().add({});
+    streams().any(*stream).handle_ = *stream;
   });
 }
 
 Result destroy_stream(void* stream) {
   return operate("destroy_stream", [&] {
-    demand(streams.own(stream).follows_.known_finished(), "the stream may still be running");
-    streams.remove(stream);
+    demand(streams().own(stream).follows_.known_finished(), "the stream may still be running");
+    streams().remove(stream);
   });
 }
 
 Result create_event(void** event, unsigned flags) {
   return operate("create_event", [&] {
     demand((flags & ~(blocking_sync | disable_timing)) == 0, "unknown flags {:#x}", flags);
-    *event = events.add({context(), flags});
+    *event = events().add({context(), flags});
   });
 }
 
 Result destroy_event(void* event) {
   return operate("destroy_event", [&] {
-    events.own(event);
-    events.remove(event);
+    events().own(event);
+    events().remove(event);
   });
 }
 
 Result record(void* event, void* stream) {
   return operate("record", [&] {
-    const LateStream& on = streams.own(stream);
-    events.own(event).latest = {on.runner_->mark(), on.follows_, clock_offset()};
+    const LateStream& on = streams().own(stream);
+    events().own(event).latest = {on.runner_->mark(), on.follows_, clock_offset()};
   });
 }
 
 Result wait(void* stream, void* event) {
   return operate("wait", [&] {
-    LateStream& waiter = streams.own(stream);
-    const Recording& awaited = recording_of(events.any(event));
+    LateStream& waiter = streams().own(stream);
+    const Recording& awaited = recording_of(events().any(event));
     waiter.runner_->wait_for(awaited.mark);
     waiter.follows_.include(awaited.follows);
   });
 }
 
 Result query_event(void* event) {
-  const Result result = operate("query_event", [&] { observe(recording_of(events.own(event))); });
+  const Result result = operate("query_event", [&] { observe(recording_of(events().own(event))); });
   // A GPU would not have to share a core with a caller that spins.
   if (result == not_ready) std::this_thread::yield();
   return result;
@@ -142,8 +144,8 @@ Result query_event(void* event) {
 
 Result synchronize(void* event) {
   return operate("synchronize", [&] {
-    demand(events.own(event).flags & blocking_sync, "waiting for this event would spin");
-    await(recording_of(events.own(event)));
+    demand(events().own(event).flags & blocking_sync, "waiting for this event would spin");
+    await(Recording(recording_of(events().own(event))));
   });
 }
 
@@ -154,7 +156,7 @@ Result elapsed(float* milliseconds, void* from, void* to) {
       observe(recording_of(event));
       return static_cast<std::int64_t>(event.latest.mark->time() + event.latest.clock_offset);
     };
-    const std::int64_t nanoseconds = time_of(events.own(to)) - time_of(events.own(from));
+    const std::int64_t nanoseconds = time_of(events().own(to)) - time_of(events().own(from));
     *milliseconds = static_cast<float>(static_cast<double>(nanoseconds) / 1e6);
   });
 }

@@ -27,6 +27,8 @@ class Progress {
 /// Runs each operation late, and some streams later than others.
 class LateStream {
  public:
+  static constexpr const char* kind = "stream";
+
   /// A stream of the current context.
   static LateStream& from(void* handle);
 
