@@ -21,6 +21,7 @@ add_executable(clutch-cc
   passes/constant_tables.cpp
   passes/kernel_entry.cpp
   passes/kernel_info.cpp
+  passes/multiply_adds.cpp
   passes/peepholes.cpp
   passes/printf.cpp
   targets/cpu.cpp

@@ -33,6 +33,12 @@ TEST_CASE("multiplies and adds fuse unless the program forbids it") {
   CHECK(count(ptx_of("*p = mad24(i, j, k);"), "mad.lo.s32") == 1);
 }
 
+TEST_CASE("a chain of integer multiply-adds is not factored into more instructions") {
+  const std::string code = ptx_of("i = i * j + j; j = j * i + i; *p = i * j;");
+  CHECK(count(code, "mad.lo.s32") == 2);
+  CHECK(count(code, "add.s32") == 0);
+}
+
 TEST_CASE("a store of a float's low bits goes through a move") {
   const std::string code = ptx_of("*(global ushort*)p = as_uint(x + y);");
   CHECK(count(code, "mov.b32 %bits1") == 1);

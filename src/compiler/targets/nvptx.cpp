@@ -10,6 +10,7 @@
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/constant_space.h"
+#include "compiler/passes/multiply_adds.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/gpu_entry.h"
@@ -125,7 +126,9 @@ class NvptxBackend final : public Backend {
 
   std::string emit(Module& module, const Options& options) const override {
     tune_llvm(options);
+    hide_multiply_adds(module);
     run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
+    restore_multiply_adds(module);
     move_uniform_tables_to_constant(module, *machine_);
     expand_vector_indexing(module);
     // From sm_90 on, the system keeps the start of shared memory for itself.
