@@ -112,7 +112,7 @@ void answer_limit_query(const Device& device, cl_device_info name, const InfoRep
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
       return reply.value<size_t>(facts.max_group_size);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return reply.value<size_t>(facts.simd_width);
+      return reply.value<size_t>(facts.preferred_group_multiple());
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION:
       return reply.value<size_t>(facts.timer_resolution_ns);
     case CL_DEVICE_ADDRESS_BITS:

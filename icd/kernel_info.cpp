@@ -101,7 +101,8 @@ void answer_work_group(const Kernel& kernel, const Kernel::Instance& instance,
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
       return reply.array(required_size(code));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return reply.value<size_t>(instance.program->device().properties().simd_width);
+      return reply.value<size_t>(
+          instance.program->device().properties().preferred_group_multiple());
     case CL_KERNEL_LOCAL_MEM_SIZE:
       return reply.value<cl_ulong>(kernel.local_memory_size(*code.info));
     case CL_KERNEL_PRIVATE_MEM_SIZE:

@@ -80,6 +80,8 @@ struct DeviceProperties {
   std::uint32_t timer_resolution_ns = 1;
 
   bool is_gpu() const { return target.family != TargetFamily::cpu; }
+  /// Groups of a multiple of this size waste no lanes. The CPU runs a group as a vectorised loop.
+  std::uint32_t preferred_group_multiple() const { return is_gpu() ? simd_width : 8; }
 };
 
 }  // namespace clutch

@@ -206,7 +206,8 @@ TEST_CASE_METHOD(Fixture, "Sub-group queries agree with the device's own") {
     return;
   }
   ok(ask(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, count));
-  REQUIRE(width == device_info<std::size_t>(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
+  REQUIRE(width != 0);
+  CHECK(device_info<std::size_t>(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) % width == 0);
   CHECK(count == (100 + width - 1) / width);
 }
 
