@@ -17,7 +17,7 @@ using namespace llvm;
 namespace clutch {
 namespace {
 
-const ExitOnError check("clutch-pack-builtins: ");
+void check(Error error) { ExitOnError("clutch-pack-builtins: ")(std::move(error)); }
 
 /// One module of the archive. It declares each global that its definitions turn out to use.
 class Shard final : public ValueMaterializer {

@@ -91,8 +91,9 @@ class CpuBackend final : public Backend {
   }
 
   std::string emit(Module& module, const Options& options) const override {
-    // A second, narrower loop for the last few work-items is not worth its compile time.
-    set_llvm_options({"-enable-epilogue-vectorization=false"});
+    // These are not worth their compile time on a core that reorders instructions itself. The
+    // scheduler's grows with the cube of a block's length.
+    set_llvm_options({"-enable-epilogue-vectorization=false", "-enable-misched=false"});
     run_passes(module, *machine_, options.optimize ? "default<O2>" : "default<O1>",
                {.vectorize = options.optimize, .unroll = false});
     // The code generator calls these for what the processor has no instruction for.
