@@ -66,7 +66,8 @@ void unify_functions(Module& module, const Options& options) {
 /// through the same pointer.
 void drop_restrict_across_barriers(Module& module) {
   const auto synchronizes = [](const GlobalValue& value) {
-    return value.getName() == "__clutch_barrier" || value.getName() == "__clutch_fence";
+    return value.getName() == "__clutch_barrier" || value.getName() == "__clutch_fence" ||
+           value.getName() == "__clutch_sync_lanes";
   };
   for (Function* function : functions_reaching(module, synchronizes)) {
     for (Argument& argument : function->args()) argument.removeAttr(Attribute::NoAlias);

@@ -2,7 +2,8 @@
 find_program(CLUTCH_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 set(builtins ${CMAKE_CURRENT_LIST_DIR})
 
-configure_file(${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/opencl-c-base.h . COPYONLY)
+set(clang_headers ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
+configure_file(${clang_headers}/opencl-c-base.h . COPYONLY)
 configure_file(${builtins}/prelude.h . COPYONLY)
 set(embedded_files
   ${CMAKE_CURRENT_BINARY_DIR}/opencl-c-base.h ${CMAKE_CURRENT_BINARY_DIR}/prelude.h)
@@ -17,7 +18,7 @@ endfunction()
 # Compiles common/ and the family's own folder with the Clang options that follow, into `bitcode`.
 function(compile_builtins family)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${builtins}
-    ${builtins}/common/*.cl ${builtins}/${family}/*.cl)
+    ${builtins}/common/*.c ${builtins}/common/*.cl ${builtins}/${family}/*.cl)
   if(NOT CLUTCH_LIBDEVICE)
     list(FILTER sources EXCLUDE REGEX libdevice)
   endif()
@@ -25,9 +26,13 @@ function(compile_builtins family)
   set(outputs)
   foreach(source IN LISTS sources)
     string(MAKE_C_IDENTIFIER ${family}/${source} stem)
+    set(language)
+    if(source MATCHES "[.]cl$")
+      set(language -cl-std=CL3.0 -cl-ext=+all -finclude-default-header -fdeclare-opencl-builtins)
+    endif()
     add_custom_command(OUTPUT ${stem}.bc
-      COMMAND ${CLUTCH_CLANG} -cc1 ${ARGN} -cl-std=CL3.0 -cl-ext=+all -finclude-default-header
-        -fdeclare-opencl-builtins -internal-isystem ${CMAKE_CURRENT_BINARY_DIR} -I ${builtins}
+      COMMAND ${CLUTCH_CLANG} -cc1 ${ARGN} ${language}
+        -internal-isystem ${clang_headers} -I ${builtins}
         -DCLUTCH_${macro} -Wall -Werror -O2 -fno-builtin -ffp-contract=off -relaxed-aliasing
         -no-enable-noundef-analysis -cl-fp32-correctly-rounded-divide-sqrt -emit-llvm-bc
         -dependency-file ${stem}.d -MT ${stem}.bc ${builtins}/${source} -o ${stem}.bc

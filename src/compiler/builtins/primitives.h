@@ -38,11 +38,33 @@ __attribute__((const)) uint __clutch_group_count(uint axis);
 /// Waits for the group, and orders its local and global memory. In a function that reaches this or
 /// __clutch_fence, the compiler ignores `restrict`.
 void __clutch_barrier(void);
-/// Orders this work-item's accesses: local ones for its group, global ones for the device.
+/// Orders this work-item's accesses for its group, and with the global flag for the device.
 void __clutch_fence(cl_mem_fence_flags flags);
 
 __attribute__((const)) bool __clutch_is_local(const void* pointer);
 __attribute__((const)) bool __clutch_is_private(const void* pointer);
+
+// A sub-group is a warp or a wave, and its work-items are lanes.
+
+/// A set of lanes, one bit each.
+#ifdef CLUTCH_AMDGCN
+typedef ulong Lanes;
+#else
+typedef uint Lanes;
+#endif
+
+__attribute__((const)) uint __clutch_lane(void);
+/// The lanes that make this call together.
+Lanes __clutch_active_lanes(void);
+// Each lane in `members` that exists makes these calls, with the same set.
+Lanes __clutch_ballot(Lanes members, bool vote);
+uint __clutch_read_lane(Lanes members, uint value, uint lane);
+/// Waits for the sub-group, and orders memory within it.
+void __clutch_sync_lanes(void);
+
+/// A counter that the whole device shares, and one that may hold for a work-group only.
+ulong __clutch_device_clock(void);
+ulong __clutch_group_clock(void);
 
 /// A variable index into a vector would go through memory.
 static inline uint along(uint axis, uint x, uint y, uint z) {

@@ -44,3 +44,29 @@ bool is_private(const void* pointer) __asm__("llvm.amdgcn.is.private");
 
 bool __clutch_is_local(const void* pointer) { return is_shared(pointer); }
 bool __clutch_is_private(const void* pointer) { return is_private(pointer); }
+
+uint __clutch_lane(void) {
+  const uint low = __builtin_amdgcn_mbcnt_lo(UINT_MAX, 0);
+  return __clutch_simd_width() == 32 ? low : __builtin_amdgcn_mbcnt_hi(UINT_MAX, low);
+}
+
+// Unlike Clang's builtin, this serves waves of either size.
+ulong ballot(bool vote) __asm__("llvm.amdgcn.ballot.i64");
+
+// A wave runs in step, so the members are the lanes that are active.
+Lanes __clutch_active_lanes(void) { return ballot(true); }
+Lanes __clutch_ballot(Lanes members, bool vote) { return ballot(vote); }
+
+uint __clutch_read_lane(Lanes members, uint value, uint lane) {
+  return __builtin_amdgcn_ds_bpermute(lane * sizeof value, value);
+}
+
+void __clutch_sync_lanes(void) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+// From gfx10.3 on the cycle counter has only 20 bits.
+ulong __clutch_device_clock(void) { return __builtin_readsteadycounter(); }
+ulong __clutch_group_clock(void) { return __builtin_readsteadycounter(); }

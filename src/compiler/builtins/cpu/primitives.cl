@@ -38,3 +38,13 @@ bool __clutch_is_local(const void* pointer) {
   return (ulong)pointer - group->local_memory < group->local_memory_size ||
          __clutch_cpu_is_static_local(pointer);
 }
+
+// Each work-item is a sub-group of its own.
+uint __clutch_lane(void) { return 0; }
+Lanes __clutch_active_lanes(void) { return 1; }
+Lanes __clutch_ballot(Lanes members, bool vote) { return vote; }
+uint __clutch_read_lane(Lanes members, uint value, uint lane) { return value; }
+void __clutch_sync_lanes(void) {}
+
+ulong __clutch_device_clock(void) { return __builtin_readcyclecounter(); }
+ulong __clutch_group_clock(void) { return __builtin_readcyclecounter(); }

@@ -26,3 +26,16 @@ void __clutch_fence(cl_mem_fence_flags flags) {
 
 bool __clutch_is_local(const void* pointer) { return __nvvm_isspacep_shared(pointer); }
 bool __clutch_is_private(const void* pointer) { return __nvvm_isspacep_local(pointer); }
+
+uint __clutch_lane(void) { return __nvvm_read_ptx_sreg_laneid(); }
+Lanes __clutch_active_lanes(void) { return __nvvm_activemask(); }
+Lanes __clutch_ballot(Lanes members, bool vote) { return __nvvm_vote_ballot_sync(members, vote); }
+
+uint __clutch_read_lane(Lanes members, uint value, uint lane) {
+  return __nvvm_shfl_sync_idx_i32(members, value, lane, 31);
+}
+
+void __clutch_sync_lanes(void) { __nvvm_bar_warp_sync(UINT_MAX); }
+
+ulong __clutch_device_clock(void) { return __builtin_readsteadycounter(); }
+ulong __clutch_group_clock(void) { return __builtin_readcyclecounter(); }

@@ -1,0 +1,150 @@
+// The atomic functions of OpenCL C 2.0 and of cl_ext_float_atomics. Each is a relaxed operation
+// between the fences that its order needs, which is right on every processor, however old.
+
+#include "overloads.h"
+#include "primitives.h"
+
+static void fence(bool global_memory, memory_scope scope) {
+  const bool beyond_group = scope == memory_scope_device || scope == memory_scope_all_devices;
+  __clutch_fence(global_memory && beyond_group ? CLK_GLOBAL_MEM_FENCE : 0);
+}
+
+BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
+                                    memory_scope scope) {
+  if (order != memory_order_relaxed) fence((flags & CLK_GLOBAL_MEM_FENCE) != 0, scope);
+}
+
+static void release(volatile void* object, memory_order order, memory_scope scope) {
+  if (order != memory_order_relaxed && order != memory_order_acquire) {
+    fence(!__clutch_is_local((const void*)object), scope);
+  }
+}
+
+static void acquire(volatile void* object, memory_order order, memory_scope scope) {
+  if (order != memory_order_relaxed && order != memory_order_release) {
+    fence(!__clutch_is_local((const void*)object), scope);
+  }
+}
+
+// A function has three forms: with order and scope, with order only, and with neither. Here the
+// `parameters` and `arguments` that come before those are in parentheses.
+#define LIST(...) __VA_ARGS__
+#define SHORT_FORMS(Result, name, parameters, arguments)                               \
+  BUILTIN Result name##_explicit(LIST parameters, memory_order order) {                \
+    return name##_explicit(LIST arguments, order, memory_scope_device);                \
+  }                                                                                    \
+  BUILTIN Result name(LIST parameters) {                                               \
+    return name##_explicit(LIST arguments, memory_order_seq_cst, memory_scope_device); \
+  }
+
+/// `operation` is an expression in `plain` and `value` that gives the old value.
+#define UPDATE(space, T, Operand, name, operation)                                                \
+  BUILTIN T name##_explicit(volatile space atomic_##T* object, Operand value, memory_order order, \
+                            memory_scope scope) {                                                 \
+    volatile space T* plain = (volatile space T*)object;                                          \
+    release(object, order, scope);                                                                \
+    const T old = operation;                                                                      \
+    acquire(object, order, scope);                                                                \
+    return old;                                                                                   \
+  }                                                                                               \
+  SHORT_FORMS(T, name, (volatile space atomic_##T * object, Operand value), (object, value))
+
+#define FETCH(space, T, Operand, name)           \
+  UPDATE(space, T, Operand, atomic_fetch_##name, \
+         __atomic_fetch_##name(plain, (T)value, __ATOMIC_RELAXED))
+
+/// `Bits` is the unsigned integer of T's size.
+#define LOAD_AND_STORE(space, T, Bits, Stored)                                          \
+  BUILTIN T atomic_load_explicit(volatile space atomic_##T* object, memory_order order, \
+                                 memory_scope scope) {                                  \
+    release(object, order, scope);                                                      \
+    const Bits bits = __atomic_load_n((volatile space Bits*)object, __ATOMIC_RELAXED);  \
+    acquire(object, order, scope);                                                      \
+    return as_##T(bits);                                                                \
+  }                                                                                     \
+  SHORT_FORMS(T, atomic_load, (volatile space atomic_##T * object), (object))           \
+  BUILTIN void atomic_store_explicit(volatile space atomic_##T* object, Stored value,   \
+                                     memory_order order, memory_scope scope) {          \
+    release(object, order, scope);                                                      \
+    __atomic_store_n((volatile space Bits*)object, *(Bits*)&value, __ATOMIC_RELAXED);   \
+    acquire(object, order, scope);                                                      \
+  }                                                                                     \
+  SHORT_FORMS(void, atomic_store, (volatile space atomic_##T * object, Stored value),   \
+              (object, value))                                                          \
+  UPDATE(space, T, T, atomic_exchange,                                                  \
+         as_##T(__atomic_exchange_n((volatile space Bits*)plain, as_##Bits(value),      \
+                                    __ATOMIC_RELAXED)))
+
+#define COMPARE_EXCHANGE(T, Bits, name)                                                          \
+  BUILTIN bool name##_explicit(volatile atomic_##T* object, T* expected, T value,                \
+                               memory_order success, memory_order failure, memory_scope scope) { \
+    release(object, success, scope);                                                             \
+    const bool exchanged =                                                                       \
+        __atomic_compare_exchange_n((volatile Bits*)object, (Bits*)expected, as_##Bits(value),   \
+                                    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);                  \
+    acquire(object, exchanged ? success : failure, scope);                                       \
+    return exchanged;                                                                            \
+  }                                                                                              \
+  BUILTIN bool name##_explicit(volatile atomic_##T* object, T* expected, T value,                \
+                               memory_order success, memory_order failure) {                     \
+    return name##_explicit(object, expected, value, success, failure, memory_scope_device);      \
+  }                                                                                              \
+  BUILTIN bool name(volatile atomic_##T* object, T* expected, T value) {                         \
+    return name##_explicit(object, expected, value, memory_order_seq_cst, memory_order_seq_cst); \
+  }
+
+#define CORE(T, Bits)                                                                              \
+  BUILTIN void atomic_init(volatile atomic_##T* object, T value) { *(volatile T*)object = value; } \
+  LOAD_AND_STORE(generic, T, Bits, T)                                                              \
+  COMPARE_EXCHANGE(T, Bits, atomic_compare_exchange_strong)                                        \
+  COMPARE_EXCHANGE(T, Bits, atomic_compare_exchange_weak)
+
+CORE(int, uint)
+CORE(uint, uint)
+CORE(long, ulong)
+CORE(ulong, ulong)
+CORE(float, uint)
+CORE(double, ulong)
+
+#define INTEGER_UPDATES(T, Operand) \
+  FETCH(generic, T, Operand, add)   \
+  FETCH(generic, T, Operand, sub)   \
+  FETCH(generic, T, Operand, min)   \
+  FETCH(generic, T, Operand, max)   \
+  FETCH(generic, T, Operand, and)   \
+  FETCH(generic, T, Operand, or)    \
+  FETCH(generic, T, Operand, xor)
+
+INTEGER_UPDATES(int, int)
+INTEGER_UPDATES(uint, uint)
+INTEGER_UPDATES(long, long)
+INTEGER_UPDATES(ulong, ulong)
+// For atomic_uintptr_t, whose operand is a ptrdiff_t.
+FETCH(generic, ulong, long, add)
+FETCH(generic, ulong, long, sub)
+
+BUILTIN bool atomic_flag_test_and_set_explicit(volatile atomic_flag* flag, memory_order order,
+                                               memory_scope scope) {
+  return atomic_exchange_explicit(flag, 1, order, scope) != 0;
+}
+
+BUILTIN void atomic_flag_clear_explicit(volatile atomic_flag* flag, memory_order order,
+                                        memory_scope scope) {
+  atomic_store_explicit(flag, 0, order, scope);
+}
+
+SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile atomic_flag * flag), (flag))
+SHORT_FORMS(void, atomic_flag_clear, (volatile atomic_flag * flag), (flag))
+
+// GPUs have an instruction to add, but none to subtract.
+#define FLOAT_UPDATES(space, T)                                                              \
+  FETCH(space, T, T, add)                                                                    \
+  UPDATE(space, T, T, atomic_fetch_sub, __atomic_fetch_add(plain, -value, __ATOMIC_RELAXED)) \
+  FETCH(space, T, T, min)                                                                    \
+  FETCH(space, T, T, max)
+
+FOR_SPACES(FLOAT_UPDATES, half)
+FOR_SPACES(FLOAT_UPDATES, float)
+FOR_SPACES(FLOAT_UPDATES, double)
+// Clang declares the value to store as an atomic_half, and so programs call it by that name.
+FOR_SPACES(LOAD_AND_STORE, half, ushort, atomic_half)
