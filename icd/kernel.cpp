@@ -18,7 +18,7 @@ Buffer* buffer_argument(const Kernel& kernel, const void* value) {
   if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof(cl_mem));
   if (!handle) return nullptr;
   Buffer& buffer = unwrap(handle);
-  require(&buffer.context() == &kernel.context(), CL_INVALID_CONTEXT,
+  require(&buffer.context() == &kernel.context(), CL_INVALID_MEM_OBJECT,
           "the buffer belongs to another context than the kernel");
   return &buffer;
 }

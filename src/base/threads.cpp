@@ -11,6 +11,7 @@
 #include <deque>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -54,13 +55,16 @@ class ThreadPool {
  public:
   void start(Job job) {
     const std::lock_guard lock(mutex_);
-    if (idle_ <= jobs_.size()) {
-      const BlockedSignals blocked;
-      std::thread([this] { serve(); }).detach();
-      ++idle_;
-    }
     jobs_.push_back(std::move(job));
     posted_.notify_one();
+    try {
+      for (; idle_ < jobs_.size(); ++idle_) {
+        const BlockedSignals blocked;
+        std::thread([this] { serve(); }).detach();
+      }
+    } catch (const std::system_error&) {
+      report_exception("starting a thread");
+    }
   }
 
  private:

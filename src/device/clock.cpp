@@ -13,6 +13,7 @@ constexpr std::int64_t anchor_life = 1'000'000'000;
 /// A fence that takes longer than this to come back says too little about when it was reached.
 constexpr std::uint64_t longest_round_trip = 200'000;
 constexpr int attempts = 3;
+constexpr std::int64_t retry_delay = 10'000'000;
 
 }  // namespace
 
@@ -41,7 +42,7 @@ void DeviceClock::renew() {
       anchor_ = {fence, before + round_trip / 2};
     }
   }
-  next_renewal_ = host_nanoseconds() + anchor_life;
+  next_renewal_ = host_nanoseconds() + (shortest == UINT64_MAX ? retry_delay : anchor_life);
 }
 
 std::uint64_t DeviceClock::host_time(const Fence& fence, const Anchor& anchor_at_record) {

@@ -30,11 +30,9 @@ std::shared_ptr<const Mapping> MappingTable::take(const Buffer& buffer, const vo
   const std::lock_guard lock(mutex_);
   const auto [first, last] = by_pointer_.equal_range(pointer);
   auto chosen = last;
-  // Maps that share a pointer cannot be told apart, so the one that writes is the last to go.
+  // Maps that share a pointer cannot be told apart, so the newest goes first.
   for (auto entry = first; entry != last; ++entry) {
-    if (entry->second->buffer != &buffer) continue;
-    chosen = entry;
-    if (!entry->second->uploads()) break;
+    if (entry->second->buffer == &buffer) chosen = entry;
   }
   require(chosen != last, CL_INVALID_VALUE, "{} is not a live map of this buffer", pointer);
   std::shared_ptr<const Mapping> mapping = chosen->second;

@@ -14,7 +14,7 @@ namespace clutch {
 
 class Buffer;
 
-/// One mapped region. The table and the map and unmap commands share it, and never change it.
+/// One mapped region. The table and the map and unmap commands share it.
 struct Mapping {
   /// The buffer or sub-buffer that was mapped.
   const Buffer* buffer;
@@ -24,6 +24,8 @@ struct Mapping {
   /// Holds the bytes if the buffer has no host side of its own.
   HostMemory staging;
   std::byte* pointer;
+  /// Set under the scheduler's lock if the map command fails. Its bytes are then not the buffer's.
+  mutable bool failed = false;
 
   bool downloads() const { return (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0; }
   bool uploads() const { return flags != CL_MAP_READ; }

@@ -31,9 +31,6 @@ class Copy final : public Operation {
   Copy(Device& device, ContextMemory& memory, const Transfer& transfer)
       : device_(device), memory_(memory), transfer_(transfer) {}
 
-  /// Keeps a mapping's staging memory alive.
-  void hold(std::shared_ptr<const Mapping> mapping) { mapping_ = std::move(mapping); }
-
   void locate() override;
   Route route(const HostWrites& in_flight) override;
   void issue(StreamHandle stream) override;
@@ -49,7 +46,6 @@ class Copy final : public Operation {
   Transfer transfer_;
   /// A read may take its bytes from whichever copy has them.
   bool any_source_ = false;
-  std::shared_ptr<const Mapping> mapping_;
   std::optional<Pin> pin_;
   /// Small pageable transfers pass through this, to stay on the stream.
   Block bounce_;

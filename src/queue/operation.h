@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "mem/buffer.h"
@@ -54,6 +55,8 @@ class Operation {
   virtual void run_on_host() {}
 
   boost::container::small_vector<Access, 2> accesses;
+  /// For a map or an unmap.
+  std::shared_ptr<const Mapping> mapping;
   /// Set by route(): whether conclude() must run, and the host memory that the stream or
   /// conclude() will write.
   bool concludes = false;

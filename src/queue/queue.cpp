@@ -61,17 +61,20 @@ Timeline& Queue::timeline_for(const Event& command) {
     return free_running_.empty() ? free_running_.emplace_back(*this) : free_running_.front();
   }
 
-  bool waits = false;
+  // It can share a timeline at no cost if it waits for the end of that one, and for no other.
+  Timeline* shared = nullptr;
+  bool follows_newest = false;
+  bool waits_elsewhere = false;
   for (const Event::Link& dependency : command.dependencies_) {
     Timeline* timeline = dependency.event->timeline_;
     if (!timeline) continue;
-    if (&timeline->queue() == this && &timeline->newest() == dependency.event.get()) {
-      return *timeline;
-    }
-    waits = true;
+    waits_elsewhere |= &timeline->queue() != this || (shared && shared != timeline);
+    follows_newest |= &timeline->newest() == dependency.event.get();
+    shared = timeline;
   }
+  if (follows_newest && !waits_elsewhere) return *shared;
 
-  std::list<Timeline>& timelines = waits ? waiting_ : free_running_;
+  std::list<Timeline>& timelines = shared ? waiting_ : free_running_;
   auto chosen = std::ranges::find_if(timelines, &Timeline::idle);
   if (chosen != timelines.end()) return *chosen;
   if (timelines.size() < max_timelines) return timelines.emplace_back(*this);

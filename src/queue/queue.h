@@ -55,8 +55,10 @@ class Queue : public Object {
   /// Commands that must wait for others get streams apart, so that they hold back no others.
   std::list<Timeline> free_running_;
   std::list<Timeline> waiting_;
-  /// A command failed by itself, and no call has said so yet.
+  /// A command failed by itself, and no call has returned that yet.
   bool unreported_failure_ = false;
+  /// Nor has any event shown it, so the next whose end the application can see must fail too.
+  bool unseen_failure_ = false;
 };
 
 }  // namespace clutch

@@ -7,28 +7,19 @@
 namespace clutch {
 namespace {
 
-/// A map or unmap that copies nothing itself.
-class Remap final : public Operation {
- public:
-  Remap(Buffer& buffer, std::shared_ptr<const Mapping> mapping, bool reads, bool writes)
-      : buffer_(buffer), mapping_(std::move(mapping)) {
-    if (buffer.storage().maps_in_place()) {
-      accesses.push_back({buffer, mapping_->range, on_host, reads, writes});
-    }
+/// A map may read the buffer, and an unmap may write it.
+std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
+                                 std::shared_ptr<const Mapping> mapping, bool reads, bool writes) {
+  auto operation = std::make_unique<Operation>();
+  if (buffer.storage().maps_in_place()) {
+    operation->accesses.push_back({buffer, mapping->range, on_host, reads, writes});
+  } else if (reads || writes) {
+    const BufferBox box{buffer, {mapping->range.begin - buffer.window().begin}};
+    operation = (reads ? Copy::read : Copy::write)(device, box, {address_of(mapping->pointer)},
+                                                   {mapping->range.size()});
   }
-
- private:
-  Ref<Buffer> buffer_;
-  std::shared_ptr<const Mapping> mapping_;
-};
-
-std::unique_ptr<Operation> staged(decltype(Copy::read) direction, Device& device, Buffer& buffer,
-                                  std::shared_ptr<const Mapping> mapping) {
-  const BufferBox box{buffer, {mapping->range.begin - buffer.window().begin}};
-  std::unique_ptr<Copy> copy =
-      direction(device, box, {address_of(mapping->pointer)}, {mapping->range.size()});
-  copy->hold(std::move(mapping));
-  return copy;
+  operation->mapping = std::move(mapping);
+  return operation;
 }
 
 }  // namespace
@@ -49,19 +40,13 @@ std::shared_ptr<const Mapping> make_mapping(Device& device, Buffer& buffer, Byte
 std::unique_ptr<Operation> map_operation(Device& device, Buffer& buffer,
                                          std::shared_ptr<const Mapping> mapping) {
   const bool downloads = mapping->downloads();
-  if (downloads && !buffer.storage().maps_in_place()) {
-    return staged(Copy::read, device, buffer, std::move(mapping));
-  }
-  return std::make_unique<Remap>(buffer, std::move(mapping), downloads, false);
+  return remap(device, buffer, std::move(mapping), downloads, false);
 }
 
 std::unique_ptr<Operation> unmap_operation(Device& device, Buffer& buffer,
                                            std::shared_ptr<const Mapping> mapping) {
   const bool uploads = mapping->uploads();
-  if (uploads && !buffer.storage().maps_in_place()) {
-    return staged(Copy::write, device, buffer, std::move(mapping));
-  }
-  return std::make_unique<Remap>(buffer, std::move(mapping), false, uploads);
+  return remap(device, buffer, std::move(mapping), false, uploads);
 }
 
 std::unique_ptr<Operation> migrate_operation(Location destination, std::span<Buffer* const> buffers,

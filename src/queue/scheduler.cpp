@@ -36,7 +36,9 @@ Ref<Event> Scheduler::submit(Queue& queue, Submission submission) {
 
   Lock lock(*this);
   for (Event* dependency : submission.wait_list) command->depend_on(*dependency, true);
+  const bool earlier_failure = queue.unreported_failure_;
   queue.append(*command);
+  ++unfinished_;
   advance(*command);
   if (submission.blocking) wait(lock, *command);
 
@@ -44,7 +46,8 @@ Ref<Event> Scheduler::submit(Queue& queue, Submission submission) {
   if (outcome == dependency_failed) {
     require(!submission.blocking, outcome, "an event that the command waited for has failed");
   } else if (outcome != CL_COMPLETE) {
-    queue.unreported_failure_ = false;
+    queue.unreported_failure_ &= earlier_failure;
+    queue.unseen_failure_ &= earlier_failure;
     fail(outcome, "the command failed");
   }
   return command;
@@ -76,6 +79,7 @@ void Scheduler::advance(Event& command) {
   } catch (...) {
     fail_with(command, report_exception("starting a command"));
   }
+  if (command.stage_ != Event::Stage::parked) return;
   // A failed command keeps its place in the order.
   if (command.unmet_dependencies_ == 0 && !park(command, Event::Need::end)) end(command);
 }
@@ -83,6 +87,9 @@ void Scheduler::advance(Event& command) {
 /// Returns false if nothing is left to do but to end it.
 bool Scheduler::try_to_start(Event& command) {
   if (park(command, Event::Need::issue)) return true;
+  if (command.operation_->mapping && command.operation_->mapping->failed) {
+    command.operation_ = std::make_unique<Operation>();
+  }
   if (!command.is_move_ && !command.operation_->accesses.empty()) {
     add_moves(command);
     if (park(command, Event::Need::issue)) return true;
@@ -171,6 +178,7 @@ void Scheduler::add_move(Event& command, const Access& access, Coherence::Move m
   }
 
   ready_.push_back(mover);
+  ++unfinished_;
   command.depend_on(*mover, true);
   arrivals_.add(mover->operation_->accesses.front(), *mover);
   access.coherence().arrived(access.location, move.range);
@@ -243,6 +251,7 @@ void Scheduler::give_to_host(Event& command) {
     });
   }
   note_writes(command);
+  host_commands_.insert(&command);
   command.stage_ = Event::Stage::ready_for_host;
   command.dependencies_.clear();
   set_status(command, CL_SUBMITTED);
@@ -261,6 +270,7 @@ void Scheduler::fail_with(Event& command, cl_int code) {
   if (command.outcome_ != CL_COMPLETE) return;
   doom(command, code);
   if (code == dependency_failed) return;
+  command.queue_->unseen_failure_ = true;
   if (!std::exchange(command.queue_->unreported_failure_, true)) {
     context_.report(format("a command failed with {}", error_name(code)));
   }
@@ -282,6 +292,13 @@ void Scheduler::doom(Event& event, cl_int code) {
 }
 
 void Scheduler::end(Event& event) {
+  if ((event.observed_ || event.blocking_) && event.queue_->in_order() &&
+      std::exchange(event.queue_->unseen_failure_, false)) {
+    doom(event, dependency_failed);
+  }
+  if (event.type_ == CL_COMMAND_MAP_BUFFER && event.outcome_ != CL_COMPLETE) {
+    event.operation_->mapping->failed = true;
+  }
   if (event.profile_ && event.outcome_ == CL_COMPLETE) event.profile_->resolve(0);
   if (event.writes_host_) host_writes_.end(event.operation_->concludes);
   if (event.is_move_) {
@@ -294,7 +311,10 @@ void Scheduler::end(Event& event) {
   // Before anyone can see the end: an application may then free memory that is still pinned.
   event.operation_.reset();
   event.dependencies_.clear();
-  if (event.queue_) event.queue_->remove(event);
+  if (event.queue_) {
+    event.queue_->remove(event);
+    --unfinished_;
+  }
   event.timeline_ = nullptr;
   event.stage_ = Event::Stage::ended;
   set_status(event, event.outcome_);

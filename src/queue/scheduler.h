@@ -10,6 +10,7 @@
 #include <mutex>
 #include <span>
 #include <thread>
+#include <unordered_set>
 
 #include "base/callbacks.h"
 #include "base/threads.h"
@@ -125,7 +126,10 @@ class Scheduler {
   /// Parked commands whose count has reached zero. A list, as chains are too long for recursion.
   std::deque<Ref<Event>> ready_;
   boost::intrusive::list<Timeline, boost::intrusive::constant_time_size<false>> busy_timelines_;
+  /// Those that are ready for a host thread or on one.
+  std::unordered_set<Event*> host_commands_;
   std::uint64_t issued_ = 0;
+  std::uint64_t unfinished_ = 0;
   Arrivals arrivals_;
   HostWrites host_writes_;
   /// Each abandoned buffer with destructor callbacks shares this, and all work is watched

@@ -88,6 +88,7 @@ void Scheduler::finish(Queue& queue) {
   for (const Ref<Event>& command : queue.frontier()) wait(lock, *command);
   // What a marker waited for on other streams has ended too, but still holds its buffers.
   if (!queue.in_order()) poll(queue);
+  queue.unseen_failure_ = false;
   require(!std::exchange(queue.unreported_failure_, false), CL_OUT_OF_RESOURCES,
           "a command in the queue has failed");
 }
@@ -141,6 +142,8 @@ void Scheduler::wait_through(Lock& lock, Timeline& timeline, std::uint64_t seria
     return retire(timeline, timeline.newest_serial(), report_exception("waiting for a device"));
   }
   const cl_int outcome = lock.released("waiting for a device", [&] { mark.fence->wait(); });
+  // Fences before a fault can still vouch for their commands.
+  if (outcome != CL_COMPLETE) poll(timeline);
   retire(timeline, mark.serial, outcome);
 }
 
@@ -149,6 +152,7 @@ void Scheduler::run_on_host(Lock& lock, Event& command) {
   set_status(command, CL_RUNNING);
   if (command.profile_) command.profile_->begin_on_host();
   const cl_int outcome = lock.released("a transfer", [&] { command.operation_->run_on_host(); });
+  host_commands_.erase(&command);
   if (outcome != CL_COMPLETE) fail_with(command, outcome);
   end(command);
 }
@@ -199,17 +203,24 @@ void Scheduler::poll(Queue& queue) {
   for (Timeline& timeline : queue.waiting_) poll(timeline);
 }
 
-/// Retires what has ended. If a serial is given, it first makes sure that a fence follows that.
+/// Retires what has ended. If a serial is given, it first tries to put a fence after that.
 void Scheduler::poll(Timeline& timeline, std::uint64_t fenced_serial) {
-  std::uint64_t serial = timeline.newest_serial();
-  cl_int outcome = CL_COMPLETE;
   try {
     if (fenced_serial > timeline.retired_serial()) timeline.mark_for(fenced_serial);
-    serial = timeline.poll();
+    return retire(timeline, timeline.poll(), CL_COMPLETE);
   } catch (...) {
-    outcome = report_exception("asking a device");
+    report_exception("asking a device");
   }
-  retire(timeline, serial, outcome);
+  // Commands before a fault have succeeded, and those after it may still be running.
+  while (const Timeline::Mark* mark = timeline.first_mark()) {
+    cl_int outcome = CL_COMPLETE;
+    try {
+      if (!mark->fence->reached()) return;
+    } catch (const Error& fault) {
+      outcome = fault.code();
+    }
+    retire(timeline, mark->serial, outcome);
+  }
 }
 
 /// Ends the commands through `serial`. After a fault nobody can say which of them had finished.
@@ -228,7 +239,8 @@ void Scheduler::conclude(Event& command, Timeline& timeline) {
   try {
     if (command.operation_->concludes) command.operation_->conclude();
     // Reading the times costs two driver calls, which nobody needs once the event is released.
-    if (command.unshared() && !command.is_move_) command.profile_.reset();
+    if (command.unshared() && command.subscriptions_.empty() && !command.is_move_)
+      command.profile_.reset();
     if (command.profile_) {
       command.profile_->resolve(timeline.last_profiled_end);
       if (!command.is_move_) timeline.last_profiled_end = command.profile_->ended;
@@ -242,7 +254,13 @@ void Scheduler::conclude(Event& command, Timeline& timeline) {
 void Scheduler::drain() {
   if (owner_.load(std::memory_order_relaxed) == std::this_thread::get_id()) return;
   Lock lock(*this);
-  for (const Ref<Event>& command : newest_in_flight()) wait(lock, *command);
+  // Each round may set more commands free. The count keeps other threads from prolonging it.
+  for (std::uint64_t rounds = unfinished_; rounds > 0; --rounds) {
+    std::vector<Ref<Event>> running = newest_in_flight();
+    for (Event* command : host_commands_) running.emplace_back(command);
+    if (running.empty()) return;
+    for (const Ref<Event>& command : running) wait(lock, *command);
+  }
 }
 
 std::vector<Ref<Event>> Scheduler::newest_in_flight() {

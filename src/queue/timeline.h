@@ -51,6 +51,9 @@ class Timeline : public ListHook {
   /// The first fence at or after a command in flight. It records one if there is none.
   const Mark& mark_for(std::uint64_t serial);
 
+  /// Null if there is none.
+  const Mark* first_mark() const { return marks_.empty() ? nullptr : &marks_.front(); }
+
   /// True once for so many commands, when it is time to free what has ended though nobody waits.
   bool take_poll_turn();
   /// The last serial that a fence shows to have ended. It throws if the device has faulted.

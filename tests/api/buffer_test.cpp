@@ -127,7 +127,7 @@ TEST_CASE_METHOD(Fixture, "Under a 64 MiB limit", "[.child]") {
   constexpr std::size_t size = 40 << 20;
   REQUIRE(device_info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) == 64 << 20);
   Buffer first = make_buffer(size);
-  const Buffer second = make_buffer(size);
+  Buffer second = make_buffer(size);
   fill(queue, first, 1);
   const cl_uchar two = 2;
   CHECK(clEnqueueFillBuffer(queue, second, &two, 1, 0, size, 0, nullptr, nullptr) ==
@@ -139,6 +139,15 @@ TEST_CASE_METHOD(Fixture, "Under a 64 MiB limit", "[.child]") {
   first.reset();
   fill(queue, second, 2);
   CHECK((read<std::uint8_t>(second) == Bytes(size, 2)));
+
+  // The same holds for transfers that the host does.
+  second.reset();
+  const Bytes contents(size, 4);
+  for (int round = 0; round < 4; ++round) {
+    CHECK(clEnqueueWriteBuffer(queue, make_buffer(size), CL_FALSE, 0, size, contents.data(), 0,
+                               nullptr, nullptr) == CL_SUCCESS);
+  }
+  ok(clFinish(queue));
 }
 
 TEST_CASE("CLUTCH_MEMORY_LIMIT caps what a device reports and uses") {

@@ -74,6 +74,19 @@ TEST_CASE_METHOD(Fixture, "An unmap behind a user event takes what is written be
   CHECK(read<std::uint8_t>(buffer) == Bytes(64, 6));
 }
 
+TEST_CASE_METHOD(Fixture, "Unmapping a map that failed leaves the buffer as it was") {
+  const cl_mem_flags mode = GENERATE(from_range(allocation_modes));
+  Bytes memory(64, 1);
+  const Buffer buffer = buffer_holding(*this, mode, memory.data(), memory.size());
+  fill(queue, buffer, 5);
+  const Event gate(create(clCreateUserEvent, context));
+  void* pointer = create(clEnqueueMapBuffer, queue, buffer, CL_FALSE, CL_MAP_WRITE, 0, 64, 1,
+                         gate.address(), nullptr);
+  ok(clSetUserEventStatus(gate, -1));
+  unmap(queue, buffer, pointer);
+  CHECK(read<std::uint8_t>(buffer) == Bytes(64, 5));
+}
+
 TEST_CASE_METHOD(Fixture, "Maps that break a rule get its code") {
   const Buffer buffer = make_buffer(256);
   const auto refused = [&](cl_mem of, cl_map_flags flags, std::size_t offset, std::size_t size) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 
 #include "support/commands.h"
 
@@ -70,6 +71,20 @@ TEST_CASE_METHOD(Fixture, "Time spent behind a user event is not the command's o
   ok(clFinish(timed));
   CHECK(time_of(done, CL_PROFILING_COMMAND_START) - time_of(done, CL_PROFILING_COMMAND_QUEUED) >=
         delay);
+}
+
+TEST_CASE_METHOD(Fixture, "A callback can read the times of an event that was released") {
+  const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Event gate(create(clCreateUserEvent, context));
+  std::promise<cl_int> code;
+  const auto ask = [](cl_event event, cl_int, void* answer) {
+    cl_ulong time = 0;
+    static_cast<std::promise<cl_int>*>(answer)->set_value(
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr));
+  };
+  ok(clSetEventCallback(fill(timed, make_buffer(64), 1, gate), CL_COMPLETE, ask, &code));
+  ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(code.get_future().get() == CL_SUCCESS);
 }
 
 TEST_CASE_METHOD(Fixture, "A queue without profiling gives no times") {

@@ -35,7 +35,10 @@ TEST_CASE_METHOD(Burst, "A burst of launches is replayed as a graph", "[cuda]") 
 
 TEST_CASE_METHOD(Burst, "The end of a burst reaches the driver with no flush", "[cuda]") {
   const Counter launches("launch");
-  launch(1001);
+  REQUIRE(eventually([&] {
+    launch(1001);
+    return launches() < launched;
+  }));
   CHECK(eventually([&] { return launches() == launched; }));
 }
 
@@ -49,15 +52,24 @@ TEST_CASE_METHOD(Burst, "A burst runs whole where the driver refuses graphs", "[
   CHECK(all_ran());
 }
 
-TEST_CASE_METHOD(Burst, "A launch that fails late in a burst is reported", "[cuda]") {
-  driver().fail("launch", 100, 1);
-  const std::size_t size = 1;
-  bool refused = false;
-  for (int count = 0; count < 110; ++count) {
-    refused |= clEnqueueNDRangeKernel(queue, add, 1, nullptr, &size, &size, 0, nullptr, nullptr) !=
-               CL_SUCCESS;
-  }
-  CHECK((clFinish(queue) != CL_SUCCESS) != refused);
+TEST_CASE_METHOD(Burst, "A read behind a launch that was lost from a burst fails", "[cuda]") {
+  const Counter launches("launch");
+  // Once enqueues outrun the driver, the next launch that it gets is one that was held.
+  REQUIRE(eventually([&] {
+    ok(clFinish(queue));
+    launch(67);
+    driver().fail("launch", 0, UINT64_MAX);
+    if (launches() < launched) return true;
+    driver().fail("launch", 0, 0);
+    return false;
+  }));
+  ok(clFlush(queue));
+  driver().fail("launch", 0, 0);
+  std::uint8_t byte = 0;
+  CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 1, &byte, 0, nullptr, nullptr) ==
+        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  CHECK(clFinish(queue) == CL_OUT_OF_RESOURCES);
+  CHECK(clFinish(queue) == CL_SUCCESS);
 }
 
 }  // namespace

@@ -166,6 +166,8 @@ TEST_CASE_METHOD(Traffic, "Profiling is as exact after a week as at first", "[gp
       Event event;
       const cl_ulong before = host_time();
       ok(enqueue(profiled, kernel, {{64}}, event.out()));
+      // The times must not be good merely because Clutch was asked at once.
+      std::this_thread::sleep_for(10ms);
       ok(clFinish(profiled));
       const cl_ulong after = host_time();
       const auto start = info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
@@ -173,7 +175,11 @@ TEST_CASE_METHOD(Traffic, "Profiling is as exact after a week as at first", "[gp
       REQUIRE(before <= start);
       REQUIRE(start < end);
       REQUIRE(end <= after);
-      if (end - start >= 100'000) least_slack = std::min(least_slack, start - before + after - end);
+      // A start that was wrong and then clamped would equal the time of submission.
+      const auto submit =
+          info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_SUBMIT);
+      if (end - start >= 100'000 && start > submit)
+        least_slack = std::min(least_slack, end - before);
     }
     CHECK(least_slack < 1'000'000);
   };

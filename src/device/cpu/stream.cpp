@@ -6,26 +6,26 @@
 
 namespace clutch::cpu {
 
-void Stream::post(Job job) {
+void Stream::append(Step step) {
   {
     const std::lock_guard lock(mutex_);
     if (!serving_) {
       start_kernel_thread("clutch-stream", [self = Ref(*this)] { self->serve(); });
       serving_ = true;
     }
-    jobs_.push_back(std::move(job));
+    jobs_.push_back(std::move(step));
   }
   posted_.notify_one();
 }
 
 Ref<Mark> Stream::mark() {
   auto mark = make_ref<Mark>();
-  post([this, mark] { mark->reach(*this); });
+  post_always([this, mark] { mark->reach(*this); });
   return mark;
 }
 
 void Stream::wait_for(Ref<Mark> mark) {
-  post([awaited = std::move(mark)] {
+  post_always([awaited = std::move(mark)] {
     awaited->reached_.wait(false);
     if (awaited->fault_) std::rethrow_exception(awaited->fault_);
   });
@@ -34,18 +34,18 @@ void Stream::wait_for(Ref<Mark> mark) {
 void Stream::serve() {
   std::unique_lock lock(mutex_);
   while (posted_.wait_for(lock, idle_life, [&] { return !jobs_.empty(); })) {
-    const Job job = std::move(jobs_.front());
+    const Step step = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
-    run(job);
+    run(step);
     lock.lock();
   }
   serving_ = false;
 }
 
-void Stream::run(const Job& job) noexcept {
+void Stream::run(const Step& step) noexcept {
   try {
-    job();
+    if (step.despite_fault || !fault_) step.job();
   } catch (...) {
     fault_ = std::current_exception();
   }
@@ -62,7 +62,7 @@ void Mark::reach(Stream& stream) {
 bool Mark::reached() const {
   if (!reached_) return false;
   if (!fault_) return true;
-  faulted_stream_->post([&stream = *faulted_stream_, reported = fault_] {
+  faulted_stream_->post_always([&stream = *faulted_stream_, reported = fault_] {
     if (stream.fault_ == reported) stream.fault_ = nullptr;
   });
   std::rethrow_exception(fault_);

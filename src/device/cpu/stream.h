@@ -21,7 +21,8 @@ class Mark;
 /// is made after somebody has been told of it.
 class Stream : public RefCounted {
  public:
-  void post(Job job);
+  /// The job is dropped if its turn comes while the stream is faulted.
+  void post(Job job) { append({std::move(job), false}); }
   /// Marks the end of what has been posted so far.
   Ref<Mark> mark();
   /// Holds later jobs until `mark` is reached, and takes on its fault.
@@ -30,12 +31,19 @@ class Stream : public RefCounted {
  private:
   friend class Mark;
 
+  struct Step {
+    Job job;
+    bool despite_fault;
+  };
+
+  void post_always(Job job) { append({std::move(job), true}); }
+  void append(Step step);
   void serve();
-  void run(const Job& job) noexcept;
+  void run(const Step& step) noexcept;
 
   std::mutex mutex_;
   std::condition_variable posted_;
-  std::deque<Job> jobs_;
+  std::deque<Step> jobs_;
   bool serving_ = false;
   /// Only the stream's thread touches it.
   std::exception_ptr fault_;
