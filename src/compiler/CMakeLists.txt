@@ -30,7 +30,8 @@ add_executable(clutch-cc
   targets/llvm_pipeline.cpp
   targets/narrow_stores.cpp
   targets/nvptx.cpp
-  targets/shared_object.cpp)
+  targets/shared_object.cpp
+  targets/structurizer_guard.cpp)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS CLUTCH_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(embedded_files.cpp PROPERTIES

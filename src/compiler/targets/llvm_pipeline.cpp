@@ -1,7 +1,6 @@
 #include "compiler/targets/llvm_pipeline.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -9,6 +8,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "compiler/build_error.h"
+#include "compiler/targets/structurizer_guard.h"
 
 using namespace llvm;
 
@@ -80,7 +80,7 @@ std::string generate_code(Module& module, TargetMachine& machine, CodeGenFileTyp
   }
   SmallString<0> code;
   raw_svector_ostream stream(code);
-  legacy::PassManager passes;
+  GuardedPassManager passes;
   passes.add(new TargetLibraryInfoWrapperPass(no_library(machine)));
   if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
     reject("LLVM cannot write code for {}", machine.getTargetTriple().str());
