@@ -42,7 +42,7 @@ class Process:
         variables = {"CL_CONFORMANCE_RESULTS_FILENAME": str(self.report)}
         with self.log.open("wb") as output:
             self.child = subprocess.Popen(
-                [job.program, *job.arguments, job.test],
+                job.command,
                 cwd=job.program.parent,
                 env={**os.environ, **device.selection, **variables},
                 stdin=subprocess.DEVNULL,

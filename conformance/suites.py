@@ -27,6 +27,8 @@ class Suite:
     parts: tuple[Arguments, ...] = ((),)
     # A pattern for the tests that belong to the mode that we run.
     tests: str = "*"
+    # Whether the program takes the name of the test to run, as the harness lists it.
+    takes_name: bool = True
 
     @property
     def file_name(self) -> str:
@@ -41,6 +43,12 @@ class Job:
     program: Path
     test: str
     arguments: Arguments
+    takes_name: bool = True
+
+    @property
+    def command(self) -> Arguments:
+        name = (self.test,) if self.takes_name else ()
+        return (str(self.program), *self.arguments, *name)
 
     @property
     def name(self) -> str:
@@ -102,6 +110,7 @@ LANGUAGE = (
         options=WIMPY,
         shortest=("-[4096]",),
         parts=numbered_ranges(1045, 19),
+        takes_name=False,
     ),
 )
 IMAGES = tuple(
@@ -162,7 +171,7 @@ def jobs_of(suite: Suite, program: Path, shortest: bool) -> Iterator[Job]:
     options = suite.options + (suite.shortest if shortest else ())
     for test in fnmatch.filter(list_tests(program), suite.tests):
         for part in suite.parts:
-            yield Job(suite.name, program, test, options + part)
+            yield Job(suite.name, program, test, options + part, suite.takes_name)
 
 
 def select_jobs(folder: Path, selection: Iterable[str], shortest: bool) -> list[Job]:

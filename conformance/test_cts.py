@@ -15,7 +15,7 @@ import cts
 from probe import Device
 from results import Results
 from suites import numbered_ranges
-from verdict import Result
+from verdict import Result, judge
 
 DEVICE = Device(
     name="Test GPU 9000",
@@ -118,6 +118,10 @@ class RunnerTest(unittest.TestCase):
             ["multiple buffer  gpu:1", "single buffer  gpu:1"],
         )
         self.assertIn("allocations/buffer single (memory limit none)", self.outcomes())
+
+    def test_an_error_that_a_test_skips_over_is_a_failure(self) -> None:
+        output = "one...\n**** ERROR: Unable to parse a name. Skipping....\none passed\n"
+        self.assertEqual(judge("one", 0, "pass", output).status, "fail")
 
     def test_numbered_ranges_leave_no_gap(self) -> None:
         self.assertEqual(numbered_ranges(25, 10), (("0", "10"), ("10", "10"), ("20",)))

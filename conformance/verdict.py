@@ -93,6 +93,9 @@ def judge_pass(lines: list[str]) -> Result:
     remarks = [line for line in lines if SKIP_REMARK.search(line)]
     if not remarks:
         return Result("pass")
+    # A test that skips over an error of its own has not said that it does not apply.
+    if "ERROR" in remarks[0]:
+        return Result("fail", brief(remarks[0]))
     if WHOLE_TEST.search(lines[-1]):
         return Result("skip", brief(lines[-1]))
     ran_the_rest = len(remarks) < len(lines) or ONLY_A_PART.search(remarks[0])

@@ -97,7 +97,8 @@ struct Chunk {
   /// Waits until the chunk is free, and brings a downloaded piece to its place.
   void settle() {
     if (fence) std::exchange(fence, nullptr)->wait();
-    if (unpack) std::exchange(unpack, std::nullopt)->copy_on_host();
+    if (unpack) unpack->copy_on_host();
+    unpack.reset();
   }
 
   Block block;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -23,7 +24,7 @@ inline Bytes random_bytes(std::size_t size, std::uint64_t seed) {
 }
 
 /// The flags of the four allocation modes.
-inline const std::vector<cl_mem_flags> allocation_modes{
+inline constexpr std::array<cl_mem_flags, 5> allocation_modes{
     CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_ALLOC_HOST_PTR,
     CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR};
 
