@@ -119,7 +119,7 @@ class Driver {
   virtual void record(StreamHandle stream, FenceHandle fence) = 0;
   /// Holds the stream's later work until a recorded fence, this device's or a peer's, is reached.
   virtual void wait(StreamHandle stream, FenceHandle fence) = 0;
-  /// These two throw if work before the fence has faulted. sleep_until() uses no CPU.
+  /// These two throw if work before the fence has faulted. sleep_until() uses almost no CPU.
   virtual bool reached(FenceHandle fence) = 0;
   virtual void sleep_until(FenceHandle fence) = 0;
   /// The time between two timed fences that have been reached, negative if `to` came first.

@@ -115,8 +115,7 @@ class GpuDriver : public Driver {
 
   FenceHandle create_fence(bool timed) final {
     typename Api::Event event = nullptr;
-    call(api_.event_create, &event,
-         Api::event_blocking_sync | (timed ? 0U : Api::event_disable_timing));
+    call(api_.event_create, &event, Api::event_flags | (timed ? 0U : Api::event_disable_timing));
     return reinterpret_cast<FenceHandle>(event);
   }
 
@@ -138,8 +137,6 @@ class GpuDriver : public Driver {
     if (result != Api::success) api_.raise(api_.event_query.symbol, result);
     return true;
   }
-
-  void sleep_until(FenceHandle fence) final { call(api_.event_synchronize, native(fence)); }
 
   float elapsed_milliseconds(FenceHandle from, FenceHandle to) final {
     float milliseconds = 0;

@@ -225,7 +225,6 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   return answer(standin::record(event, stream));
 }
 CUresult cuEventQuery(CUevent event) { return answer(standin::query_event(event)); }
-CUresult cuEventSynchronize(CUevent event) { return answer(standin::synchronize(event)); }
 CUresult cuEventElapsedTime(float* milliseconds, CUevent from, CUevent to) {
   return answer(standin::elapsed(milliseconds, from, to));
 }

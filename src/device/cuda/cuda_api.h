@@ -59,7 +59,6 @@ namespace clutch::cuda {
   X(event_destroy, cuEventDestroy_v2, PFN_cuEventDestroy_v4000)                             \
   X(event_record, cuEventRecord, PFN_cuEventRecord_v2000)                                   \
   X(event_query, cuEventQuery, PFN_cuEventQuery_v2000)                                      \
-  X(event_synchronize, cuEventSynchronize, PFN_cuEventSynchronize_v2000)                    \
   X(event_elapsed_time, cuEventElapsedTime, CUresult (*)(float*, CUevent, CUevent))         \
   X(module_load_data, cuModuleLoadDataEx, PFN_cuModuleLoadDataEx_v2010)                     \
   X(module_unload, cuModuleUnload, PFN_cuModuleUnload_v2000)                                \
@@ -79,7 +78,8 @@ class Api final : public VendorApi {
   static constexpr unsigned host_alloc_portable = CU_MEMHOSTALLOC_PORTABLE;
   static constexpr unsigned host_register_portable = CU_MEMHOSTREGISTER_PORTABLE;
   static constexpr unsigned stream_non_blocking = CU_STREAM_NON_BLOCKING;
-  static constexpr unsigned event_blocking_sync = CU_EVENT_BLOCKING_SYNC;
+  /// Not CU_EVENT_BLOCKING_SYNC, which adds a microsecond to every record.
+  static constexpr unsigned event_flags = CU_EVENT_DEFAULT;
   static constexpr unsigned event_disable_timing = CU_EVENT_DISABLE_TIMING;
   static constexpr std::uint64_t launch_buffer_pointer = CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT;
   static constexpr std::uint64_t launch_buffer_size = CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT;

@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <array>
+#include <chrono>
+#include <thread>
 #include <vector>
 
 #include "device/cuda/cuda_context.h"
@@ -55,6 +58,15 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     // Where this is refused, the driver copies through the host by itself.
     if (first_copy_from(peer)) attempt(api_.ctx_enable_peer_access, theirs, 0U);
     call(api_.memcpy_peer, destination, context_.get(), source, theirs, size, native(stream));
+  }
+
+  /// The naps grow with the wait, so that it ends a small share late, and long ones wake rarely.
+  void sleep_until(FenceHandle fence) override {
+    using namespace std::chrono_literals;
+    for (std::chrono::nanoseconds nap = 20us; !reached(fence); nap += nap / 32) {
+      nap = std::min<std::chrono::nanoseconds>(nap, 1ms);
+      std::this_thread::sleep_for(nap);
+    }
   }
 
   std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) override {

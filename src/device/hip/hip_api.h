@@ -11,6 +11,8 @@ namespace clutch::hip {
 /// libamdhip64, opened and initialised.
 class Api final : public VendorApi, public Abi {
  public:
+  static constexpr unsigned event_flags = event_blocking_sync;
+
   /// Throws an Error with the reason if there is no usable library, or no GPU under it.
   Api();
 

@@ -53,6 +53,8 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
            GpuDriver::pin(memory, size);
   }
 
+  void sleep_until(FenceHandle fence) override { call(api_.event_synchronize, native(fence)); }
+
   bool is_pinned(const void* memory, std::uint64_t size) override {
     const void* range = known_range(memory, 0);
     return range && (size == 0 || range == known_range(memory, size - 1));
