@@ -142,8 +142,12 @@ build() (
     cmake -S "$root" -B "$folder" --preset release --log-level WARNING \
       -DCLUTCH_CUDA_ROOT="$(cuda_root)" "$@" >/dev/null
   fi
-  if [[ -e $folder/built ]]; then set -- --quiet; else set --; fi
-  ninja -C "$folder" -j "$(nproc)" "$@" 9>&-
+  # Only the first build shows its progress.
+  if [[ -e $folder/built ]]; then
+    ninja -C "$folder" -j "$(nproc)" --quiet 9>&- | sed '/^ninja: no work to do/d'
+  else
+    ninja -C "$folder" -j "$(nproc)" 9>&-
+  fi
   touch "$folder/built"
 )
 
