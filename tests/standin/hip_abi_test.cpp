@@ -51,8 +51,10 @@ TEST_CASE("Our HIP constants are AMD's") {
 struct Declarations : Abi {};
 
 TEST_CASE_METHOD(Declarations, "Our HIP functions take what AMD's take") {
+// NOLINTBEGIN(bugprone-macro-parentheses): `parameters` brings its own.
 #define CLUTCH_COMPARE(name, symbol, parameters) \
   STATIC_REQUIRE(called_alike(std::add_pointer_t<int parameters>{}, &(symbol)));
+  // NOLINTEND(bugprone-macro-parentheses)
   CLUTCH_HIP_FUNCTIONS(CLUTCH_COMPARE)
 #undef CLUTCH_COMPARE
 }
