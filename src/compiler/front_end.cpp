@@ -70,10 +70,32 @@ class IncludeTracker : public clang::PPCallbacks {
   std::set<std::string>& paths_;
 };
 
+/// Lets a program enable any extension that the device lists. Clang would warn of those
+/// that it does not know, or knows only from a later version of the language.
+class ExtensionPragmas : public clang::PPCallbacks {
+ public:
+  ExtensionPragmas(clang::DiagnosticsEngine& diagnostics, TargetFamily family)
+      : diagnostics_(diagnostics), family_(family) {}
+
+  void PragmaOpenCLExtension(clang::SourceLocation start, const clang::IdentifierInfo* name,
+                             clang::SourceLocation end, unsigned /*state*/) override {
+    if (!language_has(family_, name->getName())) return;
+    diagnostics_.pushMappings(start);
+    diagnostics_.setSeverityForGroup(clang::diag::Flavor::WarningOrError, "ignored-pragmas",
+                                     clang::diag::Severity::Ignored, start);
+    diagnostics_.popMappings(end);
+  }
+
+ private:
+  clang::DiagnosticsEngine& diagnostics_;
+  TargetFamily family_;
+};
+
 class TrackedCompilation : public clang::EmitLLVMOnlyAction {
  public:
-  TrackedCompilation(llvm::LLVMContext& context, const std::vector<std::string>& directories)
-      : EmitLLVMOnlyAction(&context), directories_(directories) {}
+  TrackedCompilation(llvm::LLVMContext& context, TargetFamily family,
+                     const std::vector<std::string>& directories)
+      : EmitLLVMOnlyAction(&context), family_(family), directories_(directories) {}
 
   std::vector<IncludedFile> included_files() const {
     std::vector<IncludedFile> files;
@@ -88,9 +110,12 @@ class TrackedCompilation : public clang::EmitLLVMOnlyAction {
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
     compiler.getPreprocessor().addPPCallbacks(
         std::make_unique<IncludeTracker>(compiler.getSourceManager(), directories_, paths_));
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<ExtensionPragmas>(compiler.getDiagnostics(), family_));
     return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
   }
 
+  TargetFamily family_;
   const std::vector<std::string>& directories_;
   std::set<std::string> paths_;
 };
@@ -119,23 +144,13 @@ std::string line_directive(llvm::StringRef name) {
   return directive;
 }
 
-/// `begin` teaches Clang an extension's name, so that a program may enable it without a warning.
-std::string prelude_text(TargetFamily family) {
-  std::string text;
-  for (const LanguageOption& extension : language_extensions(family)) {
-    text += format("#pragma OPENCL EXTENSION {0} : begin\n#pragma OPENCL EXTENSION {0} : end\n",
-                   extension.name);
-  }
-  return text.append(embedded::prelude());
-}
-
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_file_system(const CompileJob& job) {
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   const auto add = [&](const llvm::Twine& path, llvm::StringRef text) {
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
   };
   add(llvm::Twine(system_directory) + "/opencl-c-base.h", embedded::base_header());
-  add(prelude_path, prelude_text(job.target.family));
+  add(prelude_path, embedded::prelude());
   add(source_path, line_directive(job.source_name) + clean_text(job.source));
   // Of two headers with one name the first stays, as the specification asks.
   for (const EmbeddedHeader& header : job.headers) {
@@ -217,7 +232,7 @@ std::unique_ptr<llvm::Module> run_front_end(const CompileJob& job, const Options
   compiler.createDiagnostics(&printer, false);
   compiler.setVerboseOutputStream(log);
 
-  TrackedCompilation compilation(context, directories);
+  TrackedCompilation compilation(context, job.target.family, directories);
   const bool compiled = compiler.ExecuteAction(compilation);
   result.included_files = compilation.included_files();
   std::unique_ptr<llvm::Module> module = compiled ? compilation.takeModule() : nullptr;

@@ -89,6 +89,16 @@ TEST_CASE("each advertised extension has its macro and may be enabled") {
   CHECK(executable_of(build_job(processor, source + empty_kernel)).kernels.size() == 1);
 }
 
+TEST_CASE("enabling an extension that the device lacks is a warning") {
+  const char* source = R"cl(
+    _Pragma("OPENCL EXTENSION cl_khr_subgroup_ballot : enable")
+    #pragma OPENCL EXTENSION cl_khr_kernel_clock : enable
+    #pragma OPENCL EXTENSION cl_no_such_thing : enable)cl";
+  const std::string log = run_job(build_job("cpu", source)).log;
+  CHECK(count(log, "warning:") == 1);
+  CHECK(log.starts_with("program.cl:4:"));
+}
+
 TEST_CASE("what NVIDIA's compiler tolerates builds with an empty log") {
   const char* source = R"(
     inline int twice(int x) { return 2 * x; }
