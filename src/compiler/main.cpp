@@ -33,7 +33,8 @@ std::string read_all(std::istream& stream) {
 
 std::string read_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  require(file.is_open(), CL_INVALID_VALUE, "cannot read {}", path);
+  require(file.is_open() && !std::filesystem::is_directory(path), CL_INVALID_VALUE,
+          "cannot read {}", path);
   return read_all(file);
 }
 

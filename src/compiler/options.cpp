@@ -131,7 +131,8 @@ bool take_valued_option(Words& words, Options& options) {
 
 void apply_switch(const std::string& word, Options& options) {
   const auto* found = std::ranges::find(switches, word, &Switch::name);
-  require(found != switches.end(), CL_INVALID_BUILD_OPTIONS, "unknown option '{}'", word);
+  require(found != switches.end(), CL_INVALID_BUILD_OPTIONS, "unknown option '{}'{}", word,
+          word.starts_with('-') ? "" : "; a value with spaces needs double quotes");
   if (!found->front_end.empty()) options.front_end.emplace_back(found->front_end);
   if (found->native != nullptr) {
     found->native(options);

@@ -188,7 +188,7 @@ TEST_CASE("AMD code objects have the processor's wave size and need no help from
       __asm__("v_mov_b32 %0, %1" : "=v"(lane) : "v"(__builtin_amdgcn_mbcnt_lo(~0u, 0)));
       atomic_inc(t + lane);
       barrier(CLK_LOCAL_MEM_FENCE);
-      printf("%f\n", far(p[*t]));
+      printf("%f\n", far(p[*t]) + get_local_size(*t));
     })"))
                                .code;
   constexpr std::size_t abi_version = 8;

@@ -97,6 +97,9 @@ class AmdgcnBackend final : public Backend {
     entry.addFnAttr("amdgpu-flat-work-group-size", clutch::format("{},{}", least, most));
     // The runtime gives partial groups launches of their own.
     entry.addFnAttr("uniform-work-group-size", "true");
+    // An axis chosen at run time looks to LLVM like a read of any implicit argument.
+    entry.addFnAttr("amdgpu-no-hostcall-ptr");
+    entry.addFnAttr("amdgpu-no-heap-ptr");
   }
 
   std::string emit(Module& module, const Options& options) const override {
@@ -121,6 +124,9 @@ class AmdgcnBackend final : public Backend {
 std::unique_ptr<Backend> make_amdgcn_backend(const Target& target) {
   const AMDGPU::GPUKind kind = AMDGPU::parseArchAMDGCN(target.processor);
   if (kind == AMDGPU::GK_NONE) reject("'{}' is not an AMD GPU that LLVM knows", target.processor);
+  if (target.processor.ends_with("-generic")) {
+    reject("'{}' needs a newer code object than version 5: name the exact GPU", target.processor);
+  }
   LLVMInitializeAMDGPUTargetInfo();
   LLVMInitializeAMDGPUTarget();
   LLVMInitializeAMDGPUTargetMC();
