@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <sstream>
 #include <vector>
 
 namespace clutch::hip {
@@ -38,13 +40,18 @@ bool is_loaded(const std::string& name) {
   return library != nullptr;
 }
 
-/// The system's default and then the newest, on the search path and then where ROCm installs
-/// itself. But two runtimes cannot share a process, so one that is already there is the only
-/// choice.
+/// The user's choice on LD_LIBRARY_PATH, and then the newest. A HIP that is too old comes last,
+/// because even when refused it leaves its HSA runtime behind, which keeps a newer one from
+/// loading. Two runtimes cannot share a process, so one that is already there is the only choice.
 std::vector<std::string> candidates() {
   std::vector<std::string> names;
-  for (const char* folder : {"", "/opt/rocm/lib/"}) {
-    for (const char* suffix : {"", ".7", ".6", ".5"}) {
+  const char* user_path = std::getenv("LD_LIBRARY_PATH");
+  std::istringstream user_folders(user_path ? user_path : "");
+  for (std::string folder; std::getline(user_folders, folder, ':');) {
+    if (!folder.empty()) names.push_back(folder + "/libamdhip64.so");
+  }
+  for (const char* suffix : {".10", ".9", ".8", ".7", ".6", ".5", ""}) {
+    for (const char* folder : {"/opt/rocm/lib/", ""}) {
       names.push_back(format("{}libamdhip64.so{}", folder, suffix));
     }
   }
