@@ -9,9 +9,12 @@ set(embedded_files
   ${CMAKE_CURRENT_BINARY_DIR}/opencl-c-base.h ${CMAKE_CURRENT_BINARY_DIR}/prelude.h)
 
 function(add_builtin_archive name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" RENAME)
+  set(files ${arg_UNPARSED_ARGUMENTS})
   set(archive ${CMAKE_CURRENT_BINARY_DIR}/${name}.builtins)
   add_custom_command(OUTPUT ${archive}
-    COMMAND clutch-pack-builtins ${archive} ${ARGN} DEPENDS clutch-pack-builtins ${ARGN} VERBATIM)
+    COMMAND clutch-pack-builtins ${archive} ${arg_RENAME} ${files}
+    DEPENDS clutch-pack-builtins ${files} VERBATIM)
   set(embedded_files ${embedded_files} ${archive} PARENT_SCOPE)
 endfunction()
 
@@ -42,8 +45,18 @@ function(compile_builtins family)
   set(bitcode ${outputs} PARENT_SCOPE)
 endfunction()
 
-add_builtin_archive(libclc ${CLUTCH_LIBCLC})
+# common/math.cl wraps the renamed functions.
+add_builtin_archive(libclc ${CLUTCH_LIBCLC} RENAME
+  _Z3expf=__libclc_exp _Z4exp2f=__libclc_exp2 _Z3powdd=__libclc_pow
+  _Z6asinpid=__libclc_asinpi _Z6atanpid=__libclc_atanpi
+  _Z5tanpif=__libclc_tanpi_float _Z5tanpid=__libclc_tanpi_double
+  _Z5cospif=__libclc_cospi_float _Z5cospid=__libclc_cospi_double
+  _Z5sinpif=__libclc_sinpi_float _Z5sinpid=__libclc_sinpi_double
+  _Z4coshf=__libclc_cosh_float _Z4coshd=__libclc_cosh_double
+  _Z4sinhf=__libclc_sinh_float _Z4sinhd=__libclc_sinh_double)
+set(libdevice_macro)
 if(CLUTCH_LIBDEVICE)
+  set(libdevice_macro -DCLUTCH_LIBDEVICE)
   add_builtin_archive(libdevice ${CLUTCH_LIBDEVICE})
 else()
   add_builtin_archive(libdevice)
@@ -53,7 +66,8 @@ compile_builtins(cpu -triple nvptx64-nvidia-cuda)
 add_builtin_archive(cpu ${bitcode})
 
 # The processor only decides which of Clang's builtins may be named: see __clutch_processor().
-compile_builtins(nvptx -triple nvptx64-nvidia-cuda -target-cpu sm_90 -target-feature +ptx80)
+compile_builtins(nvptx -triple nvptx64-nvidia-cuda -target-cpu sm_90 -target-feature +ptx80
+  ${libdevice_macro})
 add_builtin_archive(nvptx ${bitcode})
 
 set(bitcode)

@@ -1,4 +1,5 @@
-// clutch-pack-builtins OUTPUT [BITCODE...] writes a builtin archive. It runs during the build.
+// clutch-pack-builtins OUTPUT [OLD=NEW...] [BITCODE...] writes a builtin archive, in which the
+// functions named OLD are named NEW. It runs during the build.
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/InstIterator.h>
@@ -86,12 +87,18 @@ StringRef overload_set(StringRef symbol) {
 
 class ArchiveWriter {
  public:
+  void rename(StringRef from, StringRef to) { new_names_.emplace(from, to); }
+
   void add_file(StringRef path) {
     LLVMContext context;
     context.setDiscardValueNames(true);
     SMDiagnostic problem;
     const std::unique_ptr<Module> module = parseIRFile(path, problem, context);
     if (!module) check(createStringError(path + ": " + problem.getMessage()));
+
+    for (const auto& [from, to] : new_names_) {
+      if (Function* function = module->getFunction(from)) function->setName(to);
+    }
 
     std::map<std::string, std::vector<GlobalObject*>> sets;
     for (GlobalObject& object : module->global_objects()) {
@@ -138,6 +145,7 @@ class ArchiveWriter {
     return span;
   }
 
+  std::map<StringRef, StringRef> new_names_;
   std::map<std::string, ArchiveEntry> entries_;
   std::string bytes_;
 };
@@ -148,7 +156,13 @@ class ArchiveWriter {
 int main(int count, char** words) {
   if (count < 2) clutch::check(createStringError("name the output, then the bitcode files"));
   clutch::ArchiveWriter archive;
-  for (const char* path : ArrayRef(words + 2, words + count)) archive.add_file(path);
+  for (const StringRef word : ArrayRef(words + 2, words + count)) {
+    if (const auto [from, to] = word.split('='); from.starts_with("_Z") && !to.empty()) {
+      archive.rename(from, to);
+    } else {
+      archive.add_file(word);
+    }
+  }
   clutch::check(writeToOutput(words[1], [&](raw_ostream& stream) {
     archive.write(stream);
     return Error::success();

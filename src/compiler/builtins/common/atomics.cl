@@ -136,12 +136,47 @@ BUILTIN void atomic_flag_clear_explicit(volatile atomic_flag* flag, memory_order
 SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile atomic_flag * flag), (flag))
 SHORT_FORMS(void, atomic_flag_clear, (volatile atomic_flag * flag), (flag))
 
+/// Defines `name`, which replaces an object's `old` value by `result` and returns the old one.
+/// LLVM's own loop for a half, on NVPTX, computes the result once and does not renew it.
+#define RETRYING(T, Bits, name, result)                                                      \
+  BUILTIN static T name(volatile T* object, T value) {                                       \
+    volatile Bits* bits = (volatile Bits*)object;                                            \
+    Bits seen = __atomic_load_n(bits, __ATOMIC_RELAXED);                                     \
+    while (true) {                                                                           \
+      const T old = as_##T(seen);                                                            \
+      const Bits wanted = as_##Bits((T)(result));                                            \
+      if (wanted == seen || __atomic_compare_exchange_n(bits, &seen, wanted, false,          \
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) \
+        return old;                                                                          \
+    }                                                                                        \
+  }
+
+/// `direct` says when the processor's own addition serves.
+#define FLOAT_OPERATIONS(T, Bits, direct)                               \
+  RETRYING(T, Bits, lower, fmin(old, value))                            \
+  RETRYING(T, Bits, raise, fmax(old, value))                            \
+  RETRYING(T, Bits, add_by_retrying, old + value)                       \
+  BUILTIN static T add(volatile T* object, T value) {                   \
+    return direct ? __atomic_fetch_add(object, value, __ATOMIC_RELAXED) \
+                  : add_by_retrying(object, value);                     \
+  }
+
+#ifdef CLUTCH_NVPTX
+FLOAT_OPERATIONS(half, ushort, __clutch_processor() >= 70)
+// The instruction flushes denormals, which changes the sum only if `value` is tiny.
+FLOAT_OPERATIONS(float, uint, __clutch_flush_denormals() || fabs(value) >= 0x1p-100f)
+#else
+FLOAT_OPERATIONS(half, ushort, false)
+FLOAT_OPERATIONS(float, uint, true)
+#endif
+FLOAT_OPERATIONS(double, ulong, true)
+
 // GPUs have an instruction to add, but none to subtract.
-#define FLOAT_UPDATES(space, T)                                                              \
-  FETCH(space, T, T, add)                                                                    \
-  UPDATE(space, T, T, atomic_fetch_sub, __atomic_fetch_add(plain, -value, __ATOMIC_RELAXED)) \
-  FETCH(space, T, T, min)                                                                    \
-  FETCH(space, T, T, max)
+#define FLOAT_UPDATES(space, T)                                  \
+  UPDATE(space, T, T, atomic_fetch_add, add(plain, value))       \
+  UPDATE(space, T, T, atomic_fetch_sub, add(plain, (T) - value)) \
+  UPDATE(space, T, T, atomic_fetch_min, lower(plain, value))     \
+  UPDATE(space, T, T, atomic_fetch_max, raise(plain, value))
 
 FOR_SPACES(FLOAT_UPDATES, half)
 FOR_SPACES(FLOAT_UPDATES, float)

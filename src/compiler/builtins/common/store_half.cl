@@ -1,17 +1,22 @@
-// libclc rounds these in software, but to nearest even is what the hardware's conversion does.
+// The stores of halves that name a rounding mode. libclc's round in software, and lose the tiniest
+// values. These round first, and leave an exact conversion, which folds away, to the plain store.
 
 #include "overloads.h"
 
-#define STORE_NEAREST(N, name, T, space) \
-  BUILTIN void name##N##_rte(T##N data, size_t offset, space half* p) { name##N(data, offset, p); }
+#define STORE(N, name, T, space, mode)                                  \
+  BUILTIN void name##N##mode(T##N data, size_t offset, space half* p) { \
+    name##N(convert_float##N(convert_half##N##mode(data)), offset, p);  \
+  }
 
-#define STORES(T, space)                          \
-  FOR_SIZES(STORE_NEAREST, vstore_half, T, space) \
-  FOR_VECTORS(STORE_NEAREST, vstorea_half, T, space)
+#define STORES_ROUNDING(T, space, mode)         \
+  FOR_SIZES(STORE, vstore_half, T, space, mode) \
+  FOR_VECTORS(STORE, vstorea_half, T, space, mode)
 
-STORES(float, generic)
-STORES(float, global)
-STORES(float, local)
-STORES(double, generic)
-STORES(double, global)
-STORES(double, local)
+#define STORES(space, T)          \
+  STORES_ROUNDING(T, space, _rte) \
+  STORES_ROUNDING(T, space, _rtz) \
+  STORES_ROUNDING(T, space, _rtp) \
+  STORES_ROUNDING(T, space, _rtn)
+
+FOR_SPACES(STORES, float)
+FOR_SPACES(STORES, double)

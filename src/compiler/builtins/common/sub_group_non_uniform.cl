@@ -7,8 +7,8 @@ static Lanes ballot(bool vote) { return __clutch_ballot(__clutch_active_lanes(),
 
 static uint4 to_vector(Lanes lanes) { return (uint4)(as_uint2((ulong)lanes), 0, 0); }
 
-/// Bits past the sub-group's end count for nothing.
-static Lanes to_lanes(uint4 vector) { return as_ulong(vector.lo) & existing_lanes(); }
+/// Bits past the largest sub-group's end count for nothing.
+static Lanes to_lanes(uint4 vector) { return as_ulong(vector.lo) & every_lane(); }
 
 static Lanes lanes_before(void) { return lanes_below(__clutch_lane()); }
 static Lanes lanes_through(void) { return lanes_below(__clutch_lane() + 1); }

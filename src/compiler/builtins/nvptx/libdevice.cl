@@ -58,9 +58,12 @@ DOUBLE_UNARY(rsqrt)
 
 LIBDEVICE_BINARY(atan2)
 LIBDEVICE_BINARY(fmod)
-LIBDEVICE_BINARY(hypot)
 LIBDEVICE_BINARY(pow)
 LIBDEVICE_BINARY(remainder)
+
+// The double one overflows when its result is near the largest.
+float __nv_hypotf(float, float);
+BINARY(float, hypot, __nv_hypotf(x, y))
 
 void __nv_sincosf(float, float*, float*);
 void __nv_sincos(double, double*, double*);
