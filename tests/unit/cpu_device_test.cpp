@@ -97,11 +97,12 @@ TEST_CASE_METHOD(CpuDevice, "A group that cannot run faults what follows, until 
   launch(stream, count, &runs);
   CHECK_THROWS_AS(finish(stream), Error);
   CHECK_THROWS_AS(finish(other_stream), Error);
+  CHECK(runs == 0);
 
   launch(stream, count, &runs);
   CHECK_NOTHROW(finish(stream));
   CHECK_NOTHROW(finish(other_stream));
-  CHECK(runs == 2);
+  CHECK(runs == 1);
 }
 
 TEST_CASE_METHOD(CpuDevice, "Kernels round to nearest whatever the application has set") {
