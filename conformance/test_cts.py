@@ -120,7 +120,9 @@ class RunnerTest(unittest.TestCase):
         self.assertIn("allocations/buffer single (memory limit none)", self.outcomes())
 
     def test_an_error_that_a_test_skips_over_is_a_failure(self) -> None:
-        output = "one...\n**** ERROR: Unable to parse a name. Skipping....\none passed\n"
+        output = (
+            "one...\n**** ERROR: Unable to parse a name. Skipping....\none passed\n"
+        )
         self.assertEqual(judge("one", 0, "pass", output).status, "fail")
 
     def test_numbered_ranges_leave_no_gap(self) -> None:

@@ -37,10 +37,12 @@
   FOR_VECTORS(BINARY_VECTOR, T, name)
 
 /// Expand `M(T, ...)` for each scalar type of a kind.
-#define FOR_INTEGERS(M, ...)                                                             \
-  M(char, __VA_ARGS__)                                                                   \
-  M(uchar, __VA_ARGS__) M(short, __VA_ARGS__) M(ushort, __VA_ARGS__) M(int, __VA_ARGS__) \
-      M(uint, __VA_ARGS__) M(long, __VA_ARGS__) M(ulong, __VA_ARGS__)
+#define FOR_INTEGERS(M, ...) \
+  M(char, __VA_ARGS__)       \
+  M(uchar, __VA_ARGS__)      \
+  M(short, __VA_ARGS__)      \
+  M(ushort, __VA_ARGS__)     \
+  M(int, __VA_ARGS__) M(uint, __VA_ARGS__) M(long, __VA_ARGS__) M(ulong, __VA_ARGS__)
 #define FOR_FLOATS(M, ...) M(half, __VA_ARGS__) M(float, __VA_ARGS__) M(double, __VA_ARGS__)
 #define FOR_SCALARS(M, ...) FOR_INTEGERS(M, __VA_ARGS__) FOR_FLOATS(M, __VA_ARGS__)
 
