@@ -30,8 +30,8 @@ Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* hos
   if (!host_ptr) return;
   Location first = host_copy_ ? on_host : context.devices().front();
   if (mode != AllocMode::use_host_ptr) {
-    copy_and_wait(memory_, Transfer::linear({first, address_on(first)},
-                                            {on_host, address_of(host_ptr)}, size));
+    copy_and_wait(memory_, Transfer::linear({first, {address_on(first)}},
+                                            {on_host, {address_of(host_ptr)}}, size));
   }
   coherence_.written(first, {0, size});
 }
