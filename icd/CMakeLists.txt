@@ -1,30 +1,5 @@
-add_library(clutch SHARED
-  arguments.cpp
-  buffer.cpp
-  context.cpp
-  device.cpp
-  device_amd.cpp
-  device_info.cpp
-  device_language.cpp
-  device_vendor.cpp
-  dispatch.cpp
-  enqueue.cpp
-  enqueue_kernel.cpp
-  enqueue_map.cpp
-  enqueue_order.cpp
-  enqueue_transfer.cpp
-  entry.cpp
-  event.cpp
-  exports.cpp
-  extensions.cpp
-  info.cpp
-  kernel.cpp
-  kernel_info.cpp
-  platform.cpp
-  program.cpp
-  program_info.cpp
-  queue.cpp
-  rectangle.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(clutch SHARED ${sources})
 target_compile_definitions(clutch PRIVATE
   ${CLUTCH_DEPRECATED_APIS} CLUTCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clutch PRIVATE clutch_queue clutch_program)

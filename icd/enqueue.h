@@ -17,23 +17,31 @@ using Events = boost::container::small_vector<Event*, 4>;
 Events unwrap_events(cl_uint count, const cl_event* handles, const Context& context,
                      cl_int invalid);
 
-/// The parameters that every clEnqueue* call has, checked.
-class Enqueue {
+/// The queue that a command is made for, whether it is enqueued or recorded in a command buffer.
+class CommandTarget {
  public:
-  Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list, cl_event* event,
-          cl_int invalid_event = CL_INVALID_EVENT_WAIT_LIST);
+  explicit CommandTarget(Queue& queue) : queue_(queue) {}
 
   Context& context() const { return queue_.context(); }
   Device& device() const { return queue_.device(); }
   /// A buffer of the queue's context.
   Buffer& buffer(cl_mem handle) const;
 
+ protected:
+  Queue& queue_;
+};
+
+/// The parameters that every clEnqueue* call has, checked.
+class Enqueue : public CommandTarget {
+ public:
+  Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list, cl_event* event,
+          cl_int invalid_event = CL_INVALID_EVENT_WAIT_LIST);
+
   /// A null operation does nothing, and takes its turn like any other.
   void submit(cl_command_type type, std::unique_ptr<Operation> operation,
               bool blocking = false) const;
 
  private:
-  Queue& queue_;
   Events wait_list_;
   cl_event* event_;
 };

@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "entry.h"
 #include "entry_points.h"
+#include "extension_functions.h"
 #include "extensions.h"
 #include "handles.h"
 #include "info.h"
@@ -89,14 +90,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t 
 }
 
 void* clGetExtensionFunctionAddress(const char* function_name) {
-  const std::string_view name = function_name ? function_name : "";
-  if (name == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(api::clGetPlatformIDs);
-  // ocl-icd asks for this core function here.
-  if (name == "clGetPlatformInfo") return reinterpret_cast<void*>(api::clGetPlatformInfo);
-  if (name == "clGetKernelSubGroupInfoKHR") {
-    return reinterpret_cast<void*>(api::clGetKernelSubGroupInfoKHR);
-  }
-  return nullptr;
+  return function_name ? find_extension_function(function_name) : nullptr;
 }
 
 void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* name) {

@@ -18,6 +18,8 @@ enum class ObjectKind : std::uint32_t {
   program,
   kernel,
   event,
+  sampler,
+  command_buffer,
 };
 
 /// What an OpenCL handle points at. The loader needs the dispatch table first; the ICD fills it in

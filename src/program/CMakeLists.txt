@@ -1,12 +1,3 @@
-add_library(clutch_program STATIC
-  build_cache.cpp
-  compile.cpp
-  compiler_process.cpp
-  device_code.cpp
-  kernel.cpp
-  kernel_launch.cpp
-  local_size.cpp
-  printf_format.cpp
-  printf_output.cpp
-  program.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(clutch_program STATIC ${sources})
 target_link_libraries(clutch_program PUBLIC clutch_mem clutch_device clutch_abi)

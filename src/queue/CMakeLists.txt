@@ -1,13 +1,3 @@
-add_library(clutch_queue STATIC
-  arrivals.cpp
-  copy.cpp
-  event.cpp
-  fill.cpp
-  launch_batch.cpp
-  profile.cpp
-  queue.cpp
-  residency.cpp
-  scheduler.cpp
-  scheduler_waiting.cpp
-  timeline.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(clutch_queue STATIC ${sources})
 target_link_libraries(clutch_queue PUBLIC clutch_program)

@@ -1,0 +1,15 @@
+#include "extension_functions.h"
+
+#include "entry_points.h"
+
+namespace clutch::api {
+
+void* find_extension_function(std::string_view name) {
+  if (name == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(api::clGetPlatformIDs);
+  // ocl-icd asks for this core function here.
+  CLUTCH_OFFER(clGetPlatformInfo);
+  CLUTCH_OFFER(clGetKernelSubGroupInfoKHR);
+  return nullptr;
+}
+
+}  // namespace clutch::api
