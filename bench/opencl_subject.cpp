@@ -58,6 +58,7 @@ class OpenClSubject final : public Subject {
   std::string device() const override {
     return device_.getInfo<CL_DEVICE_NAME>() + ", driver " + device_.getInfo<CL_DRIVER_VERSION>();
   }
+  void* opencl_device() const override { return device_(); }
 
   std::unique_ptr<Buffer> create(std::size_t count, AllocMode mode,
                                  const HostMemory* host) override {

@@ -1,11 +1,12 @@
 #include "rows.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <ctime>
 #include <new>
 #include <random>
+
+#include "timing.h"
 
 namespace bench {
 namespace {
@@ -14,30 +15,8 @@ constexpr double micro = 1e6;
 constexpr double milli = 1e3;
 constexpr std::size_t words_per_mebibyte = (1 << 20) / sizeof(Word);
 
-using Work = std::function<void()>;
-
-double seconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-/// Runs `work` once to warm up, then at least five times and for at least a fifth of a second.
-double median_seconds(const Work& work) {
-  work();
-  std::vector<double> times;
-  double total = 0;
-  while (times.size() < 5 || total < 0.2) total += times.emplace_back(seconds(work));
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 double gigabytes_per_second(std::size_t count, double time) {
   return static_cast<double>(count * sizeof(Word)) / time / 1e9;
-}
-
-void expect(bool right) {
-  if (!right) throw std::runtime_error("wrong result");
 }
 
 Word advanced(Word word, std::uint32_t rounds) {

@@ -60,6 +60,8 @@ class Subject {
 
   virtual std::string platform() const = 0;
   virtual std::string device() const = 0;
+  /// The cl_device_id, for rows that only OpenCL runs.
+  virtual void* opencl_device() const { throw Unsupported(); }
 
   /// `host` holds `count` words in the modes that take a host pointer, and is null in the others.
   virtual std::unique_ptr<Buffer> create(std::size_t count, AllocMode mode,
