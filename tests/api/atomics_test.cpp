@@ -46,6 +46,12 @@ TEST_CASE("Floating-point atomics add, subtract and compare") {
   CHECK(after<cl_half>("half", 0, "atomic_fetch_max(object, (half)item)") == half_999);
 }
 
+TEST_CASE("An atomic addition of halves keeps a NaN's bits") {
+  CHECK(after<cl_half>("half", 0xfe12, "atomic_fetch_add(object, (half)1)") == 0xfe12);
+  CHECK(after<cl_half>("half", 0, "atomic_fetch_add(object, as_half((ushort)0x7c34))") == 0x7e34);
+  CHECK(after<cl_half>("half", 0x7c00, "atomic_fetch_add(object, (half)-INFINITY)") == 0xfe00);
+}
+
 TEST_CASE("An atomic addition keeps denormals") {
   CHECK(after<float>("float", 0, "atomic_fetch_add(object, 0x1p-149f)") ==
         1000 * std::numeric_limits<float>::denorm_min());

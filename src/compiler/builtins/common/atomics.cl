@@ -151,25 +151,34 @@ SHORT_FORMS(void, atomic_flag_clear, (volatile atomic_flag * flag), (flag))
     }                                                                                        \
   }
 
+/// GPUs give one NaN for every sum that has no value. This keeps an operand's, as IEEE 754 advises
+/// and the CPU does. It costs little, as the addition of halves is a loop on any processor.
+static half sum_keeping_nan(half x, half y) {
+  if (!isnan((half)(x + y))) return x + y;
+  const ushort quiet = 0x200, invalid = 0xfe00;
+  return as_half((ushort)(isnan(x)   ? as_ushort(x) | quiet
+                          : isnan(y) ? as_ushort(y) | quiet
+                                     : invalid));
+}
+
 /// `direct` says when the processor's own addition serves.
-#define FLOAT_OPERATIONS(T, Bits, direct)                               \
+#define FLOAT_OPERATIONS(T, Bits, sum, direct)                          \
   RETRYING(T, Bits, lower, fmin(old, value))                            \
   RETRYING(T, Bits, raise, fmax(old, value))                            \
-  RETRYING(T, Bits, add_by_retrying, old + value)                       \
+  RETRYING(T, Bits, add_by_retrying, sum)                               \
   BUILTIN static T add(volatile T* object, T value) {                   \
     return direct ? __atomic_fetch_add(object, value, __ATOMIC_RELAXED) \
                   : add_by_retrying(object, value);                     \
   }
 
+FLOAT_OPERATIONS(half, ushort, sum_keeping_nan(old, value), false)
 #ifdef CLUTCH_NVPTX
-FLOAT_OPERATIONS(half, ushort, __clutch_processor() >= 70)
 // The instruction flushes denormals, which changes the sum only if `value` is tiny.
-FLOAT_OPERATIONS(float, uint, __clutch_flush_denormals() || fabs(value) >= 0x1p-100f)
+FLOAT_OPERATIONS(float, uint, old + value, __clutch_flush_denormals() || fabs(value) >= 0x1p-100f)
 #else
-FLOAT_OPERATIONS(half, ushort, false)
-FLOAT_OPERATIONS(float, uint, true)
+FLOAT_OPERATIONS(float, uint, old + value, true)
 #endif
-FLOAT_OPERATIONS(double, ulong, true)
+FLOAT_OPERATIONS(double, ulong, old + value, true)
 
 // GPUs have an instruction to add, but none to subtract.
 #define FLOAT_UPDATES(space, T)                                  \
