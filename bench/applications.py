@@ -102,7 +102,9 @@ def report(row: Row) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="run only the rows whose names start so")
+    parser.add_argument(
+        "rows", nargs="*", help="run only the rows whose names start so"
+    )
     prefixes = tuple(parser.parse_args().rows or [""])
     for prefix in prefixes:
         if not any(row.name.startswith(prefix) for row in ROWS):

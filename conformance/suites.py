@@ -29,6 +29,8 @@ class Suite:
     tests: str = "*"
     # Whether the program takes the name of the test to run, as the harness lists it.
     takes_name: bool = True
+    # Whether it looks for its options only after that name.
+    name_first: bool = False
 
     @property
     def file_name(self) -> str:
@@ -44,11 +46,13 @@ class Job:
     test: str
     arguments: Arguments
     takes_name: bool = True
+    name_first: bool = False
 
     @property
     def command(self) -> Arguments:
         name = (self.test,) if self.takes_name else ()
-        return (str(self.program), *self.arguments, *name)
+        words = name + self.arguments if self.name_first else self.arguments + name
+        return (str(self.program), *words)
 
     @property
     def name(self) -> str:
@@ -102,7 +106,7 @@ LANGUAGE = (
     Suite("select", options=WIMPY),
     Suite("half", options=WIMPY, shortest=("-[4096]",)),
     Suite("subgroups"),
-    Suite("c11_atomics"),
+    Suite("c11_atomics", shortest=("-internalIterations", "100"), name_first=True),
     Suite("integer_ops", options=WIMPY),
     Suite("math_brute_force", "bruteforce", options=WIMPY, shortest=("-[1024]",)),
     Suite(
@@ -171,7 +175,10 @@ def jobs_of(suite: Suite, program: Path, shortest: bool) -> Iterator[Job]:
     options = suite.options + (suite.shortest if shortest else ())
     for test in fnmatch.filter(list_tests(program), suite.tests):
         for part in suite.parts:
-            yield Job(suite.name, program, test, options + part, suite.takes_name)
+            arguments = options + part
+            yield Job(
+                suite.name, program, test, arguments, suite.takes_name, suite.name_first
+            )
 
 
 def select_jobs(folder: Path, selection: Iterable[str], shortest: bool) -> list[Job]:

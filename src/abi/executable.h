@@ -47,6 +47,8 @@ struct KernelInfo {
   std::uint32_t reserved_local_size = 0;
   /// Whether the language version or a build option forbids partial groups.
   bool uniform_groups = true;
+  /// Whether anything in it can tell how its range is cut into groups.
+  bool sees_groups = true;
   bool prints = false;
 };
 

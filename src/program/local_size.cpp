@@ -8,6 +8,9 @@
 namespace clutch {
 namespace {
 
+/// A GPU starts this many in about the time of a launch.
+constexpr std::uint64_t few_groups = 8192;
+
 std::uint64_t items_in(const Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
 
 std::uint64_t best_group_size(const Sizes& global_size, const GroupNeeds& needs,
@@ -84,7 +87,10 @@ Sizes choose_local_size(const Sizes& global_size, const GroupNeeds& needs,
   };
   if (const Sizes local = dividing_size(global_size, best, device); is_enough(local)) return local;
   const Sizes larger = dividing_size(global_size, needs.max_size, device);
-  return is_enough(larger) || needs.uniform ? larger : filling_size(global_size, best, device);
+  // Partial groups cost the kernel a second compilation, which few small groups do not repay.
+  const bool are_few = items_in(global_size) / items_in(larger) <= few_groups;
+  const bool must_divide = needs.uniform && (needs.sees_groups || are_few);
+  return is_enough(larger) || must_divide ? larger : filling_size(global_size, best, device);
 }
 
 }  // namespace clutch

@@ -18,10 +18,12 @@ struct GroupNeeds {
   /// Bytes for each group.
   std::uint64_t local_memory;
   bool uniform;
+  /// A kernel that cannot tell one group from another may get partial ones, though `uniform`.
+  bool sees_groups = true;
 };
 
 /// A local size that keeps the device full, for a range with no empty dimension. It divides the
-/// range unless the kernel allows partial groups and no divisor would fill a warp.
+/// range unless the kernel can take partial groups and no divisor would fill a warp.
 Sizes choose_local_size(const Sizes& global_size, const GroupNeeds& needs,
                         const DeviceProperties& device);
 

@@ -43,6 +43,12 @@ TEST_CASE("A prime range gets partial groups only if the kernel allows them") {
   CHECK(choose_local_size({1'000'003, 1, 1}, {1024, 0, false}, gpu()) == Sizes{256, 1, 1});
 }
 
+TEST_CASE("A long prime range gets partial groups if the kernel cannot see them") {
+  constexpr GroupNeeds blind{.max_size = 1024, .uniform = true, .sees_groups = false};
+  CHECK(choose_local_size({1'000'003, 1, 1}, blind, gpu()) == Sizes{256, 1, 1});
+  CHECK(choose_local_size({1031, 1, 1}, blind, gpu()) == Sizes{1, 1, 1});
+}
+
 TEST_CASE("Any chosen size divides its range and keeps the limits") {
   std::mt19937 random(GENERATE(1, 2));
   const DeviceProperties device = gpu();
