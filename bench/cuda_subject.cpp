@@ -160,7 +160,8 @@ class CudaSubject final : public Subject {
 
   void launch_empty(Launches style, unsigned count) override {
     if (style == Launches::replayed) {
-      for (unsigned done = 0; done < count; done += graph_size) CU(cuGraphLaunch, graph(), plain_);
+      for (unsigned done = 0; done < count; done += replayed_launches)
+        CU(cuGraphLaunch, graph(), plain_);
     } else {
       enqueue_empty(style, count);
     }
@@ -170,8 +171,6 @@ class CudaSubject final : public Subject {
   Word build_and_run(Word) override { throw Unsupported(); }
 
  private:
-  static constexpr unsigned graph_size = 100;
-
   /// A map is a copy to or from pinned memory, in every mode.
   class CudaBuffer final : public Buffer {
    public:
@@ -213,6 +212,17 @@ class CudaSubject final : public Subject {
       for (unsigned turn = 0; turn < count; ++turn) advance(Queue::plain, 1, turn % 3);
       subject_.finish(Queue::plain);
     }
+    void copy_from(Buffer& source) override {
+      CU(cuMemcpyDtoDAsync, address_, static_cast<CudaBuffer&>(source).address_,
+         count_ * sizeof(Word), subject_.plain_);
+      subject_.finish(Queue::plain);
+    }
+    void fill(std::span<const Word> pattern) override {
+      if (pattern.size() > 1) throw Unsupported();
+      CU(cuMemsetD32Async, address_, pattern[0], count_, subject_.plain_);
+      subject_.finish(Queue::plain);
+    }
+    void gather_and_scatter(Buffer&) override { throw Unsupported(); }
     Word* map(Access access) override {
       if (!mapped_.words) mapped_ = pinned_words(count_);
       access_ = access;
@@ -254,7 +264,9 @@ class CudaSubject final : public Subject {
       if (style == Launches::profiled) CU(cuEventRecord, start_, plain_);
       CU(cuLaunchKernel, empty_, 1, 1, 1, 1, 1, 1, 0, plain_, nullptr, nullptr);
       if (style == Launches::profiled) CU(cuEventRecord, end_, plain_);
-      if (style == Launches::with_events) CU(cuEventRecord, untimed_, plain_);
+      if (style == Launches::with_events || style == Launches::keeping_events) {
+        CU(cuEventRecord, untimed_, plain_);
+      }
     }
   }
 
@@ -262,7 +274,7 @@ class CudaSubject final : public Subject {
     if (graph_) return graph_;
     CUgraph captured = nullptr;
     CU(cuStreamBeginCapture, plain_, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    enqueue_empty(Launches::plain, graph_size);
+    enqueue_empty(Launches::plain, replayed_launches);
     CU(cuStreamEndCapture, plain_, &captured);
     CU(cuGraphInstantiateWithFlags, &graph_, captured, 0);
     return graph_;

@@ -16,18 +16,16 @@ struct Options {
   std::vector<std::string> prefixes;
 };
 
-bool selects(const std::string& prefix, const Row& row) {
-  return std::string(row.name).starts_with(prefix);
-}
+bool selects(const std::string& prefix, const Row& row) { return row.name.starts_with(prefix); }
 
 /// Prints one line, and returns false if the row failed.
 bool report(const Row& row, Subject& subject, std::size_t count) {
-  std::printf("%-21s", row.name);
+  std::printf("%-21s", row.name.c_str());
   bool passed = true;
   try {
-    std::printf("%10.3f %-5s %s\n", row.measure(subject, count), row.unit, row.description);
+    std::printf("%10.3f %-5s %s\n", row.measure(subject, count), row.unit, row.description.c_str());
   } catch (const Unsupported&) {
-    std::printf("%10s %-5s %s\n", "none", "", row.description);
+    std::printf("%10s %-5s %s\n", "none", "", row.description.c_str());
   } catch (const std::exception& error) {
     std::printf("%10s %-5s %s\n", "FAILED", "", error.what());
     passed = false;
@@ -52,7 +50,7 @@ int run(const Options& options, const std::vector<Row>& rows) {
 int parse_and_run(int argc, char** argv) {
   const std::vector<Row> rows = all_rows();
   std::string names = "Rows:";
-  for (const Row& row : rows) names += std::string("\n  ") + row.name + ": " + row.description;
+  for (const Row& row : rows) names += "\n  " + row.name + ": " + row.description;
 
   Options options;
   CLI::App app("Times launches, transfers and builds, and checks their results.");

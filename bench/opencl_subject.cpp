@@ -3,9 +3,11 @@
 #include <CL/opencl.hpp>
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "subject.h"
+#include "timing.h"
 
 namespace bench {
 namespace {
@@ -43,6 +45,45 @@ cl_mem_flags flags_for(AllocMode mode) {
   return mode == AllocMode::alloc_host_ptr ? CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE;
 }
 
+/// Launches of one work-item in a cl_khr_command_buffer, of revision 0.9.5 or later.
+class Recording {
+ public:
+  Recording(const cl::CommandQueue& queue, const cl::Kernel& kernel, unsigned count)
+      : platform_(queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_PLATFORM>()),
+        enqueue_(find<cl_int(cl_uint, void*, void*, cl_uint, void*, void*)>(
+            "clEnqueueCommandBufferKHR")) {
+    const auto create =
+        find<void*(cl_uint, const cl_command_queue*, void*, cl_int*)>("clCreateCommandBufferKHR");
+    const auto record =
+        find<cl_int(void*, void*, void*, cl_kernel, cl_uint, const size_t*, const size_t*,
+                    const size_t*, cl_uint, void*, void*, void*)>("clCommandNDRangeKernelKHR");
+    commands_.reset(create(1, &queue(), nullptr, nullptr),
+                    find<cl_int(void*)>("clReleaseCommandBufferKHR"));
+    const std::size_t one = 1;
+    while (count-- > 0) {
+      expect(record(commands_.get(), nullptr, nullptr, kernel(), 1, nullptr, &one, &one, 0, nullptr,
+                    nullptr, nullptr) == CL_SUCCESS);
+    }
+    expect(find<cl_int(void*)>("clFinalizeCommandBufferKHR")(commands_.get()) == CL_SUCCESS);
+  }
+
+  void enqueue() {
+    expect(enqueue_(0, nullptr, commands_.get(), 0, nullptr, nullptr) == CL_SUCCESS);
+  }
+
+ private:
+  template <class Function>
+  Function* find(const char* name) const {
+    void* function = clGetExtensionFunctionAddressForPlatform(platform_(), name);
+    if (!function) throw Unsupported();
+    return reinterpret_cast<Function*>(function);
+  }
+
+  cl::Platform platform_;
+  cl_int (*enqueue_)(cl_uint, void*, void*, cl_uint, void*, void*);
+  std::shared_ptr<void> commands_;
+};
+
 class OpenClSubject final : public Subject {
  public:
   explicit OpenClSubject(const cl::Device& device) : device_(device), context_(device) {
@@ -77,15 +118,47 @@ class OpenClSubject final : public Subject {
   }
 
   void launch_empty(Launches style, unsigned count) override {
-    if (style == Launches::replayed) throw Unsupported();
     const cl::CommandQueue& on =
         queue(style == Launches::profiled ? Queue::profiling : Queue::plain);
+    if (style == Launches::replayed) {
+      if (!recording_) recording_.emplace(on, empty_, replayed_launches);
+      for (unsigned done = 0; done < count; done += replayed_launches) recording_->enqueue();
+      count = 0;
+    }
+    std::vector<cl::Event> kept(style == Launches::keeping_events ? count : 0);
     for (unsigned launch = 0; launch < count; ++launch) {
-      cl::Event event;
+      cl::Event dropped;
+      cl::Event* event = kept.empty() ? &dropped : &kept[launch];
       on.enqueueNDRangeKernel(empty_, cl::NullRange, 1, 1, nullptr,
-                              style == Launches::plain ? nullptr : &event);
+                              style == Launches::plain ? nullptr : event);
     }
     on.finish();
+  }
+
+  std::shared_ptr<void> gather(Crowd kind, unsigned count) override {
+    struct Held {
+      std::vector<cl::Buffer> buffers;
+      std::vector<cl::Event> events;
+      cl::UserEvent gate;
+    };
+    const cl::CommandQueue& other = queue(Queue::second);
+    const std::shared_ptr<Held> held(new Held{.gate = cl::UserEvent(context_)}, [&](Held* done) {
+      clSetUserEventStatus(done->gate(), CL_COMPLETE);
+      clFinish(other());
+      delete done;
+    });
+    const std::vector<cl::Event> gate{held->gate};
+    if (kind == Crowd::parked_commands) other.enqueueBarrierWithWaitList(&gate);
+    for (unsigned made = 0; made < count; ++made) {
+      if (kind == Crowd::buffers) {
+        other.enqueueFillBuffer(held->buffers.emplace_back(context_, 0, 64), Word{made}, 0, 64);
+      } else {
+        other.enqueueNDRangeKernel(empty_, cl::NullRange, 1, 1, nullptr,
+                                   &held->events.emplace_back());
+      }
+    }
+    if (kind != Crowd::parked_commands) other.finish();
+    return held;
   }
 
   void finish(Queue which) override { queue(which).finish(); }
@@ -135,6 +208,24 @@ class OpenClSubject final : public Subject {
       }
       plain_.finish();
     }
+    void copy_from(Buffer& source) override {
+      plain_.enqueueCopyBuffer(static_cast<OpenClBuffer&>(source).buffer_, buffer_, 0, 0, size_);
+      plain_.finish();
+    }
+    void fill(std::span<const Word> pattern) override {
+      expect(clEnqueueFillBuffer(plain_(), buffer_(), pattern.data(), pattern.size_bytes(), 0,
+                                 size_, 0, nullptr, nullptr) == CL_SUCCESS);
+      plain_.finish();
+    }
+    void gather_and_scatter(Buffer& pairs) override {
+      const cl::Buffer& wide = static_cast<OpenClBuffer&>(pairs).buffer_;
+      constexpr std::size_t word = sizeof(Word);
+      const std::array<std::size_t, 3> zero{};
+      const std::array<std::size_t, 3> region{word, size_ / word, 1};
+      plain_.enqueueCopyBufferRect(wide, buffer_, zero, zero, region, 2 * word, 0, word, 0);
+      plain_.enqueueCopyBufferRect(buffer_, wide, zero, zero, region, word, 0, 2 * word, 0);
+      plain_.finish();
+    }
     Word* map(Access access) override {
       const cl_map_flags flags =
           access == Access::read ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION;
@@ -165,6 +256,7 @@ class OpenClSubject final : public Subject {
   std::map<Queue, cl::CommandQueue> queues_;
   cl::Kernel empty_;
   cl::Kernel advance_;
+  std::optional<Recording> recording_;
 };
 
 }  // namespace

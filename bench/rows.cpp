@@ -149,15 +149,65 @@ double transfer_seconds(Subject& subject, Direction direction, Host kind, std::s
   return time;
 }
 
-auto latency(Direction direction) {
+auto latency(Direction direction, std::size_t bytes) {
   return [=](Subject& subject, std::size_t) {
-    return transfer_seconds(subject, direction, Host::pageable, 1) * micro;
+    return transfer_seconds(subject, direction, Host::pageable, bytes / sizeof(Word)) * micro;
   };
 }
 
 auto bandwidth(Direction direction, Host kind) {
   return [=](Subject& subject, std::size_t count) {
     return gigabytes_per_second(count, transfer_seconds(subject, direction, kind, count));
+  };
+}
+
+double device_copy(Subject& subject, std::size_t count) {
+  const Pattern pattern;
+  const HostMemory host = pattern.make(subject, Host::pageable, count);
+  const auto source = create_classic(subject, count);
+  const auto destination = create_classic(subject, count);
+  source->write(host);
+  const double time = median_seconds([&] { destination->copy_from(*source); });
+  pattern.check(*destination, host);
+  return gigabytes_per_second(count, time);
+}
+
+auto fill(std::size_t pattern_words) {
+  return [=](Subject& subject, std::size_t count) {
+    const HostMemory pattern = Pattern().make(subject, Host::pageable, pattern_words);
+    const auto buffer = create_classic(subject, count);
+    const double time = median_seconds([&] { buffer->fill(pattern.span()); });
+    const HostMemory host = allocate(subject, Host::pageable, count);
+    buffer->read(host);
+    for (std::size_t i = 0; i < count; ++i) {
+      expect(host.span()[i] == pattern.span()[i & (pattern_words - 1)]);
+    }
+    return gigabytes_per_second(count, time);
+  };
+}
+
+/// The complex array has `count` words. Each way moves half of them.
+double thin_rows(Subject& subject, std::size_t count) {
+  const Pattern pattern;
+  const HostMemory host = pattern.make(subject, Host::pageable, count);
+  const auto pairs = create_classic(subject, count);
+  const auto halves = create_classic(subject, count / 2);
+  pairs->write(host);
+  const double time = median_seconds([&] { halves->gather_and_scatter(*pairs); });
+  pattern.check(*pairs, host);
+  halves->read({host.words, count / 2});
+  for (std::size_t i = 0; i < count / 2; ++i) expect(host.span()[i] == pattern[2 * i]);
+  return gigabytes_per_second(count, time);
+}
+
+auto crowded(Crowd kind) {
+  return [=](Subject& subject, std::size_t count) {
+    const auto among = [&](unsigned others) {
+      const std::shared_ptr<void> crowd = subject.gather(kind, others);
+      return launches_with_arguments(subject, count);
+    };
+    const double few = among(100);
+    return among(100'000) / few;
   };
 }
 
@@ -258,22 +308,26 @@ auto overlap(Queue for_kernel, Queue for_transfer, Host kind) {
 
 std::vector<Row> all_rows() {
   using enum Direction;
-  return {
+  std::vector<Row> rows{
       {"launch", "us", "empty launch, 5,000 in a row", launches(Launches::plain, 5000)},
       {"launch-event", "us", "the same, each with an event", launches(Launches::with_events, 5000)},
+      {"launch-event-kept", "us", "the same, keeping every event to the end",
+       launches(Launches::keeping_events, 5000)},
       {"launch-profiled", "us", "the same, profiled", launches(Launches::profiled, 5000)},
       {"launch-replayed", "us", "the same, from a graph of 100",
        launches(Launches::replayed, 5000)},
       {"launch-arguments", "us", "a tiny kernel on a buffer, with a new argument each time",
        launches_with_arguments},
       {"launch-finish", "us", "launch and finish", launches(Launches::plain, 1)},
-      {"write-4", "us", "blocking 4-byte write", latency(write)},
-      {"read-4", "us", "blocking 4-byte read", latency(read)},
       {"allocate", "us", "create 64 MiB, launch on it, finish, release", allocation},
       {"write-pageable", "GB/s", "write from pageable memory", bandwidth(write, Host::pageable)},
       {"read-pageable", "GB/s", "read to pageable memory", bandwidth(read, Host::pageable)},
       {"write-pinned", "GB/s", "write from pinned memory", bandwidth(write, Host::pinned)},
       {"read-pinned", "GB/s", "read to pinned memory", bandwidth(read, Host::pinned)},
+      {"copy-device", "GB/s", "copy between two buffers", device_copy},
+      {"copy-rows", "GB/s", "copy the real parts of a complex array, and back", thin_rows},
+      {"fill-word", "GB/s", "fill with a 4-byte pattern", fill(1)},
+      {"fill-wide", "GB/s", "fill with a 64-byte pattern", fill(16)},
       {"copy-in", "GB/s", "create with COPY_HOST_PTR, use, release", copy_in},
       {"map-classic", "ms", "map to write, kernel, map to read", map_cycle(AllocMode::classic)},
       {"map-use", "ms", "the same, with USE_HOST_PTR", map_cycle(AllocMode::use_host_ptr)},
@@ -287,7 +341,22 @@ std::vector<Row> all_rows() {
        overlap(Queue::out_of_order, Queue::out_of_order, Host::pinned)},
       {"overlap-pageable", "x", "the same, with a pageable write on two queues",
        overlap(Queue::plain, Queue::second, Host::pageable)},
+      {"scale-buffers", "x", "a launch among 100,000 live buffers, over one among 100",
+       crowded(Crowd::buffers)},
+      {"scale-events", "x", "the same, among live events", crowded(Crowd::events)},
+      {"scale-parked", "x", "the same, among commands behind a user event",
+       crowded(Crowd::parked_commands)},
   };
+  for (const auto& [direction, verb] : {std::pair{write, "write"}, std::pair{read, "read"}}) {
+    for (unsigned power = 2; power <= 26; power += 2) {
+      const std::string size =
+          std::to_string(1 << power % 10) + std::array{"B", "KiB", "MiB"}[power / 10];
+      rows.push_back({std::string(verb) + "-" + size, "us",
+                      std::string("blocking ") + verb + " of pageable memory",
+                      latency(direction, std::size_t{1} << power)});
+    }
+  }
+  return rows;
 }
 
 }  // namespace bench

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "subject.h"
@@ -10,9 +11,9 @@ namespace bench {
 
 /// One figure of the report.
 struct Row {
-  const char* name;
+  std::string name;
   const char* unit;
-  const char* description;
+  std::string description;
   /// Gives the median after a warm-up, and throws if the work's result is wrong. Bulk transfers
   /// move `count` words.
   std::function<double(Subject& subject, std::size_t count)> measure;

@@ -19,12 +19,17 @@ constexpr Word next_word(Word word) { return word * 1664525 + 1013904223; }
 /// The work-group size of `advance`.
 constexpr std::size_t group_size = 256;
 
+/// The launches in a recording.
+constexpr unsigned replayed_launches = 100;
+
 /// Thrown for work that has no counterpart on a subject.
 class Unsupported : public std::exception {};
 
 enum class Queue { plain, second, out_of_order, profiling };
 enum class AllocMode { classic, use_host_ptr, copy_in, alloc_host_ptr };
-enum class Launches { plain, with_events, profiled, replayed };
+enum class Launches { plain, with_events, keeping_events, profiled, replayed };
+/// What a subject can hold many of.
+enum class Crowd { buffers, events, parked_commands };
 enum class Access { read, overwrite };
 
 struct HostMemory {
@@ -49,6 +54,11 @@ class Buffer {
   virtual void advance(Queue queue, std::size_t count, std::uint32_t rounds) = 0;
   /// Launches that kernel on the first word `count` times, with `turn % 3` rounds, and waits.
   virtual void advance_in_turns(unsigned count) = 0;
+  /// These three wait. They cover all of this buffer, and `pattern` is a power of two of words.
+  virtual void copy_from(Buffer& source) = 0;
+  virtual void fill(std::span<const Word> pattern) = 0;
+  /// Takes every second word of `pairs`, which is twice as large, and then puts them back.
+  virtual void gather_and_scatter(Buffer& pairs) = 0;
   /// Maps the whole buffer, blocking.
   virtual Word* map(Access access) = 0;
   virtual void unmap() = 0;
@@ -67,8 +77,11 @@ class Subject {
   virtual std::unique_ptr<Buffer> create(std::size_t count, AllocMode mode,
                                          const HostMemory* host) = 0;
   virtual HostMemory allocate_pinned(std::size_t count) = 0;
-  /// Launches an empty kernel `count` times, a multiple of 100 if replayed, and waits for the last.
+  /// Launches an empty kernel `count` times, in whole recordings if replayed, and waits for the
+  /// last.
   virtual void launch_empty(Launches style, unsigned count) = 0;
+  /// Makes `count` things that live as long as the result.
+  virtual std::shared_ptr<void> gather(Crowd /*kind*/, unsigned /*count*/) { throw Unsupported(); }
   virtual void finish(Queue queue) = 0;
   /// Builds four small kernels whose source holds `constant`, and runs one, which returns it.
   virtual Word build_and_run(Word constant) = 0;

@@ -1,0 +1,86 @@
+"""Benchmark figures as a Markdown table, a chart of text, and a picture."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+# Bars are on a scale of powers of two, and end at these.
+SHORTEST, LONGEST = -1, 6
+
+
+@dataclass
+class Results:
+    """Each row's figures by subject. The first subject is compared with the second."""
+
+    subjects: tuple[str, ...]
+    units: dict[str, str] = field(default_factory=dict)
+    figures: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def add(self, row: str, unit: str, subject: str, figure: float) -> None:
+        self.units[row] = unit
+        self.figures.setdefault(row, {})[subject] = figure
+
+    def speeds(self) -> dict[str, float]:
+        """Above 1 where the first subject is better. More is better only in a rate."""
+        speeds = {}
+        for row, figures in self.figures.items():
+            ours, theirs = (figures.get(subject) for subject in self.subjects[:2])
+            if ours and theirs:
+                is_rate = self.units[row].endswith("/s")
+                speeds[row] = ours / theirs if is_rate else theirs / ours
+        return speeds
+
+
+def as_table(results: Results) -> str:
+    speeds = results.speeds()
+    heading = ["Row", "Unit", *results.subjects, f"{results.subjects[0]}'s speed"]
+    lines = [heading, ["---"] * len(heading)]
+    for row, figures in results.figures.items():
+        cells = [f"{figures[s]:.4g}" if s in figures else "" for s in results.subjects]
+        speed = f"{speeds[row]:.2f}×" if row in speeds else ""
+        lines.append([f"`{row}`", results.units[row], *cells, speed])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def place(speed: float, per_doubling: int) -> int:
+    """How far a bar's end is from the scale's start."""
+    doublings = min(max(math.log2(speed), SHORTEST), LONGEST)
+    return round((doublings - SHORTEST) * per_doubling)
+
+
+def as_chart(results: Results) -> str:
+    lines = []
+    even = place(1, 8)
+    for row, speed in results.speeds().items():
+        end = place(speed, 8)
+        bar = f"{'#' * (even - end):>{even}}|{'#' * (end - even)}"
+        lines.append(f"{row:26}{speed:6.2f}× {bar}")
+    return "\n".join(lines)
+
+
+def as_picture(speeds: dict[str, float]) -> str:
+    def x(speed: float) -> int:
+        return 190 + place(speed, 70)
+
+    height = 40 + 18 * len(speeds)
+    parts = ['<rect width="100%" height="100%" fill="white"/>']
+    for speed in (2.0**power for power in range(SHORTEST, LONGEST + 1)):
+        colour = "#333" if speed == 1 else "#ddd"
+        parts += (
+            f'<path d="M{x(speed)} 24V{height}" stroke="{colour}"/>',
+            f'<text x="{x(speed)}" y="16" text-anchor="middle">{speed:g}×</text>',
+        )
+    for index, (row, speed) in enumerate(speeds.items()):
+        y = 42 + 18 * index
+        colour = "#2a7ab0" if speed >= 1 else "#c8553d"
+        parts += (
+            f'<text x="180" y="{y}" text-anchor="end">{row}</text>',
+            f'<path d="M{x(1)} {y - 4}H{x(speed)}" stroke="{colour}" stroke-width="12"/>',
+            f'<text x="{x(max(speed, 1)) + 5}" y="{y}">{speed:.2f}×</text>',
+        )
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
+        'font-family="sans-serif" font-size="12">'
+    )
+    return "\n".join((opening, *parts, "</svg>\n"))
