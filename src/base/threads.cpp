@@ -10,11 +10,13 @@
 #include <csignal>
 #include <deque>
 #include <exception>
+#include <fstream>
 #include <mutex>
 #include <system_error>
 #include <thread>
 #include <utility>
 
+#include "base/align.h"
 #include "base/error.h"
 
 namespace clutch {
@@ -112,9 +114,16 @@ struct Shares {
 }  // namespace
 
 unsigned usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
+  cpu_set_t mask;
+  const unsigned cores = sched_getaffinity(0, sizeof mask, &mask) == 0
+                             ? CPU_COUNT(&mask)
+                             : std::thread::hardware_concurrency();
+  // Inside a container, this is its own control group. With no limit, the file begins with "max".
+  std::uint64_t quota = 0;
+  std::uint64_t period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  const std::uint64_t allowed = period > 0 ? divide_up(quota, period) : cores;
+  return std::max<std::uint64_t>(1, std::min<std::uint64_t>(cores, allowed));
 }
 
 std::uint64_t host_nanoseconds() {

@@ -9,7 +9,7 @@ namespace clutch {
 
 using Job = std::function<void()>;
 
-/// The cores that this process may use, by its affinity mask.
+/// The cores that this process may use, by its affinity mask and its container's quota.
 unsigned usable_cores();
 
 /// Nanoseconds on the host's monotonic clock, which is also every device's clock.
