@@ -117,6 +117,7 @@ LANGUAGE = (
         takes_name=False,
     ),
 )
+EXTENSIONS = (Suite("cl_khr_command_buffer"),)
 IMAGES = tuple(
     Suite(name, parts=CHANNEL_TYPES)
     for name in (
@@ -124,7 +125,7 @@ IMAGES = tuple(
         *("cl_read_write_images", "samplerless_reads", "image_streams"),
     )
 )
-SUITES = RUNTIME + LANGUAGE + IMAGES
+SUITES = RUNTIME + LANGUAGE + EXTENSIONS + IMAGES
 
 # Each is a list of patterns for SUITE or SUITE/TEST.
 SUBSETS = {
@@ -137,6 +138,7 @@ SUBSETS = {
     ),
     "runtime": tuple(suite.name for suite in RUNTIME),
     "language": tuple(suite.name for suite in LANGUAGE),
+    "extensions": tuple(suite.name for suite in EXTENSIONS),
     "images": tuple(suite.name for suite in IMAGES),
 }
 

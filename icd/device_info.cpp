@@ -148,7 +148,7 @@ void answer_limit_query(const Device& device, cl_device_info name, const InfoRep
     case CL_DEVICE_PRINTF_BUFFER_SIZE:
       return reply.value<size_t>(printf_capacity);
     default:
-      return answer_language_query(device, name, reply);
+      return answer_command_buffer_query(device, name, reply);
   }
 }
 

@@ -37,12 +37,11 @@ Buffer& CommandTarget::buffer(cl_mem handle) const {
 void Enqueue::submit(cl_command_type type, std::unique_ptr<Operation> operation,
                      bool blocking) const {
   if (!operation) operation = std::make_unique<Operation>();
-  const Ref<Event> command =
-      queue_.scheduler().submit(queue_, {.type = type,
-                                         .operation = std::move(operation),
-                                         .wait_list = {wait_list_.data(), wait_list_.size()},
-                                         .wants_event = event_ != nullptr,
-                                         .blocking = blocking});
+  const Ref<Event> command = queue_.scheduler().submit(queue_, {.type = type,
+                                                                .operation = std::move(operation),
+                                                                .wait_list = wait_list(),
+                                                                .wants_event = event_ != nullptr,
+                                                                .blocking = blocking});
   if (event_) *event_ = hand_over(command);
 }
 

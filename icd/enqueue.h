@@ -5,6 +5,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <memory>
+#include <span>
 
 #include "mem/buffer.h"
 #include "queue/queue.h"
@@ -36,6 +37,8 @@ class Enqueue : public CommandTarget {
  public:
   Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list, cl_event* event,
           cl_int invalid_event = CL_INVALID_EVENT_WAIT_LIST);
+
+  std::span<Event* const> wait_list() const { return {wait_list_.data(), wait_list_.size()}; }
 
   /// A null operation does nothing, and takes its turn like any other.
   void submit(cl_command_type type, std::unique_ptr<Operation> operation,

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "enqueue.h"
+#include "commands.h"
 #include "entry.h"
 #include "entry_points.h"
 #include "handles.h"
@@ -8,7 +8,6 @@
 #include "queue/run_kernel.h"
 
 namespace clutch::api {
-namespace {
 
 NDRange checked_ndrange(cl_uint dimensions, const size_t* offset, const size_t* global_size,
                         const size_t* local_size) {
@@ -31,14 +30,12 @@ NDRange checked_ndrange(cl_uint dimensions, const size_t* offset, const size_t* 
   return range;
 }
 
-Kernel& unwrap_kernel(const Enqueue& enqueue, cl_kernel handle) {
+Kernel& unwrap_kernel(const CommandTarget& target, cl_kernel handle) {
   Kernel& kernel = unwrap(handle);
-  require(&kernel.context() == &enqueue.context(), CL_INVALID_CONTEXT,
+  require(&kernel.context() == &target.context(), CL_INVALID_CONTEXT,
           "the kernel and the queue are of different contexts");
   return kernel;
 }
-
-}  // namespace
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel_handle, cl_uint dimensions,
                               const size_t* offset, const size_t* global_size,

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "enqueue.h"
+#include "commands.h"
 #include "entry.h"
 #include "entry_points.h"
 #include "queue/copy.h"
@@ -43,19 +43,57 @@ void write(const Enqueue& enqueue, cl_command_type type, BufferBox destination, 
       blocking != CL_FALSE);
 }
 
-void copy(const Enqueue& enqueue, cl_command_type type, BufferBox destination, BufferBox source,
-          Extent extent) {
-  if (extent.width == 0) return enqueue.submit(type, nullptr);
+std::unique_ptr<Operation> copy(Device& device, BufferBox destination, BufferBox source,
+                                Extent extent) {
+  if (extent.width == 0) return nullptr;
   const auto in_storage = [](BufferBox box) {
     return box.layout.shifted(box.buffer.window().begin);
   };
   require(&destination.buffer.storage() != &source.buffer.storage() ||
               !boxes_overlap(in_storage(destination), in_storage(source), extent),
           CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-  enqueue.submit(type, Copy::between(enqueue.device(), destination, source, extent));
+  return Copy::between(device, destination, source, extent);
 }
 
 }  // namespace
+
+std::unique_ptr<Operation> copy_buffer_command(const CommandTarget& target, cl_mem source,
+                                               cl_mem destination, size_t source_offset,
+                                               size_t destination_offset, size_t size) {
+  Buffer& from = target.buffer(source);
+  Buffer& to = target.buffer(destination);
+  return copy(target.device(), checked_box(to, destination_offset, size),
+              checked_box(from, source_offset, size), {size});
+}
+
+std::unique_ptr<Operation> copy_rectangle_command(const CommandTarget& target, RectangleIn source,
+                                                  RectangleIn destination, const size_t* region) {
+  Buffer& source_buffer = target.buffer(source.buffer);
+  Buffer& destination_buffer = target.buffer(destination.buffer);
+  const Extent extent = checked_extent(region);
+  const Layout from = checked_layout(source.origin, extent, source.row_pitch, source.slice_pitch);
+  const Layout to =
+      checked_layout(destination.origin, extent, destination.row_pitch, destination.slice_pitch);
+  require(source.buffer != destination.buffer ||
+              (from.row_pitch == to.row_pitch && from.slice_pitch == to.slice_pitch),
+          CL_INVALID_VALUE, "a copy within one buffer needs the same pitches at both ends");
+  return copy(target.device(), checked_box(destination_buffer, to, extent),
+              checked_box(source_buffer, from, extent), extent);
+}
+
+std::unique_ptr<Operation> fill_buffer_command(const CommandTarget& target, cl_mem handle,
+                                               const void* pattern, size_t pattern_size,
+                                               size_t offset, size_t size) {
+  Buffer& buffer = target.buffer(handle);
+  const ByteRange range = checked_range(buffer, offset, size);
+  require(pattern != nullptr, CL_INVALID_VALUE, "pattern is null");
+  require(std::has_single_bit(pattern_size) && pattern_size <= largest_pattern, CL_INVALID_VALUE,
+          "pattern_size {} is not a power of two up to {}", pattern_size, largest_pattern);
+  require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
+          "offset {} and size {} must be multiples of pattern_size {}", offset, size, pattern_size);
+  const std::span bytes(static_cast<const std::byte*>(pattern), pattern_size);
+  return size == 0 ? nullptr : std::make_unique<Fill>(target.device(), buffer, range, bytes);
+}
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                            size_t size, void* pointer, cl_uint wait_count,
@@ -82,10 +120,9 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source_handle, cl_mem 
                            cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   return guarded([&] {
     const Enqueue enqueue(queue, wait_count, wait_list, event);
-    Buffer& source = enqueue.buffer(source_handle);
-    Buffer& destination = enqueue.buffer(destination_handle);
-    copy(enqueue, CL_COMMAND_COPY_BUFFER, checked_box(destination, destination_offset, size),
-         checked_box(source, source_offset, size), {size});
+    enqueue.submit(CL_COMMAND_COPY_BUFFER,
+                   copy_buffer_command(enqueue, source_handle, destination_handle, source_offset,
+                                       destination_offset, size));
   });
 }
 
@@ -131,17 +168,11 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source_handle,
                                cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   return guarded([&] {
     const Enqueue enqueue(queue, wait_count, wait_list, event);
-    Buffer& source = enqueue.buffer(source_handle);
-    Buffer& destination = enqueue.buffer(destination_handle);
-    const Extent extent = checked_extent(region);
-    const Layout from = checked_layout(source_origin, extent, source_row_pitch, source_slice_pitch);
-    const Layout to =
-        checked_layout(destination_origin, extent, destination_row_pitch, destination_slice_pitch);
-    require(&source != &destination ||
-                (from.row_pitch == to.row_pitch && from.slice_pitch == to.slice_pitch),
-            CL_INVALID_VALUE, "a copy within one buffer needs the same pitches at both ends");
-    copy(enqueue, CL_COMMAND_COPY_BUFFER_RECT, checked_box(destination, to, extent),
-         checked_box(source, from, extent), extent);
+    const RectangleIn source{source_handle, source_origin, source_row_pitch, source_slice_pitch};
+    const RectangleIn destination{destination_handle, destination_origin, destination_row_pitch,
+                                  destination_slice_pitch};
+    enqueue.submit(CL_COMMAND_COPY_BUFFER_RECT,
+                   copy_rectangle_command(enqueue, source, destination, region));
   });
 }
 
@@ -150,18 +181,8 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer_handle, const v
                            const cl_event* wait_list, cl_event* event) {
   return guarded([&] {
     const Enqueue enqueue(queue, wait_count, wait_list, event);
-    Buffer& buffer = enqueue.buffer(buffer_handle);
-    const ByteRange range = checked_range(buffer, offset, size);
-    require(pattern != nullptr, CL_INVALID_VALUE, "pattern is null");
-    require(std::has_single_bit(pattern_size) && pattern_size <= largest_pattern, CL_INVALID_VALUE,
-            "pattern_size {} is not a power of two up to {}", pattern_size, largest_pattern);
-    require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
-            "offset {} and size {} must be multiples of pattern_size {}", offset, size,
-            pattern_size);
-    const std::span bytes(static_cast<const std::byte*>(pattern), pattern_size);
-    enqueue.submit(
-        CL_COMMAND_FILL_BUFFER,
-        size == 0 ? nullptr : std::make_unique<Fill>(enqueue.device(), buffer, range, bytes));
+    enqueue.submit(CL_COMMAND_FILL_BUFFER, fill_buffer_command(enqueue, buffer_handle, pattern,
+                                                               pattern_size, offset, size));
   });
 }
 

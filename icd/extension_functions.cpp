@@ -9,7 +9,7 @@ void* find_extension_function(std::string_view name) {
   // ocl-icd asks for this core function here.
   CLUTCH_OFFER(clGetPlatformInfo);
   CLUTCH_OFFER(clGetKernelSubGroupInfoKHR);
-  return nullptr;
+  return find_command_buffer_function(name);
 }
 
 }  // namespace clutch::api

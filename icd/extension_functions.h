@@ -7,6 +7,7 @@
 namespace clutch::api {
 
 void* find_extension_function(std::string_view name);
+void* find_command_buffer_function(std::string_view name);
 
 /// One line of such a lookup.
 #define CLUTCH_OFFER(function) \

@@ -9,6 +9,7 @@ namespace {
 constexpr cl_version first_version = CL_MAKE_VERSION(1, 0, 0);
 
 constexpr std::array runtime_extensions = std::to_array<LanguageOption>({
+    {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
     {"cl_khr_device_uuid", first_version},
     {"cl_khr_extended_versioning", first_version},
     {"cl_khr_icd", first_version},

@@ -28,7 +28,7 @@ void DeviceClock::renew() {
   std::uint64_t shortest = UINT64_MAX;
   for (int attempt = 0; attempt < attempts; ++attempt) {
     const std::uint64_t before = host_nanoseconds();
-    const Ref<Fence> fence = fences_.record(stream_.get(), true);
+    const Ref<Fence> fence = fences_.record(stream_.get(), FenceUse::timing);
     // A GPU's streams share hardware queues, so even this idle one can be stuck behind a kernel.
     // An old anchor is better than waiting for that.
     if (!anchor_.fence || !driver_.properties().is_gpu()) {

@@ -52,7 +52,8 @@ struct GridLaunch {
 };
 
 /// Launches that run one after another, and that a stream takes in one call. One thread uses it at
-/// a time. Changing or destroying it does not disturb its runs in flight.
+/// a time. If the device `updates_graphs`, changing or destroying it does not disturb its runs in
+/// flight.
 class LaunchGraph {
  public:
   virtual ~LaunchGraph() = default;
@@ -107,7 +108,7 @@ class Driver {
   virtual void set(StreamHandle stream, DeviceAddress destination, std::uint32_t value,
                    std::uint32_t element_size, std::uint64_t count) = 0;
   virtual void launch(StreamHandle stream, const GridLaunch& grid) = 0;
-  /// Null unless `has_launch_graphs`.
+  /// Null if the back end has no graphs.
   virtual std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> /*launches*/) {
     return nullptr;
   }
@@ -119,6 +120,11 @@ class Driver {
   virtual void record(StreamHandle stream, FenceHandle fence) = 0;
   /// Holds the stream's later work until a recorded fence, this device's or a peer's, is reached.
   virtual void wait(StreamHandle stream, FenceHandle fence) = 0;
+  /// Has the stream write a word of pinned memory once all its earlier work is visible to the host.
+  /// Returns false if it will not.
+  virtual bool signal(StreamHandle /*stream*/, std::uint32_t* /*word*/, std::uint32_t /*value*/) {
+    return false;
+  }
   /// These two throw if work before the fence has faulted. sleep_until() uses almost no CPU.
   virtual bool reached(FenceHandle fence) = 0;
   virtual void sleep_until(FenceHandle fence) = 0;

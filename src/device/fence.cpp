@@ -1,7 +1,10 @@
 #include "device/fence.h"
 
+#include <algorithm>
 #include <new>
 
+#include "base/error.h"
+#include "base/log.h"
 #include "base/threads.h"
 
 namespace clutch {
@@ -11,11 +14,19 @@ namespace {
 /// device gets no spin: it needs the core.
 constexpr std::uint64_t gpu_spin_nanoseconds = 1'000'000;
 
+/// A slow bus, for the time that a transfer may take.
+constexpr std::uint64_t bytes_per_nanosecond = 8;
+constexpr std::uint64_t longest_transfer_spin = 50'000'000;
+/// For this long only the signal is watched. After a fault it never comes, and the driver says so.
+constexpr std::uint64_t signal_spin_nanoseconds = 50'000;
+constexpr std::size_t signal_words = 1024;
+
 }  // namespace
 
-Fence::Fence(FencePool& pool, StreamHandle stream, bool timed)
-    : pool_(pool), handle_(pool.take(timed)), timed_(timed) {
+Fence::Fence(FencePool& pool, StreamHandle stream, FenceUse use)
+    : pool_(pool), timed_(use == FenceUse::timing), handle_(pool.take(timed_)) {
   try {
+    if (use == FenceUse::wait) pool_.add_signal(stream, *this);
     pool_.driver_.record(stream, handle_);
   } catch (...) {
     pool_.give_back(handle_, timed_);
@@ -25,11 +36,22 @@ Fence::Fence(FencePool& pool, StreamHandle stream, bool timed)
 
 Fence::~Fence() { pool_.give_back(handle_, timed_); }
 
-bool Fence::reached() const { return pool_.driver_.reached(handle_); }
+bool Fence::signalled() const {
+  return signal_ && std::atomic_ref(*signal_).load(std::memory_order_acquire) == signal_value_;
+}
 
-void Fence::wait() const {
+bool Fence::reached() const { return signalled() || pool_.driver_.reached(handle_); }
+
+void Fence::wait(std::uint64_t bus_bytes) const {
+  if (signal_) {
+    const std::uint64_t deadline = host_nanoseconds() + signal_spin_nanoseconds;
+    while (!signalled() && host_nanoseconds() < deadline) {
+    }
+  }
+  const std::uint64_t spin =
+      gpu_spin_nanoseconds + std::min(bus_bytes / bytes_per_nanosecond, longest_transfer_spin);
   const bool spins = pool_.driver_.properties().is_gpu();
-  if (!spins || !reached_within(gpu_spin_nanoseconds)) pool_.driver_.sleep_until(handle_);
+  if (!spins || !reached_within(spin)) pool_.driver_.sleep_until(handle_);
 }
 
 bool Fence::reached_within(std::uint64_t nanoseconds) const {
@@ -38,6 +60,30 @@ bool Fence::reached_within(std::uint64_t nanoseconds) const {
     if (host_nanoseconds() > deadline) return false;
   }
   return true;
+}
+
+void FencePool::prepare_signals() {
+  if (!driver_.properties().streams_signal_host || signals_.load()) return;
+  std::uint32_t* words = nullptr;
+  try {
+    words = static_cast<std::uint32_t*>(driver_.allocate_pinned(signal_words * sizeof *words));
+  } catch (const Error& error) {
+    return log(LogLevel::info, "fences will not signal the host: {}", error.what());
+  }
+  std::fill_n(words, signal_words, 0);
+  if (std::uint32_t* none = nullptr; !signals_.compare_exchange_strong(none, words)) {
+    driver_.free_pinned(words);
+  }
+}
+
+void FencePool::add_signal(StreamHandle stream, Fence& fence) {
+  std::uint32_t* words = signals_.load();
+  if (!words) return;
+  const std::uint32_t value = ++last_signal_;
+  std::uint32_t* word = words + value % signal_words;
+  if (std::atomic_ref(*word).load() == value || !driver_.signal(stream, word, value)) return;
+  fence.signal_ = word;
+  fence.signal_value_ = value;
 }
 
 FenceHandle FencePool::take(bool timed) {

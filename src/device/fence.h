@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <vector>
@@ -12,11 +13,19 @@ namespace clutch {
 
 class FencePool;
 
+enum class FenceUse : std::uint8_t {
+  order,
+  timing,
+  /// The host is about to wait for it. If the driver can, the stream also writes a word of host
+  /// memory there, which the host sees sooner than the driver would tell it.
+  wait,
+};
+
 /// A place in a stream, recorded once. Any thread that holds it may wait for it. Its driver event
 /// goes back to the pool with the last reference.
 class Fence : public RefCounted {
  public:
-  Fence(FencePool& pool, StreamHandle stream, bool timed);
+  Fence(FencePool& pool, StreamHandle stream, FenceUse use);
   ~Fence() override;
 
   FenceHandle handle() const { return handle_; }
@@ -25,13 +34,21 @@ class Fence : public RefCounted {
   bool reached() const;
   /// Spins for at most that long.
   bool reached_within(std::uint64_t nanoseconds) const;
-  /// Spins briefly, which is quickest for short work, and then sleeps.
-  void wait() const;
+  /// Spins briefly, which is quickest for short work, and then sleeps. It spins for longer if
+  /// bytes must cross the bus first, since a late wake-up would show as lost bandwidth.
+  void wait(std::uint64_t bus_bytes = 0) const;
 
  private:
+  friend class FencePool;
+
+  bool signalled() const;
+
   FencePool& pool_;
+  const bool timed_;
   FenceHandle handle_;
-  bool timed_;
+  /// Later fences reuse the word, so another value there says nothing.
+  std::uint32_t* signal_ = nullptr;
+  std::uint32_t signal_value_ = 0;
 };
 
 /// A device's idle driver events. Any thread may use it.
@@ -39,9 +56,13 @@ class FencePool {
  public:
   explicit FencePool(Driver& driver) : driver_(driver) {}
 
+  /// Lets fences signal the host from now on. Allocating can wait for the device, so this is for a
+  /// time when nothing else waits for the caller.
+  void prepare_signals();
+
   /// Marks the end of what `stream` has been given so far.
-  Ref<Fence> record(StreamHandle stream, bool timed = false) {
-    return make_ref<Fence>(*this, stream, timed);
+  Ref<Fence> record(StreamHandle stream, FenceUse use = FenceUse::order) {
+    return make_ref<Fence>(*this, stream, use);
   }
 
  private:
@@ -49,11 +70,15 @@ class FencePool {
 
   FenceHandle take(bool timed);
   void give_back(FenceHandle handle, bool timed) noexcept;
+  void add_signal(StreamHandle stream, Fence& fence);
 
   Driver& driver_;
   std::mutex mutex_;
   /// Untimed, then timed.
   std::array<std::vector<FenceHandle>, 2> idle_;
+  /// Pinned, and kept for the life of the process.
+  std::atomic<std::uint32_t*> signals_ = nullptr;
+  std::atomic<std::uint32_t> last_signal_ = 0;
 };
 
 }  // namespace clutch

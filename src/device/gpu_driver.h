@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <memory>
@@ -11,25 +10,10 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "device/backends.h"
+#include "device/gpu_graph.h"
 #include "device/vendor_api.h"
 
 namespace clutch {
-
-/// A launch's parameters, as the list of keys and values that the vendors call `extra`.
-template <class Api>
-struct ParameterBlock {
-  explicit ParameterBlock(const GridLaunch& grid)
-      : size(grid.parameters.size()),
-        extra{reinterpret_cast<void*>(Api::launch_buffer_pointer),
-              const_cast<std::byte*>(grid.parameters.data()),
-              reinterpret_cast<void*>(Api::launch_buffer_size), &size,
-              reinterpret_cast<void*>(Api::launch_end)} {}
-  ParameterBlock(const ParameterBlock&) = delete;
-  ParameterBlock& operator=(const ParameterBlock&) = delete;
-
-  std::size_t size;
-  std::array<void*, 5> extra;
-};
 
 /// The operations whose calls have the same shape in CUDA and HIP. A back end derives from it and
 /// adds the rest.
@@ -111,6 +95,12 @@ class GpuDriver : public Driver {
     call(api_.launch_kernel, reinterpret_cast<typename Api::Function>(grid.function),
          grid.groups[0], grid.groups[1], grid.groups[2], grid.local_size[0], grid.local_size[1],
          grid.local_size[2], grid.dynamic_local_size, native(stream), nullptr, block.extra.data());
+  }
+
+  std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) final {
+    auto graph = std::make_unique<GpuGraph<Api, Context>>(api_, context_);
+    graph->build(launches);
+    return graph;
   }
 
   FenceHandle create_fence(bool timed) final {

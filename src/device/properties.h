@@ -75,8 +75,11 @@ struct DeviceProperties {
   bool integrated = false;
   /// Whether streams can copy to and from any host memory, so that pinning has no use.
   bool streams_reach_pageable = false;
-  /// Whether it has Driver::make_graph.
-  bool has_launch_graphs = false;
+  /// Whether Driver::signal can work.
+  bool streams_signal_host = false;
+  /// Whether it is known to be quicker to update a graph's launches than to launch them, and safe
+  /// while the graph runs.
+  bool updates_graphs = false;
   std::uint32_t timer_resolution_ns = 1;
 
   bool is_gpu() const { return target.family != TargetFamily::cpu; }

@@ -78,8 +78,8 @@ class Channel {
   }
 
   /// Waits for what was sent.
-  void drain() {
-    if (last_) last_->wait();
+  void drain(std::uint64_t bytes = 0) {
+    if (last_) last_->wait(bytes);
     busy_ = false;
   }
 
@@ -144,7 +144,7 @@ void share_out(const Transfer& transfer, const std::function<void(Pieces&)>& sha
 void copy_directly(const Transfer& transfer) {
   Channel channel(*transfer.device());
   channel.send(transfer);
-  channel.drain();
+  channel.drain(transfer.extent.bytes());
 }
 
 void relay_through_host(ContextMemory& memory, const Transfer& transfer) {

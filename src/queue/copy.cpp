@@ -104,15 +104,21 @@ Route Copy::route_with_host(const HostWrites& in_flight) {
     concludes = downloads;
   }
   if (downloads) host_output = host;
+  bus_bytes = transfer_.extent.bytes();
   return Route::stream;
 }
 
 void Copy::issue(StreamHandle stream) {
+  if (by_kernel_) return by_kernel_->issue(stream);
   if (!bounce_) return transfer_.issue(stream);
   const Transfer into_bounce{bounce_place(), transfer_.source, transfer_.extent};
   if (concludes) return into_bounce.issue(stream);
   into_bounce.copy_on_host();
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.issue(stream);
+}
+
+bool Copy::repeatable() const {
+  return transfer_.source.location == &device_ && transfer_.destination.location == &device_;
 }
 
 void Copy::conclude() {

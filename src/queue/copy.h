@@ -5,6 +5,7 @@
 
 #include "mem/pinning.h"
 #include "mem/transfer.h"
+#include "program/row_copy.h"
 #include "queue/operation.h"
 
 namespace clutch {
@@ -29,11 +30,15 @@ class Copy final : public Operation {
   static std::unique_ptr<Copy> move(Device& device, const Access& wanted, Coherence::Move move);
 
   Copy(Device& device, ContextMemory& memory, const Transfer& transfer)
-      : device_(device), memory_(memory), transfer_(transfer) {}
+      : device_(device),
+        memory_(memory),
+        transfer_(transfer),
+        by_kernel_(RowCopy::if_quicker(transfer)) {}
 
   void locate() override;
   Route route(const HostWrites& in_flight) override;
   void issue(StreamHandle stream) override;
+  bool repeatable() const override;
   void conclude() override;
   void run_on_host() override;
 
@@ -44,6 +49,7 @@ class Copy final : public Operation {
   Device& device_;
   ContextMemory& memory_;
   Transfer transfer_;
+  std::optional<RowCopy> by_kernel_;
   /// A read may take its bytes from whichever copy has them.
   bool any_source_ = false;
   std::optional<Pin> pin_;

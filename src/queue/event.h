@@ -45,6 +45,10 @@ class Event : public Object, public ListHook {
   /// As last seen. Scheduler::refresh() asks the device.
   cl_int status() const { return status_.load(std::memory_order_acquire); }
   bool has_ended() const { return status() <= CL_COMPLETE; }
+  /// Whether anything is left that can notice its end. Only under the scheduler's lock.
+  bool is_awaited() const {
+    return application_references() > 0 || !subscriptions_.empty() || !waiters_.empty();
+  }
   /// Null unless it is profiled. Read it only when the event is complete.
   const Profile* profile() const { return profile_.get(); }
 

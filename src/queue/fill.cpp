@@ -9,6 +9,8 @@ namespace clutch {
 namespace {
 
 constexpr std::uint64_t largest_seed = 64 * kibibyte;
+/// Every pattern's size divides it.
+constexpr std::uint64_t repeated_row = 128;
 
 /// The shortest pattern that gives the same bytes.
 std::span<const std::byte> shortened(std::span<const std::byte> pattern) {
@@ -35,6 +37,9 @@ Fill::Fill(Device& device, Buffer& buffer, ByteRange range, std::span<const std:
   for (std::uint64_t offset = 0; offset < seed_size_; offset += pattern.size()) {
     std::ranges::copy(pattern, seed_.data() + offset);
   }
+  repeat_ = RowCopy::if_quicker({{&device, {addresses_.begin + seed_size_, repeated_row}},
+                                 {&device, {addresses_.begin}},
+                                 {repeated_row, (range.size() - seed_size_) / repeated_row}});
 }
 
 void Fill::issue(StreamHandle stream) {
@@ -43,7 +48,9 @@ void Fill::issue(StreamHandle stream) {
   if (!seed_) return driver_.set(stream, start, value_, value_size_, size / value_size_);
 
   driver_.copy(stream, CopyDirection::to_device, start, seed_.address(), seed_size_);
-  for (std::uint64_t filled = seed_size_; filled < size; filled *= 2) {
+  if (repeat_) repeat_->issue(stream);
+  for (std::uint64_t filled = repeat_ ? align_down(size, repeated_row) : seed_size_; filled < size;
+       filled *= 2) {
     driver_.copy(stream, CopyDirection::within_device, start + filled, start,
                  std::min(filled, size - filled));
   }

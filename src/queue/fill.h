@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
+#include "program/row_copy.h"
 #include "queue/operation.h"
 
 namespace clutch {
@@ -15,6 +17,7 @@ class Fill final : public Operation {
 
   Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
   void issue(StreamHandle stream) override;
+  bool repeatable() const override { return true; }
 
  private:
   Driver& driver_;
@@ -25,6 +28,8 @@ class Fill final : public Operation {
   /// Any other is uploaded from here, and then doubled until it fills the range.
   Block seed_;
   std::uint64_t seed_size_ = 0;
+  /// In a large range, this repeats the start of the seed up to the last few bytes.
+  std::optional<RowCopy> repeat_;
 };
 
 }  // namespace clutch

@@ -23,6 +23,8 @@ constexpr std::size_t smallest_graph = 8;
 /// Making a graph costs as much as several replays save.
 constexpr unsigned sightings_for_graph = 3;
 constexpr std::size_t remembered_sequences = 16;
+/// For each launch, so that an event comes at most about half a millisecond late.
+constexpr std::uint64_t brief_nanoseconds = 8000;
 
 }  // namespace
 
@@ -44,7 +46,7 @@ void LaunchBatch::add(StreamHandle stream, const PlainLaunch& launch) {
   const std::uint64_t now = host_nanoseconds();
   pace_ += now - last_added_ < close_nanoseconds ? 1 : -slow_launch_penalty;
   pace_ = std::clamp(pace_, 0, top_pace);
-  if (held_.empty() && (pace_ < gathering_pace || !driver_.properties().has_launch_graphs)) {
+  if (held_.empty() && (pace_ < gathering_pace || !driver_.properties().updates_graphs)) {
     driver_.launch(stream, launch.grid);
     last_added_ = host_nanoseconds();
     return;
@@ -55,13 +57,12 @@ void LaunchBatch::add(StreamHandle stream, const PlainLaunch& launch) {
   last_added_ = now;
 }
 
-void LaunchBatch::flush(StreamHandle stream) {
+void LaunchBatch::flush(StreamHandle stream, bool awaited,
+                        const std::function<void(std::size_t)>& after_launch) {
   const std::uint64_t start = host_nanoseconds();
   held_since_.store(0, std::memory_order_relaxed);
   try {
-    if (held_.size() < smallest_graph || !replay(stream)) {
-      for (const Held& launch : held_) driver_.launch(stream, launch.grid());
-    }
+    launch_held(stream, awaited, after_launch);
   } catch (...) {
     held_.clear();
     throw;
@@ -69,6 +70,44 @@ void LaunchBatch::flush(StreamHandle stream) {
   held_.clear();
   // This time is not the application's.
   last_added_ += host_nanoseconds() - start;
+}
+
+void LaunchBatch::launch_held(StreamHandle stream, bool awaited,
+                              const std::function<void(std::size_t)>& after_launch) {
+  Sequence* sequence = held_.size() < smallest_graph ? nullptr : &recognise();
+  const bool may_replay = sequence && (!awaited || is_brief(*sequence));
+  Ref<Fence> began;
+  if (sequence && awaited && !sequence->ended) {
+    sequence->timed_groups = held_groups();
+    began = device_.fences().record(stream, FenceUse::timing);
+  }
+  if (!may_replay || !replay(stream, *sequence)) {
+    for (std::size_t index = 0; index < held_.size(); ++index) {
+      driver_.launch(stream, held_[index].grid());
+      after_launch(index);
+    }
+  }
+  if (!began) return;
+  sequence->ended = device_.fences().record(stream, FenceUse::timing);
+  sequence->began = std::move(began);
+}
+
+std::uint64_t LaunchBatch::held_groups() const {
+  std::uint64_t total = 0;
+  for (const Held& launch : held_) {
+    const auto [x, y, z] = launch.shape.groups;
+    total += std::uint64_t{x} * y * z;
+  }
+  return total;
+}
+
+bool LaunchBatch::is_brief(Sequence& sequence) const {
+  if (sequence.ended && sequence.ended->reached()) {
+    const std::uint64_t taken = device_.clock().duration(*sequence.began, *sequence.ended);
+    sequence.brief_groups = taken <= brief_nanoseconds * held_.size() ? sequence.timed_groups : 0;
+    sequence.began = sequence.ended = nullptr;
+  }
+  return held_groups() <= 2 * sequence.brief_groups;
 }
 
 LaunchBatch::Sequence& LaunchBatch::recognise() {
@@ -86,9 +125,8 @@ LaunchBatch::Sequence& LaunchBatch::recognise() {
 }
 
 /// Returns false, having launched nothing, if there is no graph for it yet or the driver refuses.
-bool LaunchBatch::replay(StreamHandle stream) {
+bool LaunchBatch::replay(StreamHandle stream, Sequence& sequence) {
   try {
-    Sequence& sequence = recognise();
     if (!sequence.graph) {
       if (++sequence.sightings < sightings_for_graph) return false;
       std::vector<GridLaunch> grids;
@@ -107,7 +145,8 @@ bool LaunchBatch::replay(StreamHandle stream) {
     return true;
   } catch (...) {
     report_exception("replaying launches");
-    sequences_.clear();
+    sequence.graph.reset();
+    sequence.sightings = 0;
     return false;
   }
 }

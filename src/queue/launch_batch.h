@@ -4,6 +4,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <vector>
@@ -19,7 +20,7 @@ namespace clutch {
 /// A timeline owns it, and flushes it before the stream gets anything else.
 class LaunchBatch {
  public:
-  explicit LaunchBatch(Driver& driver) : driver_(driver) {}
+  explicit LaunchBatch(Device& device) : device_(device), driver_(device.driver()) {}
 
   std::size_t size() const { return held_.size(); }
   bool full() const;
@@ -29,7 +30,12 @@ class LaunchBatch {
   /// Launches or holds it.
   void add(StreamHandle stream, const PlainLaunch& launch);
   /// Launches what it holds. It is empty afterwards, even if this throws.
-  void flush(StreamHandle stream);
+  ///
+  /// Nothing can be recorded inside a graph. So if the ends of single launches are `awaited`, only
+  /// a sequence that is known to be brief is replayed. Any other is launched one by one, and
+  /// `after_launch` is called with each index.
+  void flush(StreamHandle stream, bool awaited,
+             const std::function<void(std::size_t)>& after_launch);
   /// Says that the application wants each launch to start at once.
   void slow_down() { pace_ = 0; }
 
@@ -48,11 +54,22 @@ class LaunchBatch {
     std::vector<Held> launches;
     unsigned sightings = 0;
     std::unique_ptr<LaunchGraph> graph;
+    /// Around a run whose time has not been read yet, and the groups in that run.
+    Ref<Fence> began;
+    Ref<Fence> ended;
+    std::uint64_t timed_groups = 0;
+    /// The groups in the last run that was timed, or 0 if it was not brief.
+    std::uint64_t brief_groups = 0;
   };
 
   Sequence& recognise();
-  bool replay(StreamHandle stream);
+  std::uint64_t held_groups() const;
+  bool is_brief(Sequence& sequence) const;
+  void launch_held(StreamHandle stream, bool awaited,
+                   const std::function<void(std::size_t)>& after_launch);
+  bool replay(StreamHandle stream, Sequence& sequence);
 
+  Device& device_;
   Driver& driver_;
   /// Rises with each launch that closely follows another, and drops with each that does not.
   int pace_ = 0;

@@ -50,6 +50,8 @@ class Operation {
   virtual void issue(StreamHandle /*stream*/) {}
   /// If it has a value, that can take the place of issue(), and can go in a batch.
   virtual std::optional<PlainLaunch> plain_launch() const { return std::nullopt; }
+  /// Whether issue() is all that it takes, and may be called any number of times with no route().
+  virtual bool repeatable() const { return false; }
   /// Short host work that follows the stream's, if `concludes` is set.
   virtual void conclude() {}
   virtual void run_on_host() {}
@@ -61,6 +63,8 @@ class Operation {
   /// conclude() will write.
   bool concludes = false;
   ByteRange host_output;
+  /// Set by route() too: what the stream will move between the host and the device.
+  std::uint64_t bus_bytes = 0;
 };
 
 }  // namespace clutch

@@ -5,21 +5,21 @@
 
 namespace clutch {
 
-void Profile::begin_on(StreamHandle stream) {
+void Profile::begin_on(StreamHandle stream, Ref<Fence> start) {
   anchor_ = device_.clock().anchor();
   submitted = host_nanoseconds();
-  start_fence_ = device_.fences().record(stream, true);
+  start_fence_ = start ? std::move(start) : device_.fences().record(stream, FenceUse::timing);
 }
 
 Ref<Fence> Profile::end_on(StreamHandle stream) {
-  end_fence_ = device_.fences().record(stream, true);
+  end_fence_ = device_.fences().record(stream, FenceUse::timing);
   return end_fence_;
 }
 
 void Profile::begin_on_host() { submitted = started = host_nanoseconds(); }
 
-void Profile::include(std::shared_ptr<Profile> move) {
-  if (!first_move_) first_move_ = std::move(move);
+void Profile::include(std::shared_ptr<Profile> part) {
+  if (!first_part_) first_part_ = std::move(part);
 }
 
 void Profile::resolve(std::uint64_t earliest) {
@@ -35,10 +35,11 @@ void Profile::resolve(std::uint64_t earliest) {
     ended = std::min(started + duration, now);
     start_fence_ = end_fence_ = nullptr;
   }
-  if (const std::shared_ptr<Profile> move = std::exchange(first_move_, nullptr)) {
-    move->resolve(earliest);
-    submitted = std::min(submitted, move->submitted);
-    started = std::min(started, move->started);
+  if (const std::shared_ptr<Profile> part = std::exchange(first_part_, nullptr)) {
+    part->resolve(earliest);
+    queued = std::min(queued, part->queued);
+    submitted = std::min(submitted, part->submitted);
+    started = std::min(started, part->started);
   }
 }
 

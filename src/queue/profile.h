@@ -14,14 +14,14 @@ class Profile {
  public:
   explicit Profile(Device& device) : queued(host_nanoseconds()), device_(device) {}
 
-  /// Around work on a stream.
-  void begin_on(StreamHandle stream);
+  /// Around work on a stream. `start` is a timed fence that the stream was just given, or null.
+  void begin_on(StreamHandle stream, Ref<Fence> start);
   Ref<Fence> end_on(StreamHandle stream);
   /// Before work on the host.
   void begin_on_host();
 
-  /// Counts the time of a move that is really this command's work, as for a map.
-  void include(std::shared_ptr<Profile> move);
+  /// Counts the time of an earlier command that is really this one's work, like a map's move.
+  void include(std::shared_ptr<Profile> part);
 
   /// Works out the times once the work is done. It starts no earlier than `earliest`.
   void resolve(std::uint64_t earliest);
@@ -36,7 +36,7 @@ class Profile {
   DeviceClock::Anchor anchor_;
   Ref<Fence> start_fence_;
   Ref<Fence> end_fence_;
-  std::shared_ptr<Profile> first_move_;
+  std::shared_ptr<Profile> first_part_;
 };
 
 }  // namespace clutch

@@ -23,6 +23,7 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags
       properties_(std::move(properties)) {
   // The first anchor is waited for, which is better done here than under the scheduler's lock.
   if (profiles()) device.clock().anchor();
+  device.fences().prepare_signals();
 }
 
 void Queue::append(Event& command) {

@@ -19,6 +19,7 @@ class RunKernel final : public Operation {
   Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
   void issue(StreamHandle stream) override { launch_.issue(stream); }
   std::optional<PlainLaunch> plain_launch() const override { return launch_.plain(); }
+  bool repeatable() const override { return !concludes; }
   void conclude() override { launch_.print(); }
 
  private:

@@ -35,6 +35,9 @@ Ref<Event> Scheduler::submit(Queue& queue, Submission submission) {
   }
 
   Lock lock(*this);
+  if (command->profile_ && submission.first_part) {
+    command->profile_->include(submission.first_part->profile_);
+  }
   for (Event* dependency : submission.wait_list) command->depend_on(*dependency, true);
   const bool earlier_failure = queue.unreported_failure_;
   queue.append(*command);
@@ -214,6 +217,8 @@ void Scheduler::issue(Event& command) {
 void Scheduler::give_to_stream(Event& command, Timeline& timeline) {
   Queue& queue = *command.queue_;
   Operation& operation = *command.operation_;
+  timeline.bus_bytes += operation.bus_bytes;
+  bool waits = false;
   for (const Event::Link& link : command.dependencies_) {
     const Event& dependency = *link.event;
     require(!link.carries_failure || dependency.outcome_ == CL_COMPLETE, dependency_failed,
@@ -221,25 +226,30 @@ void Scheduler::give_to_stream(Event& command, Timeline& timeline) {
     if (!dependency.timeline_ || dependency.timeline_ == &timeline) continue;
     const Timeline::Mark& mark = dependency.timeline_->mark_for(dependency.serial_);
     queue.device().driver().wait(timeline.stream(), mark.fence->handle());
+    waits = true;
   }
 
   if (operation.host_output.size() > 0) {
     host_writes_.begin(operation.host_output, operation.concludes);
     command.writes_host_ = true;
   }
-  if (command.profile_) command.profile_->begin_on(timeline.stream());
-  const bool needs_fence = command.observed_ || command.is_move_ || !queue.in_order();
-  if (const auto launch = needs_fence ? std::nullopt : operation.plain_launch()) {
-    timeline.launch(*launch);
+  if (command.profile_) {
+    command.profile_->begin_on(timeline.stream(), waits ? nullptr : timeline.fresh_timed_mark());
+  }
+  const bool needs_fence = command.is_move_ || !queue.in_order();
+  const bool goes_alone = needs_fence || command.profile_;
+  const auto launch = goes_alone ? std::nullopt : operation.plain_launch();
+  if (launch) {
+    timeline.launch(*launch, command.observed_);
   } else {
     operation.issue(timeline.stream());
   }
   note_writes(command);
 
   if (command.profile_) {
-    timeline.add_mark(command.profile_->end_on(timeline.stream()));
-  } else if (needs_fence) {
-    timeline.mark_for(command.serial_);
+    timeline.add_timed_mark(command.profile_->end_on(timeline.stream()));
+  } else if (!launch && (needs_fence || command.observed_)) {
+    timeline.mark_for(command.serial_, command.blocking_ ? FenceUse::wait : FenceUse::order);
   }
 }
 

@@ -27,6 +27,8 @@ struct Submission {
   std::span<Event* const> wait_list;
   bool wants_event = false;
   bool blocking = false;
+  /// An earlier command of the same queue, where this one's time begins.
+  Event* first_part = nullptr;
 };
 
 /// Takes a context's commands from their queues to their end: `context.part<Scheduler>()`.

@@ -96,7 +96,7 @@ void Scheduler::finish(Queue& queue) {
 void Scheduler::refresh(Event& event) {
   if (event.has_ended()) return;
   const Lock lock(*this);
-  if (event.timeline_) poll(*event.timeline_);
+  if (event.timeline_) poll(*event.timeline_, event.serial_);
 }
 
 void Scheduler::abandon(Queue& queue) {
@@ -137,11 +137,13 @@ void Scheduler::wait(Lock& lock, Event& event) {
 void Scheduler::wait_through(Lock& lock, Timeline& timeline, std::uint64_t serial) {
   Timeline::Mark mark;
   try {
-    mark = timeline.mark_for(serial);
+    mark = timeline.mark_for(serial, FenceUse::wait);
   } catch (...) {
     return retire(timeline, timeline.newest_serial(), report_exception("waiting for a device"));
   }
-  const cl_int outcome = lock.released("waiting for a device", [&] { mark.fence->wait(); });
+  const std::uint64_t bus_bytes = timeline.bus_bytes;
+  const cl_int outcome =
+      lock.released("waiting for a device", [&] { mark.fence->wait(bus_bytes); });
   // Fences before a fault can still vouch for their commands.
   if (outcome != CL_COMPLETE) poll(timeline);
   retire(timeline, mark.serial, outcome);
@@ -228,6 +230,7 @@ void Scheduler::retire(Timeline& timeline, std::uint64_t serial, cl_int outcome)
   while (timeline.retired_serial() < serial) {
     const Ref<Event> command = timeline.retire_oldest();
     if (timeline.idle()) timeline.unlink();
+    timeline.bus_bytes -= command->operation_->bus_bytes;
     const cl_int code = outcome == CL_COMPLETE ? timeline.outcome_of(command->serial_) : outcome;
     if (code != CL_COMPLETE) fail_with(*command, code);
     if (command->outcome_ == CL_COMPLETE) conclude(*command, timeline);

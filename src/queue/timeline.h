@@ -27,8 +27,9 @@ class Timeline : public ListHook {
 
   /// The stream, once it has all earlier work.
   StreamHandle stream();
-  /// Gives the stream the newest command's launch, perhaps later and with others.
-  void launch(const PlainLaunch& launch);
+  /// Gives the stream the newest command's launch, perhaps later and with others. A fence follows
+  /// one that is `observed`.
+  void launch(const PlainLaunch& launch, bool observed);
   /// Gives the stream the launches that were held back. If it fails, they fail when retired.
   void flush();
   /// CL_COMPLETE, or the code of a failed flush that took this command with it.
@@ -46,10 +47,13 @@ class Timeline : public ListHook {
 
   /// Adds the command that the stream was just given, and returns its serial.
   std::uint64_t push(Event& command, bool concludes);
-  /// Notes a fence that was just recorded.
-  void add_mark(Ref<Fence> fence) { marks_.push_back({issued_, std::move(fence)}); }
+  /// Notes a timed fence that was just recorded.
+  void add_timed_mark(Ref<Fence> fence);
+  /// The timed fence after the command before the newest, if that was recorded a moment ago. It is
+  /// then as good a start for the newest as another would be.
+  Ref<Fence> fresh_timed_mark() const;
   /// The first fence at or after a command in flight. It records one if there is none.
-  const Mark& mark_for(std::uint64_t serial);
+  const Mark& mark_for(std::uint64_t serial, FenceUse use = FenceUse::order);
 
   /// Null if there is none.
   const Mark* first_mark() const { return marks_.empty() ? nullptr : &marks_.front(); }
@@ -72,12 +76,20 @@ class Timeline : public ListHook {
   bool has_flusher = false;
   /// When the last profiled command ended.
   std::uint64_t last_profiled_end = 0;
+  /// What the commands in flight move between the host and the device.
+  std::uint64_t bus_bytes = 0;
 
  private:
+  bool is_awaited(std::uint64_t serial) const;
+  void mark_held(std::uint64_t serial);
+
   Queue& queue_;
   Stream stream_;
   LaunchBatch batch_;
   std::uint64_t first_held_ = 0;
+  bool holds_observed_ = false;
+  std::uint64_t timed_serial_ = 0;
+  std::uint64_t timed_at_ = 0;
   std::uint64_t first_lost_ = 0;
   std::uint64_t last_lost_ = 0;
   cl_int lost_code_ = CL_COMPLETE;

@@ -48,5 +48,30 @@ TEST_CASE_METHOD(Fixture, "A burst of launches runs in order, each with its own 
   CHECK(read<cl_uint>(buffers[1]) == expected[1]);
 }
 
+TEST_CASE_METHOD(Fixture, "An event from the middle of a burst ends after its own launch") {
+  const Kernel add = build_kernel(add_source);
+  const Buffer counted = upload(Bytes(1, 0));
+  const Buffer later = upload(Bytes(1, 0));
+  const Queue reader = make_queue();
+  const std::size_t size = 1;
+  for (std::uint8_t round = 1; round <= 5; ++round) {
+    std::vector<Event> events(200);
+    cl_int codes = CL_SUCCESS;
+    set_arguments(add, counted, cl_uchar{1});
+    for (std::size_t index = 0; index < events.size(); ++index) {
+      if (index == 150) set_argument(add, 0, later);
+      codes |= clEnqueueNDRangeKernel(queue, add, 1, nullptr, &size, &size, 0, nullptr,
+                                      events[index].out());
+    }
+    REQUIRE(codes == CL_SUCCESS);
+    std::uint8_t count = 0;
+    ok(clEnqueueReadBuffer(reader, counted, CL_TRUE, 0, 1, &count, 1, events[149].address(),
+                           nullptr));
+    CHECK(count == static_cast<std::uint8_t>(150 * round));
+    ok(clWaitForEvents(1, events.back().address()));
+    CHECK(status_of(events[170]) == CL_COMPLETE);
+  }
+}
+
 }  // namespace
 }  // namespace clutch::test

@@ -158,5 +158,34 @@ TEST_CASE_METHOD(Fixture, "Migration keeps a buffer's contents wherever it goes"
   CHECK((read<std::uint8_t>(buffer) == expected));
 }
 
+TEST_CASE_METHOD(Fixture, "A copy of very many thin rows moves them and nothing else") {
+  const std::size_t width = GENERATE(3, 4, 16);
+  constexpr std::size_t rows = 300'001;
+  const Bytes source = random_bytes(2 * width * rows, 1);
+  Bytes expected = random_bytes(3 * width * rows, 2);
+  const Buffer from = upload(source);
+  const Buffer to = upload(expected);
+  const std::size_t origin[] = {0, 0, 0};
+  const std::size_t shifted[] = {width, 0, 0};
+  const std::size_t region[] = {width, rows, 1};
+  ok(clEnqueueCopyBufferRect(queue, from, to, origin, shifted, region, 2 * width, 0, 3 * width, 0,
+                             0, nullptr, nullptr));
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::copy_n(&source[2 * width * row], width, &expected[3 * width * row + width]);
+  }
+  CHECK((read<std::uint8_t>(to) == expected));
+}
+
+TEST_CASE_METHOD(Fixture, "A wide pattern fills a large range to its last byte") {
+  constexpr std::size_t words = (std::size_t{33} << 17) + 5;
+  constexpr cl_ulong pattern = 0x0123'4567'89AB'CDEF;
+  std::vector<cl_ulong> expected(words + 2, 1);
+  const Buffer buffer = upload(expected);
+  ok(clEnqueueFillBuffer(queue, buffer, &pattern, sizeof pattern, sizeof pattern,
+                         words * sizeof pattern, 0, nullptr, nullptr));
+  std::fill_n(&expected[1], words, pattern);
+  CHECK((read<cl_ulong>(buffer) == expected));
+}
+
 }  // namespace
 }  // namespace clutch::test

@@ -26,6 +26,7 @@ if(CLUTCH_PTXAS)
 endif()
 
 add_library(standin_core OBJECT
+  core/graphs.cpp
   core/kernels.cpp
   core/machine.cpp
   core/memory.cpp

@@ -1,4 +1,5 @@
 #include "standin/standin_fixture.h"
+#include "support/command_buffer.h"
 #include "support/commands.h"
 
 namespace clutch::test {
@@ -31,6 +32,16 @@ TEST_CASE_METHOD(Burst, "A burst of launches is replayed as a graph", "[cuda]") 
     return replays() > 0;
   }));
   CHECK(all_ran());
+}
+
+TEST_CASE_METHOD(Burst, "A command buffer's launches go as one graph", "[gpu]") {
+  const Commands commands(queue);
+  for (; launched < 10; ++launched) ok(commands.launch(add, 1));
+  ok(commands.finalize());
+  const Counter replays("launch_graph");
+  ok(commands.enqueue());
+  CHECK(all_ran());
+  CHECK(replays() == 1);
 }
 
 TEST_CASE_METHOD(Burst, "The end of a burst reaches the driver with no flush", "[cuda]") {

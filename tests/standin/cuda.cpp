@@ -217,6 +217,10 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t count, CUs
   return answer(standin::set(stream, to, value, sizeof value, count));
 }
 
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned) {
+  return answer(standin::signal(stream, word, value));
+}
+
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return answer(standin::create_event(out(event), flags));
 }

@@ -1,8 +1,6 @@
-// The stand-in libcuda's graphs, which may only be chains of kernels.
+// The stand-in libcuda's graphs.
 
 #include <cstddef>
-#include <memory>
-#include <vector>
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
@@ -17,75 +15,41 @@ extern "C" CUresult cuGraphExecKernelNodeSetParams(CUgraphExec, CUgraphNode,
 
 #include "standin/core/operations.h"
 
-struct CUgraphNode_st {
-  std::size_t index;
-  CUDA_KERNEL_NODE_PARAMS_v1 launch;
-  std::vector<std::byte> parameters;
+namespace standin = clutch::standin;
 
-  void set(const CUDA_KERNEL_NODE_PARAMS_v1& given) {
-    const auto* bytes = static_cast<const std::byte*>(given.extra[1]);
-    launch = given;
-    parameters.assign(bytes, bytes + *static_cast<const std::size_t*>(given.extra[3]));
-  }
-};
+namespace {
 
-struct CUgraph_st {
-  std::vector<std::unique_ptr<CUgraphNode_st>> nodes;
-};
+standin::Launch launch_of(const CUDA_KERNEL_NODE_PARAMS_v1& node) {
+  return {node.func,
+          {node.gridDimX, node.gridDimY, node.gridDimZ},
+          {node.blockDimX, node.blockDimY, node.blockDimZ},
+          node.sharedMemBytes,
+          node.extra,
+          CU_LAUNCH_PARAM_END_AS_INT};
+}
 
-struct CUgraphExec_st {
-  std::vector<CUgraphNode_st> nodes;
-};
+}  // namespace
 
 CUresult cuGraphCreate(CUgraph* graph, unsigned) {
-  *graph = new CUgraph_st;
-  return CUDA_SUCCESS;
+  return CUresult(standin::create_graph(reinterpret_cast<void**>(graph)));
 }
-
-CUresult cuGraphDestroy(CUgraph graph) {
-  delete graph;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
+CUresult cuGraphDestroy(CUgraph graph) { return CUresult(standin::destroy_graph(graph)); }
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* predecessors,
                               std::size_t count, const CUDA_KERNEL_NODE_PARAMS_v1* launch) {
-  const bool chained = graph->nodes.empty()
-                           ? count == 0
-                           : count == 1 && dependencies[0] == graph->nodes.back().get();
-  if (!chained) return CUDA_ERROR_NOT_SUPPORTED;
-  *node = graph->nodes.emplace_back(std::make_unique<CUgraphNode_st>()).get();
-  (*node)->index = graph->nodes.size() - 1;
-  (*node)->set(*launch);
-  return CUDA_SUCCESS;
+  return CUresult(standin::add_node(reinterpret_cast<void**>(node), graph,
+                                    {reinterpret_cast<void* const*>(predecessors), count},
+                                    launch_of(*launch)));
 }
-
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long) {
-  *executable = new CUgraphExec_st;
-  for (const auto& node : graph->nodes) (*executable)->nodes.push_back(*node);
-  return CUDA_SUCCESS;
+  return CUresult(standin::instantiate(reinterpret_cast<void**>(executable), graph));
 }
-
 CUresult cuGraphExecDestroy(CUgraphExec executable) {
-  delete executable;
-  return CUDA_SUCCESS;
+  return CUresult(standin::destroy_graph(executable));
 }
-
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
                                         const CUDA_KERNEL_NODE_PARAMS_v1* launch) {
-  executable->nodes.at(node->index).set(*launch);
-  return CUDA_SUCCESS;
+  return CUresult(standin::update_node(executable, node, launch_of(*launch)));
 }
-
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  auto result = static_cast<CUresult>(clutch::standin::launch_graph());
-  for (auto node = executable->nodes.begin(); node != executable->nodes.end() && !result; ++node) {
-    std::size_t size = node->parameters.size();
-    void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, node->parameters.data(),
-                     CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
-    const CUDA_KERNEL_NODE_PARAMS_v1& launch = node->launch;
-    result = cuLaunchKernel(launch.func, launch.gridDimX, launch.gridDimY, launch.gridDimZ,
-                            launch.blockDimX, launch.blockDimY, launch.blockDimZ,
-                            launch.sharedMemBytes, stream, nullptr, extra);
-  }
-  return result;
+  return CUresult(standin::launch_graph(executable, stream));
 }

@@ -63,6 +63,17 @@ int fill_properties(char* properties, int device, std::size_t size, std::size_t 
   return standin::query_device(device);
 }
 
+struct KernelNode {
+  standin::Launch launch() const { return {function, grid, block, shared_size, extra, 3}; }
+
+  std::array<std::uint32_t, 3> block;
+  void** extra;
+  void* function;
+  std::array<std::uint32_t, 3> grid;
+  void** arguments;
+  unsigned shared_size;
+};
+
 }  // namespace
 
 #pragma GCC visibility push(default)
@@ -210,6 +221,24 @@ int hipModuleLaunchKernel(void* function, unsigned grid_x, unsigned grid_y, unsi
                           void**, void** extra) {
   return standin::launch(stream,
                          {function, {grid_x, grid_y, grid_z}, {x, y, z}, shared_size, extra, 3});
+}
+
+int hipGraphCreate(void** graph, unsigned) { return standin::create_graph(graph); }
+int hipGraphDestroy(void* graph) { return standin::destroy_graph(graph); }
+int hipGraphAddKernelNode(void** node, void* graph, void* const* predecessors, std::size_t count,
+                          const void* kernel) {
+  return standin::add_node(node, graph, {predecessors, count},
+                           static_cast<const KernelNode*>(kernel)->launch());
+}
+int hipGraphInstantiateWithFlags(void** executable, void* graph, unsigned long long) {
+  return standin::instantiate(executable, graph);
+}
+int hipGraphExecDestroy(void* executable) { return standin::destroy_graph(executable); }
+int hipGraphExecKernelNodeSetParams(void* executable, void* node, const void* kernel) {
+  return standin::update_node(executable, node, static_cast<const KernelNode*>(kernel)->launch());
+}
+int hipGraphLaunch(void* executable, void* stream) {
+  return standin::launch_graph(executable, stream);
 }
 
 }  // extern "C"

@@ -65,6 +65,12 @@ TEST_CASE("Our HIP structures are laid out as AMD's") {
   CHECK(layout.size == sizeof(hipDeviceProp_t));
   CHECK(layout.gfx_name_offset == offsetof(hipDeviceProp_t, gcnArchName));
   CHECK(sizeof(Abi::Uuid) == sizeof(hipUUID));
+  CHECK(sizeof(Abi::KernelNode) == sizeof(hipKernelNodeParams));
+  CHECK(offsetof(Abi::KernelNode, block) == offsetof(hipKernelNodeParams, blockDim));
+  CHECK(offsetof(Abi::KernelNode, extra) == offsetof(hipKernelNodeParams, extra));
+  CHECK(offsetof(Abi::KernelNode, function) == offsetof(hipKernelNodeParams, func));
+  CHECK(offsetof(Abi::KernelNode, grid) == offsetof(hipKernelNodeParams, gridDim));
+  CHECK(offsetof(Abi::KernelNode, shared_size) == offsetof(hipKernelNodeParams, sharedMemBytes));
 }
 
 }  // namespace

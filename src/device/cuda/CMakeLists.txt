@@ -1,7 +1,6 @@
 add_library(clutch_cuda STATIC
   cuda_api.cpp
   cuda_driver.cpp
-  cuda_graph.cpp
   cuda_properties.cpp)
 target_include_directories(clutch_cuda SYSTEM PRIVATE ${CLUTCH_CUDA_INCLUDE_DIR})
 target_link_libraries(clutch_cuda PUBLIC clutch_abi)

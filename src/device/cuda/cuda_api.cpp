@@ -42,6 +42,9 @@ Api::Api() {
 #define CLUTCH_RESOLVE(name, symbol, Pointer) resolve(library, #symbol, name, "CUDA 11.4");
   CLUTCH_CUDA_FUNCTIONS(CLUTCH_RESOLVE)
 #undef CLUTCH_RESOLVE
+  stream_write_value.symbol = "cuStreamWriteValue32_v2";
+  stream_write_value.call =
+      library.find<PFN_cuStreamWriteValue32_v11070>(stream_write_value.symbol);
 
   check(driver_get_version, &version);
   require(version >= oldest_version, CL_DEVICE_NOT_FOUND,
@@ -49,6 +52,18 @@ Api::Api() {
           version % 1000 / 10);
   check(init, 0U);
   release = find_release(reinterpret_cast<const void*>(init.call), version);
+}
+
+CUDA_KERNEL_NODE_PARAMS_v1 Api::kernel_node(const GridLaunch& grid, void** extra) {
+  return {.func = reinterpret_cast<CUfunction>(grid.function),
+          .gridDimX = grid.groups[0],
+          .gridDimY = grid.groups[1],
+          .gridDimZ = grid.groups[2],
+          .blockDimX = grid.local_size[0],
+          .blockDimY = grid.local_size[1],
+          .blockDimZ = grid.local_size[2],
+          .sharedMemBytes = grid.dynamic_local_size,
+          .extra = extra};
 }
 
 const char* Api::name_of(int result) const {

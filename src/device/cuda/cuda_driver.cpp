@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "device/cuda/cuda_context.h"
-#include "device/cuda/cuda_graph.h"
 #include "device/cuda/cuda_properties.h"
 #include "device/gpu_driver.h"
 
@@ -69,8 +68,9 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     }
   }
 
-  std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) override {
-    return make_launch_graph(api_, context_, launches);
+  bool signal(StreamHandle stream, std::uint32_t* word, std::uint32_t value) override {
+    return attempt(api_.stream_write_value, native(stream), reinterpret_cast<CUdeviceptr>(word),
+                   value, CU_STREAM_WRITE_VALUE_DEFAULT) == CUDA_SUCCESS;
   }
 
   ModuleHandle load(const Executable& executable, std::string& log) override;

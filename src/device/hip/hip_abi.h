@@ -48,50 +48,59 @@ namespace clutch::hip {
   X(device_wave_size, hipDeviceAttributeWarpSize, 87)
 
 /// Our name, the exported symbol, and its parameters. Each returns a hipError_t.
-#define CLUTCH_HIP_FUNCTIONS(X)                                                              \
-  X(init, hipInit, (unsigned))                                                               \
-  X(device_get_count, hipGetDeviceCount, (int*))                                             \
-  X(device_get, hipDeviceGet, (int*, int))                                                   \
-  X(device_get_name, hipDeviceGetName, (char*, int, int))                                    \
-  X(device_get_uuid, hipDeviceGetUuid, (Uuid*, int))                                         \
-  X(device_total_mem, hipDeviceTotalMem, (std::size_t*, int))                                \
-  X(device_get_attribute, hipDeviceGetAttribute, (int*, int, int))                           \
-  X(device_can_access_peer, hipDeviceCanAccessPeer, (int*, int, int))                        \
-  X(device_enable_peer_access, hipDeviceEnablePeerAccess, (int, unsigned))                   \
-  X(get_device, hipGetDevice, (int*))                                                        \
-  X(set_device, hipSetDevice, (int))                                                         \
-  X(mem_alloc, hipMalloc, (Address*, std::size_t))                                           \
-  X(mem_free, hipFree, (Address))                                                            \
-  X(mem_get_info, hipMemGetInfo, (std::size_t*, std::size_t*))                               \
-  X(mem_host_alloc, hipHostMalloc, (void**, std::size_t, unsigned))                          \
-  X(mem_free_host, hipHostFree, (void*))                                                     \
-  X(mem_host_register, hipHostRegister, (void*, std::size_t, unsigned))                      \
-  X(mem_host_unregister, hipHostUnregister, (void*))                                         \
-  X(pointer_get_attributes, hipDrvPointerGetAttributes, (unsigned, int*, void**, Address))   \
-  X(stream_create, hipStreamCreateWithFlags, (Stream*, unsigned))                            \
-  X(stream_destroy, hipStreamDestroy, (Stream))                                              \
-  X(stream_wait_event, hipStreamWaitEvent, (Stream, Event, unsigned))                        \
-  X(memcpy_h_to_d, hipMemcpyHtoDAsync, (Address, void*, std::size_t, Stream))                \
-  X(memcpy_d_to_h, hipMemcpyDtoHAsync, (void*, Address, std::size_t, Stream))                \
-  X(memcpy_d_to_d, hipMemcpyDtoDAsync, (Address, Address, std::size_t, Stream))              \
-  X(memcpy_2d, hipMemcpy2DAsync,                                                             \
-    (void*, std::size_t, const void*, std::size_t, std::size_t, std::size_t, int, Stream))   \
-  X(memcpy_peer, hipMemcpyPeerAsync, (Address, int, const void*, int, std::size_t, Stream))  \
-  X(memset_8, hipMemsetD8Async, (Address, unsigned char, std::size_t, Stream))               \
-  X(memset_16, hipMemsetD16Async, (Address, unsigned short, std::size_t, Stream))            \
-  X(memset_32, hipMemsetD32Async, (Address, int, std::size_t, Stream))                       \
-  X(launch_kernel, hipModuleLaunchKernel,                                                    \
-    (Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, \
-     void**, void**))                                                                        \
-  X(event_create, hipEventCreateWithFlags, (Event*, unsigned))                               \
-  X(event_destroy, hipEventDestroy, (Event))                                                 \
-  X(event_record, hipEventRecord, (Event, Stream))                                           \
-  X(event_query, hipEventQuery, (Event))                                                     \
-  X(event_synchronize, hipEventSynchronize, (Event))                                         \
-  X(event_elapsed_time, hipEventElapsedTime, (float*, Event, Event))                         \
-  X(module_load_data, hipModuleLoadData, (Module*, const void*))                             \
-  X(module_unload, hipModuleUnload, (Module))                                                \
-  X(module_get_function, hipModuleGetFunction, (Function*, Module, const char*))             \
+#define CLUTCH_HIP_FUNCTIONS(X)                                                               \
+  X(init, hipInit, (unsigned))                                                                \
+  X(device_get_count, hipGetDeviceCount, (int*))                                              \
+  X(device_get, hipDeviceGet, (int*, int))                                                    \
+  X(device_get_name, hipDeviceGetName, (char*, int, int))                                     \
+  X(device_get_uuid, hipDeviceGetUuid, (Uuid*, int))                                          \
+  X(device_total_mem, hipDeviceTotalMem, (std::size_t*, int))                                 \
+  X(device_get_attribute, hipDeviceGetAttribute, (int*, int, int))                            \
+  X(device_can_access_peer, hipDeviceCanAccessPeer, (int*, int, int))                         \
+  X(device_enable_peer_access, hipDeviceEnablePeerAccess, (int, unsigned))                    \
+  X(get_device, hipGetDevice, (int*))                                                         \
+  X(set_device, hipSetDevice, (int))                                                          \
+  X(mem_alloc, hipMalloc, (Address*, std::size_t))                                            \
+  X(mem_free, hipFree, (Address))                                                             \
+  X(mem_get_info, hipMemGetInfo, (std::size_t*, std::size_t*))                                \
+  X(mem_host_alloc, hipHostMalloc, (void**, std::size_t, unsigned))                           \
+  X(mem_free_host, hipHostFree, (void*))                                                      \
+  X(mem_host_register, hipHostRegister, (void*, std::size_t, unsigned))                       \
+  X(mem_host_unregister, hipHostUnregister, (void*))                                          \
+  X(pointer_get_attributes, hipDrvPointerGetAttributes, (unsigned, int*, void**, Address))    \
+  X(stream_create, hipStreamCreateWithFlags, (Stream*, unsigned))                             \
+  X(stream_destroy, hipStreamDestroy, (Stream))                                               \
+  X(stream_wait_event, hipStreamWaitEvent, (Stream, Event, unsigned))                         \
+  X(memcpy_h_to_d, hipMemcpyHtoDAsync, (Address, void*, std::size_t, Stream))                 \
+  X(memcpy_d_to_h, hipMemcpyDtoHAsync, (void*, Address, std::size_t, Stream))                 \
+  X(memcpy_d_to_d, hipMemcpyDtoDAsync, (Address, Address, std::size_t, Stream))               \
+  X(memcpy_2d, hipMemcpy2DAsync,                                                              \
+    (void*, std::size_t, const void*, std::size_t, std::size_t, std::size_t, int, Stream))    \
+  X(memcpy_peer, hipMemcpyPeerAsync, (Address, int, const void*, int, std::size_t, Stream))   \
+  X(memset_8, hipMemsetD8Async, (Address, unsigned char, std::size_t, Stream))                \
+  X(memset_16, hipMemsetD16Async, (Address, unsigned short, std::size_t, Stream))             \
+  X(memset_32, hipMemsetD32Async, (Address, int, std::size_t, Stream))                        \
+  X(launch_kernel, hipModuleLaunchKernel,                                                     \
+    (Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,  \
+     void**, void**))                                                                         \
+  X(graph_create, hipGraphCreate, (Graph*, unsigned))                                         \
+  X(graph_destroy, hipGraphDestroy, (Graph))                                                  \
+  X(graph_add_kernel_node, hipGraphAddKernelNode,                                             \
+    (GraphNode*, Graph, const GraphNode*, std::size_t, const KernelNode*))                    \
+  X(graph_instantiate, hipGraphInstantiateWithFlags, (GraphExec*, Graph, unsigned long long)) \
+  X(graph_exec_destroy, hipGraphExecDestroy, (GraphExec))                                     \
+  X(graph_exec_set_kernel_node, hipGraphExecKernelNodeSetParams,                              \
+    (GraphExec, GraphNode, const KernelNode*))                                                \
+  X(graph_launch, hipGraphLaunch, (GraphExec, Stream))                                        \
+  X(event_create, hipEventCreateWithFlags, (Event*, unsigned))                                \
+  X(event_destroy, hipEventDestroy, (Event))                                                  \
+  X(event_record, hipEventRecord, (Event, Stream))                                            \
+  X(event_query, hipEventQuery, (Event))                                                      \
+  X(event_synchronize, hipEventSynchronize, (Event))                                          \
+  X(event_elapsed_time, hipEventElapsedTime, (float*, Event, Event))                          \
+  X(module_load_data, hipModuleLoadData, (Module*, const void*))                              \
+  X(module_unload, hipModuleUnload, (Module))                                                 \
+  X(module_get_function, hipModuleGetFunction, (Function*, Module, const char*))              \
   X(func_get_attribute, hipFuncGetAttribute, (int*, int, Function))
 
 struct Abi {
@@ -100,7 +109,20 @@ struct Abi {
   using Event = struct NativeEvent*;
   using Module = struct NativeModule*;
   using Function = struct NativeFunction*;
+  using Graph = struct NativeGraph*;
+  using GraphNode = struct NativeGraphNode*;
+  using GraphExec = struct NativeGraphExec*;
   using Uuid = std::array<std::uint8_t, 16>;
+
+  /// hipKernelNodeParams.
+  struct KernelNode {
+    std::array<std::uint32_t, 3> block;
+    void** extra;
+    void* function;
+    std::array<std::uint32_t, 3> grid;
+    void** arguments;
+    unsigned shared_size;
+  };
 
 #define CLUTCH_DEFINE(name, their_name, value) static constexpr int name = value;
   CLUTCH_HIP_CONSTANTS(CLUTCH_DEFINE)

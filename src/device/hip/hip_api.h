@@ -3,6 +3,7 @@
 #include <string>
 #include <type_traits>
 
+#include "device/driver.h"
 #include "device/hip/hip_abi.h"
 #include "device/vendor_api.h"
 
@@ -17,6 +18,10 @@ class Api final : public VendorApi, public Abi {
   Api();
 
   const char* name_of(int result) const override { return get_error_name.call(result); }
+
+  static KernelNode kernel_node(const GridLaunch& grid, void** extra) {
+    return {grid.local_size, extra, grid.function, grid.groups, nullptr, grid.dynamic_local_size};
+  }
 
   /// Such as "6.3.42134".
   std::string release;

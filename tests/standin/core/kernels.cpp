@@ -176,10 +176,6 @@ Result allow_local_memory(void* function, int dynamic_size) {
   });
 }
 
-Result launch_graph() {
-  return operate("launch_graph", [] {});
-}
-
 Result launch(void* stream, const Launch& launch) {
   return operate("launch", [&] {
     LateStream& on = LateStream::from(stream);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -90,6 +91,7 @@ Result create_event(void** event, unsigned flags);
 Result destroy_event(void* event);
 Result record(void* event, void* stream);
 Result wait(void* stream, void* event);
+Result signal(void* stream, Address word, std::uint32_t value);
 Result query_event(void* event);
 Result synchronize(void* event);
 Result elapsed(float* milliseconds, void* from, void* to);
@@ -130,7 +132,14 @@ struct Launch {
   std::uintptr_t end_key;
 };
 Result launch(void* stream, const Launch& launch);
-/// Only counts, or fails: the library launches the graph's kernels itself.
-Result launch_graph();
+
+/// A graph may only be a chain of launches.
+Result create_graph(void** graph);
+Result destroy_graph(void* graph);
+Result add_node(void** node, void* graph, std::span<void* const> predecessors,
+                const Launch& launch);
+Result instantiate(void** executable, void* graph);
+Result update_node(void* executable, void* node, const Launch& launch);
+Result launch_graph(void* executable, void* stream);
 
 }  // namespace clutch::standin

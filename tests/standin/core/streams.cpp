@@ -1,7 +1,9 @@
 #include "standin/core/streams.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
+#include <mutex>
 #include <thread>
 
 #include "base/error.h"
@@ -30,8 +32,17 @@ struct Event {
 
 Handles<LateStream>& streams() { return the<Handles<LateStream>>(); }
 Handles<Event>& events() { return the<Handles<Event>>(); }
-/// All that the caller has been told is finished.
-Progress& seen() { return the<Progress>(); }
+/// All that the caller has been told is finished. Streams tell it too, so it has its own lock.
+struct Seen {
+  void include(const Progress& news) {
+    const std::lock_guard lock(mutex);
+    progress.include(news);
+  }
+
+  std::mutex mutex;
+  Progress progress;
+};
+Seen& seen() { return the<Seen>(); }
 
 const Recording& recording_of(const Event& event) {
   demand(bool(event.latest.mark), "the event was never recorded");
@@ -72,8 +83,9 @@ void Progress::include(const Progress& other) {
 }
 
 bool Progress::known_finished() const {
-  return std::ranges::all_of(counts_,
-                             [](auto& use) { return seen().counts_[use.first] >= use.second; });
+  const std::lock_guard lock(seen().mutex);
+  return std::ranges::all_of(
+      counts_, [](auto& use) { return seen().progress.counts_[use.first] >= use.second; });
 }
 
 LateStream& LateStream::from(void* handle) { return streams().own(handle); }
@@ -132,6 +144,18 @@ Result wait(void* stream, void* event) {
     const Recording& awaited = recording_of(events().any(event));
     waiter.runner_->wait_for(awaited.mark);
     waiter.follows_.include(awaited.follows);
+  });
+}
+
+Result signal(void* stream, Address word, std::uint32_t value) {
+  return operate("signal", [&] {
+    LateStream& on = streams().own(stream);
+    Progress through = on.follows_;
+    on.use(through);
+    on.enqueue([=] {
+      seen().include(through);
+      std::atomic_ref(*reinterpret_cast<std::uint32_t*>(word)).store(value);
+    });
   });
 }
 

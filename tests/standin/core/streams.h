@@ -45,6 +45,7 @@ class LateStream {
   friend Result destroy_stream(void* stream);
   friend Result record(void* event, void* stream);
   friend Result wait(void* stream, void* event);
+  friend Result signal(void* stream, Address word, std::uint32_t value);
 
   const void* handle_ = nullptr;
   Ref<cpu::Stream> runner_ = make_ref<cpu::Stream>();

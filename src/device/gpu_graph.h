@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "base/error.h"
+#include "device/driver.h"
+
+namespace clutch {
+
+/// A launch's parameters, as the list of keys and values that the vendors call `extra`.
+template <class Api>
+struct ParameterBlock {
+  explicit ParameterBlock(const GridLaunch& grid)
+      : size(grid.parameters.size()),
+        extra{reinterpret_cast<void*>(Api::launch_buffer_pointer),
+              const_cast<std::byte*>(grid.parameters.data()),
+              reinterpret_cast<void*>(Api::launch_buffer_size), &size,
+              reinterpret_cast<void*>(Api::launch_end)} {}
+  ParameterBlock(const ParameterBlock&) = delete;
+  ParameterBlock& operator=(const ParameterBlock&) = delete;
+
+  std::size_t size;
+  std::array<void*, 5> extra;
+};
+
+/// A CUDA or HIP graph whose nodes are launches, in a chain. The parameters are GpuDriver's.
+template <class Api, class Context>
+class GpuGraph final : public LaunchGraph {
+ public:
+  GpuGraph(const Api& api, Context& context) : api_(api), context_(context) {}
+
+  ~GpuGraph() override {
+    try {
+      const auto current = context_.enter();
+      if (executable_) api_.check(api_.graph_exec_destroy, executable_);
+      if (graph_) api_.check(api_.graph_destroy, graph_);
+    } catch (...) {
+      report_exception("releasing a graph");
+    }
+  }
+
+  void build(std::span<const GridLaunch> launches) {
+    const auto current = context_.enter();
+    api_.check(api_.graph_create, &graph_, 0U);
+    for (const GridLaunch& grid : launches) {
+      ParameterBlock<Api> block(grid);
+      const auto kernel = Api::kernel_node(grid, block.extra.data());
+      const std::size_t predecessors = nodes_.empty() ? 0 : 1;
+      typename Api::GraphNode node = nullptr;
+      api_.check(api_.graph_add_kernel_node, &node, graph_,
+                 predecessors == 0 ? nullptr : &nodes_.back(), predecessors, &kernel);
+      nodes_.push_back(node);
+    }
+    api_.check(api_.graph_instantiate, &executable_, graph_, 0U);
+  }
+
+  void update(std::size_t index, const GridLaunch& grid) override {
+    const auto current = context_.enter();
+    ParameterBlock<Api> block(grid);
+    const auto kernel = Api::kernel_node(grid, block.extra.data());
+    api_.check(api_.graph_exec_set_kernel_node, executable_, nodes_[index], &kernel);
+  }
+
+  void launch(StreamHandle stream) override {
+    const auto current = context_.enter();
+    api_.check(api_.graph_launch, executable_, reinterpret_cast<typename Api::Stream>(stream));
+  }
+
+ private:
+  const Api& api_;
+  Context& context_;
+  /// It must outlive the executable, whose nodes are named by its own.
+  typename Api::Graph graph_ = nullptr;
+  std::vector<typename Api::GraphNode> nodes_;
+  typename Api::GraphExec executable_ = nullptr;
+};
+
+}  // namespace clutch

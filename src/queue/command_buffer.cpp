@@ -1,0 +1,70 @@
+#include "queue/command_buffer.h"
+
+#include <CL/cl_ext.h>
+
+#include <utility>
+
+#include "base/error.h"
+#include "queue/recording.h"
+#include "queue/scheduler.h"
+
+namespace clutch {
+
+void CommandBuffer::require_recording() const {
+  require(!finalized_, CL_INVALID_OPERATION, "the command buffer has been finalized");
+}
+
+std::uint32_t CommandBuffer::record(std::unique_ptr<Operation> operation, Recipe recipe) {
+  const std::lock_guard lock(mutex_);
+  require_recording();
+  require(!operation || operation->repeatable() || recipe, CL_INVALID_OPERATION,
+          "the command cannot be recorded");
+  if (operation) commands_.push_back({std::move(operation), std::move(recipe)});
+  return ++command_count_;
+}
+
+void CommandBuffer::finalize() {
+  const std::lock_guard lock(mutex_);
+  require_recording();
+  std::vector<Recipe> parts;
+  std::vector<std::shared_ptr<Operation>> run;
+  const auto end_run = [&] {
+    const auto recording = make_ref<Recording>(queue_->device(), std::exchange(run, {}));
+    parts.emplace_back([recording] { return recording->replay(); });
+  };
+  for (const Command& command : commands_) {
+    if (command.operation->repeatable()) {
+      run.push_back(command.operation);
+      continue;
+    }
+    if (!run.empty()) end_run();
+    parts.push_back(command.recipe);
+  }
+  if (!run.empty() || parts.empty()) end_run();
+  parts_ = std::move(parts);
+  finalized_ = true;
+}
+
+Ref<Event> CommandBuffer::enqueue(Queue& queue, std::span<Event* const> wait_list,
+                                  bool wants_event) const {
+  require(is_finalized(), CL_INVALID_OPERATION, "the command buffer has not been finalized");
+  // If a part cannot be made, none runs.
+  boost::container::small_vector<std::unique_ptr<Operation>, 1> operations;
+  for (const Recipe& part : parts_) operations.push_back(part());
+
+  Ref<Event> first;
+  Ref<Event> last;
+  for (std::unique_ptr<Operation>& operation : operations) {
+    Event* const previous = last.get();
+    last = queue.scheduler().submit(queue,
+                                    {.type = CL_COMMAND_COMMAND_BUFFER_KHR,
+                                     .operation = std::move(operation),
+                                     .wait_list = previous ? std::span(&previous, 1) : wait_list,
+                                     .wants_event = wants_event,
+                                     .first_part = first.get()});
+    if (!first) first = last;
+  }
+  return last;
+}
+
+}  // namespace clutch
