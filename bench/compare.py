@@ -65,7 +65,10 @@ def run_part(part: Part, subject: str, vendors: Path, results: Results) -> bool:
     )
     for line in done.stdout.splitlines():
         row = ROW.fullmatch(line)
-        if not row or row[2] == "FAILED":
+        if not row:
+            if line.startswith(("platform:", "device:")) and not part.suffix:
+                print(line, file=sys.stderr)
+        elif row[2] == "FAILED":
             print(f"{subject}: {line}", file=sys.stderr)
         elif row[2] != "none":
             results.add(row[1] + part.suffix, row[3].strip(), subject, float(row[2]))

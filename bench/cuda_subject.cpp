@@ -261,9 +261,9 @@ class CudaSubject final : public Subject {
 
   void enqueue_empty(Launches style, unsigned count) {
     for (unsigned launch = 0; launch < count; ++launch) {
-      if (style == Launches::profiled) CU(cuEventRecord, start_, plain_);
+      if (is_profiled(style)) CU(cuEventRecord, start_, plain_);
       CU(cuLaunchKernel, empty_, 1, 1, 1, 1, 1, 1, 0, plain_, nullptr, nullptr);
-      if (style == Launches::profiled) CU(cuEventRecord, end_, plain_);
+      if (is_profiled(style)) CU(cuEventRecord, end_, plain_);
       if (style == Launches::with_events || style == Launches::keeping_events) {
         CU(cuEventRecord, untimed_, plain_);
       }

@@ -118,14 +118,13 @@ class OpenClSubject final : public Subject {
   }
 
   void launch_empty(Launches style, unsigned count) override {
-    const cl::CommandQueue& on =
-        queue(style == Launches::profiled ? Queue::profiling : Queue::plain);
+    const cl::CommandQueue& on = queue(is_profiled(style) ? Queue::profiling : Queue::plain);
     if (style == Launches::replayed) {
       if (!recording_) recording_.emplace(on, empty_, replayed_launches);
       for (unsigned done = 0; done < count; done += replayed_launches) recording_->enqueue();
       count = 0;
     }
-    std::vector<cl::Event> kept(style == Launches::keeping_events ? count : 0);
+    std::vector<cl::Event> kept(keeps_events(style) ? count : 0);
     for (unsigned launch = 0; launch < count; ++launch) {
       cl::Event dropped;
       cl::Event* event = kept.empty() ? &dropped : &kept[launch];

@@ -27,7 +27,13 @@ class Unsupported : public std::exception {};
 
 enum class Queue { plain, second, out_of_order, profiling };
 enum class AllocMode { classic, use_host_ptr, copy_in, alloc_host_ptr };
-enum class Launches { plain, with_events, keeping_events, profiled, replayed };
+enum class Launches { plain, with_events, keeping_events, profiled, keeping_profiles, replayed };
+inline bool is_profiled(Launches style) {
+  return style == Launches::profiled || style == Launches::keeping_profiles;
+}
+inline bool keeps_events(Launches style) {
+  return style == Launches::keeping_events || style == Launches::keeping_profiles;
+}
 /// What a subject can hold many of.
 enum class Crowd { buffers, events, parked_commands };
 enum class Access { read, overwrite };

@@ -23,6 +23,19 @@ namespace clutch {
 namespace {
 
 constexpr std::chrono::seconds idle_life{5};
+/// Waking a thread takes up to half as long as this, which is as long as a megabyte's copy.
+constexpr std::uint64_t linger_nanoseconds = 150'000;
+
+/// Whether `condition` comes true before it would be better to sleep.
+template <class Condition>
+bool comes_soon(Condition condition) {
+  const std::uint64_t deadline = host_nanoseconds() + linger_nanoseconds;
+  while (!condition()) {
+    if (host_nanoseconds() > deadline) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
 
 /// Runs the first job and destroys it, both with the lock released.
 void run_first(std::deque<Job>& jobs, std::unique_lock<std::mutex>& lock) {
@@ -92,8 +105,11 @@ class ThreadPool {
 struct Shares {
   Shares(unsigned total, const std::function<void(unsigned)>& work) : count(total), share(work) {}
 
-  void run() {
+  /// Returns whether there was any left.
+  bool run() {
+    bool took = false;
     for (unsigned index = next++; index < count; index = next++) {
+      took = true;
       try {
         share(index);
       } catch (...) {
@@ -101,6 +117,7 @@ struct Shares {
       }
       if (++ended == count) ended.notify_one();
     }
+    return took;
   }
 
   const unsigned count;
@@ -109,6 +126,34 @@ struct Shares {
   std::atomic<unsigned> ended = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
+};
+
+/// The threads that take shares. Each lingers after its last, in case more come.
+class Crew {
+ public:
+  void call(const std::shared_ptr<Shares>& shares) {
+    const unsigned awake = lingering_;
+    newest_ = shares;
+    ++calls_;
+    for (unsigned thread = 1 + awake; thread < shares->count; ++thread) {
+      run_in_background([this, shares] { serve(shares); });
+    }
+  }
+
+ private:
+  void serve(std::shared_ptr<Shares> shares) {
+    // One that is not needed goes back to sleep.
+    for (std::uint64_t seen = calls_; shares->run(); seen = calls_, shares = newest_) {
+      ++lingering_;
+      const bool called = comes_soon([&] { return calls_ != seen; });
+      --lingering_;
+      if (!called) return;
+    }
+  }
+
+  std::atomic<std::shared_ptr<Shares>> newest_;
+  std::atomic<std::uint64_t> calls_ = 0;
+  std::atomic<unsigned> lingering_ = 0;
 };
 
 }  // namespace
@@ -160,15 +205,16 @@ void JobQueue::post(Job job) {
 }
 
 void run_side_by_side(unsigned count, const std::function<void(unsigned)>& share) {
+  if (count == 1) return share(0);
+  static Crew& crew = *new Crew;
   const auto shares = std::make_shared<Shares>(count, share);
   try {
-    for (unsigned thread = 1; thread < count; ++thread) {
-      run_in_background([shares] { shares->run(); });
-    }
+    crew.call(shares);
   } catch (...) {
     report_exception("starting a thread");
   }
   shares->run();
+  comes_soon([&] { return shares->ended == count; });
   for (unsigned ended = shares->ended; ended != count; ended = shares->ended) {
     shares->ended.wait(ended);
   }

@@ -136,7 +136,7 @@ void share_out(const Transfer& transfer, const std::function<void(Pieces&)>& sha
   static const std::uint64_t threads = std::min(usable_cores(), max_threads);
   Pieces pieces(transfer,
                 std::clamp(transfer.extent.bytes() / (2 * threads), smallest_chunk, largest_chunk));
-  const std::uint64_t worthwhile = divide_up(transfer.extent.bytes(), 2 * smallest_chunk);
+  const std::uint64_t worthwhile = divide_up(transfer.extent.bytes(), smallest_chunk);
   run_side_by_side(std::min({threads, worthwhile, pieces.count()}),
                    [&](unsigned) { share(pieces); });
 }

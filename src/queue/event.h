@@ -55,6 +55,7 @@ class Event : public Object, public ListHook {
  private:
   friend class Queue;
   friend class Scheduler;
+  friend class Timeline;
 
   enum class Stage : std::uint8_t {
     /// Waiting on the host for other events.
@@ -86,6 +87,10 @@ class Event : public Object, public ListHook {
   };
 
   void depend_on(Event& other, bool carries_failure);
+  /// Times cost driver calls, which nobody needs once only its timeline holds the event.
+  void drop_unread_profile() {
+    if (unshared() && subscriptions_.empty() && !is_move_) profile_.reset();
+  }
 
   Scheduler& scheduler_;
   /// A command has a queue, and a user event only a context.

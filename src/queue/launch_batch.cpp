@@ -42,27 +42,32 @@ bool LaunchBatch::Held::same_launch(const Held& other) const {
 
 bool LaunchBatch::full() const { return held_.size() == largest_batch; }
 
-void LaunchBatch::add(StreamHandle stream, const PlainLaunch& launch) {
+bool LaunchBatch::hold(const PlainLaunch& launch) {
   const std::uint64_t now = host_nanoseconds();
   pace_ += now - last_added_ < close_nanoseconds ? 1 : -slow_launch_penalty;
   pace_ = std::clamp(pace_, 0, top_pace);
-  if (held_.empty() && (pace_ < gathering_pace || !driver_.properties().updates_graphs)) {
-    driver_.launch(stream, launch.grid);
-    last_added_ = host_nanoseconds();
-    return;
-  }
+  if (held_.empty() && (pace_ < gathering_pace || !driver_.properties().updates_graphs))
+    return false;
   const std::span<const std::byte> parameters = launch.grid.parameters;
-  held_.push_back({launch.code, launch.grid, {parameters.begin(), parameters.end()}});
+  held_.emplace_back(launch.code, launch.grid)
+      .parameters.assign(parameters.begin(), parameters.end());
   if (held_.size() == 1) held_since_.store(now, std::memory_order_relaxed);
   last_added_ = now;
+  return true;
 }
 
-void LaunchBatch::flush(StreamHandle stream, bool awaited,
-                        const std::function<void(std::size_t)>& after_launch) {
+void LaunchBatch::launched() { last_added_ = host_nanoseconds(); }
+
+void LaunchBatch::flush(StreamHandle stream, std::size_t untimed, bool awaited,
+                        const LaunchOne& launch_one) {
   const std::uint64_t start = host_nanoseconds();
   held_since_.store(0, std::memory_order_relaxed);
   try {
-    launch_held(stream, awaited, after_launch);
+    const auto first_timed = held_.begin() + static_cast<std::ptrdiff_t>(untimed);
+    const std::vector<Held> timed(first_timed, held_.end());
+    held_.erase(first_timed, held_.end());
+    launch_held(stream, awaited, launch_one);
+    for (const Held& launch : timed) launch_one(untimed++, launch.grid());
   } catch (...) {
     held_.clear();
     throw;
@@ -72,8 +77,7 @@ void LaunchBatch::flush(StreamHandle stream, bool awaited,
   last_added_ += host_nanoseconds() - start;
 }
 
-void LaunchBatch::launch_held(StreamHandle stream, bool awaited,
-                              const std::function<void(std::size_t)>& after_launch) {
+void LaunchBatch::launch_held(StreamHandle stream, bool awaited, const LaunchOne& launch_one) {
   Sequence* sequence = held_.size() < smallest_graph ? nullptr : &recognise();
   const bool may_replay = sequence && (!awaited || is_brief(*sequence));
   Ref<Fence> began;
@@ -83,8 +87,7 @@ void LaunchBatch::launch_held(StreamHandle stream, bool awaited,
   }
   if (!may_replay || !replay(stream, *sequence)) {
     for (std::size_t index = 0; index < held_.size(); ++index) {
-      driver_.launch(stream, held_[index].grid());
-      after_launch(index);
+      launch_one(index, held_[index].grid());
     }
   }
   if (!began) return;

@@ -27,15 +27,17 @@ class LaunchBatch {
   /// When the oldest launch that it holds came, or 0. Any thread may ask.
   std::uint64_t held_since() const { return held_since_.load(std::memory_order_relaxed); }
 
-  /// Launches or holds it.
-  void add(StreamHandle stream, const PlainLaunch& launch);
+  /// Holds the launch, or returns false: the caller then launches it, and calls launched().
+  bool hold(const PlainLaunch& launch);
+  void launched();
+
+  /// Launches one of those held, by its index.
+  using LaunchOne = std::function<void(std::size_t, const GridLaunch&)>;
   /// Launches what it holds. It is empty afterwards, even if this throws.
   ///
-  /// Nothing can be recorded inside a graph. So if the ends of single launches are `awaited`, only
-  /// a sequence that is known to be brief is replayed. Any other is launched one by one, and
-  /// `after_launch` is called with each index.
-  void flush(StreamHandle stream, bool awaited,
-             const std::function<void(std::size_t)>& after_launch);
+  /// Only the first `untimed` may go as a graph, as nothing can be recorded inside one. If the ends
+  /// of some of those are `awaited`, they do so only when they are known to be brief.
+  void flush(StreamHandle stream, std::size_t untimed, bool awaited, const LaunchOne& launch_one);
   /// Says that the application wants each launch to start at once.
   void slow_down() { pace_ = 0; }
 
@@ -65,8 +67,7 @@ class LaunchBatch {
   Sequence& recognise();
   std::uint64_t held_groups() const;
   bool is_brief(Sequence& sequence) const;
-  void launch_held(StreamHandle stream, bool awaited,
-                   const std::function<void(std::size_t)>& after_launch);
+  void launch_held(StreamHandle stream, bool awaited, const LaunchOne& launch_one);
   bool replay(StreamHandle stream, Sequence& sequence);
 
   Device& device_;

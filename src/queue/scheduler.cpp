@@ -218,37 +218,28 @@ void Scheduler::give_to_stream(Event& command, Timeline& timeline) {
   Queue& queue = *command.queue_;
   Operation& operation = *command.operation_;
   timeline.bus_bytes += operation.bus_bytes;
-  bool waits = false;
   for (const Event::Link& link : command.dependencies_) {
     const Event& dependency = *link.event;
     require(!link.carries_failure || dependency.outcome_ == CL_COMPLETE, dependency_failed,
             "an event that it waits for has failed");
     if (!dependency.timeline_ || dependency.timeline_ == &timeline) continue;
-    const Timeline::Mark& mark = dependency.timeline_->mark_for(dependency.serial_);
-    queue.device().driver().wait(timeline.stream(), mark.fence->handle());
-    waits = true;
+    timeline.wait_for(*dependency.timeline_->mark_for(dependency.serial_).fence);
   }
 
   if (operation.host_output.size() > 0) {
     host_writes_.begin(operation.host_output, operation.concludes);
     command.writes_host_ = true;
   }
-  if (command.profile_) {
-    command.profile_->begin_on(timeline.stream(), waits ? nullptr : timeline.fresh_timed_mark());
-  }
   const bool needs_fence = command.is_move_ || !queue.in_order();
-  const bool goes_alone = needs_fence || command.profile_;
-  const auto launch = goes_alone ? std::nullopt : operation.plain_launch();
-  if (launch) {
+  if (const auto launch = needs_fence ? std::nullopt : operation.plain_launch()) {
     timeline.launch(*launch, command.observed_);
-  } else {
-    operation.issue(timeline.stream());
+    return note_writes(command);
   }
+  StreamHandle stream = timeline.stream();
+  timeline.begin_timing(command.serial_);
+  operation.issue(stream);
   note_writes(command);
-
-  if (command.profile_) {
-    timeline.add_timed_mark(command.profile_->end_on(timeline.stream()));
-  } else if (!launch && (needs_fence || command.observed_)) {
+  if (!timeline.end_timing(command.serial_) && (needs_fence || command.observed_)) {
     timeline.mark_for(command.serial_, command.blocking_ ? FenceUse::wait : FenceUse::order);
   }
 }

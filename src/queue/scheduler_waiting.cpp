@@ -241,9 +241,7 @@ void Scheduler::retire(Timeline& timeline, std::uint64_t serial, cl_int outcome)
 void Scheduler::conclude(Event& command, Timeline& timeline) {
   try {
     if (command.operation_->concludes) command.operation_->conclude();
-    // Reading the times costs two driver calls, which nobody needs once the event is released.
-    if (command.unshared() && command.subscriptions_.empty() && !command.is_move_)
-      command.profile_.reset();
+    command.drop_unread_profile();
     if (command.profile_) {
       command.profile_->resolve(timeline.last_profiled_end);
       if (!command.is_move_) timeline.last_profiled_end = command.profile_->ended;

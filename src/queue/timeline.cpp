@@ -22,40 +22,46 @@ StreamHandle Timeline::stream() {
   return stream_.get();
 }
 
+void Timeline::wait_for(const Fence& fence) {
+  queue_.device().driver().wait(stream(), fence.handle());
+  timed_serial_ = 0;
+}
+
 void Timeline::launch(const PlainLaunch& launch, bool observed) {
   if (batch_.size() == 0) first_held_ = issued_;
-  batch_.add(stream_.get(), launch);
-  if (batch_.size() == 0) {
-    if (observed) mark_held(issued_);
-    return;
+  if (!batch_.hold(launch)) {
+    launch_alone(issued_, launch.grid, observed);
+    return batch_.launched();
   }
   holds_observed_ |= observed;
   if (batch_.full()) flush();
 }
 
-bool Timeline::is_awaited(std::uint64_t serial) const {
-  return serial > retired_serial() && in_flight_[serial - retired_serial() - 1]->is_awaited();
-}
-
-/// The stream has just been given that launch.
-void Timeline::mark_held(std::uint64_t serial) {
-  marks_.push_back({serial, queue_.device().fences().record(stream_.get())});
+void Timeline::launch_alone(std::uint64_t serial, const GridLaunch& grid, bool observed) {
+  begin_timing(serial);
+  queue_.device().driver().launch(stream_.get(), grid);
+  if (!end_timing(serial) && observed) add_mark(serial, FenceUse::order);
 }
 
 void Timeline::flush() {
   if (batch_.size() == 0) return;
   const std::uint64_t last = first_held_ + batch_.size() - 1;
   const bool observed = std::exchange(holds_observed_, false);
+  std::size_t untimed = batch_.size();
   bool awaited = false;
-  for (std::uint64_t serial = first_held_; observed && !awaited && serial < last; ++serial) {
-    awaited = is_awaited(serial);
+  for (std::uint64_t serial = first_held_; observed && serial <= last; ++serial) {
+    Event& command = at(serial);
+    command.drop_unread_profile();
+    if (command.profile_) untimed = std::min<std::size_t>(untimed, serial - first_held_);
+    awaited |= serial < last && serial - first_held_ < untimed && command.is_awaited();
   }
   try {
-    batch_.flush(stream_.get(), awaited, [this, last](std::size_t index) {
-      const std::uint64_t serial = first_held_ + index;
-      if (serial < last && is_awaited(serial)) mark_held(serial);
-    });
-    if (observed) mark_held(last);
+    batch_.flush(stream_.get(), untimed, awaited,
+                 [this](std::size_t index, const GridLaunch& grid) {
+                   launch_alone(first_held_ + index, grid, at(first_held_ + index).is_awaited());
+                 });
+    if (observed && (marks_.empty() || marks_.back().serial < last))
+      add_mark(last, FenceUse::order);
   } catch (...) {
     // The command that is being issued behind them goes too.
     lost_code_ = report_exception("launching kernels");
@@ -77,23 +83,32 @@ std::uint64_t Timeline::push(Event& command, bool concludes) {
   return issued_;
 }
 
-void Timeline::add_timed_mark(Ref<Fence> fence) {
-  marks_.push_back({issued_, std::move(fence)});
-  timed_serial_ = issued_;
-  timed_at_ = host_nanoseconds();
+void Timeline::begin_timing(std::uint64_t serial) {
+  Profile* profile = at(serial).profile_.get();
+  if (!profile) return;
+  // An end that was recorded a moment ago is as good a start for the next command as another.
+  const bool fresh = timed_serial_ != 0 && timed_serial_ + 1 == serial && !marks_.empty() &&
+                     host_nanoseconds() - timed_at_ < fresh_nanoseconds;
+  profile->begin_on(stream_.get(), fresh ? marks_.back().fence : nullptr);
 }
 
-Ref<Fence> Timeline::fresh_timed_mark() const {
-  const bool fresh = timed_serial_ + 1 == issued_ && !marks_.empty() &&
-                     host_nanoseconds() - timed_at_ < fresh_nanoseconds;
-  return fresh ? marks_.back().fence : nullptr;
+bool Timeline::end_timing(std::uint64_t serial) {
+  Profile* profile = at(serial).profile_.get();
+  if (!profile) return false;
+  marks_.push_back({serial, profile->end_on(stream_.get())});
+  timed_serial_ = serial;
+  timed_at_ = host_nanoseconds();
+  return true;
+}
+
+const Timeline::Mark& Timeline::add_mark(std::uint64_t serial, FenceUse use) {
+  return marks_.emplace_back(Mark{serial, queue_.device().fences().record(stream_.get(), use)});
 }
 
 const Timeline::Mark& Timeline::mark_for(std::uint64_t serial, FenceUse use) {
   if (marks_.empty() || marks_.back().serial < serial) flush();
   const auto mark = std::ranges::lower_bound(marks_, serial, {}, &Mark::serial);
-  if (mark != marks_.end()) return *mark;
-  return marks_.emplace_back(Mark{issued_, queue_.device().fences().record(stream_.get(), use)});
+  return mark != marks_.end() ? *mark : add_mark(issued_, use);
 }
 
 std::uint64_t Timeline::poll() const {

@@ -27,6 +27,8 @@ class Timeline : public ListHook {
 
   /// The stream, once it has all earlier work.
   StreamHandle stream();
+  /// Holds the stream's later work until another stream reaches a fence.
+  void wait_for(const Fence& fence);
   /// Gives the stream the newest command's launch, perhaps later and with others. A fence follows
   /// one that is `observed`.
   void launch(const PlainLaunch& launch, bool observed);
@@ -47,11 +49,10 @@ class Timeline : public ListHook {
 
   /// Adds the command that the stream was just given, and returns its serial.
   std::uint64_t push(Event& command, bool concludes);
-  /// Notes a timed fence that was just recorded.
-  void add_timed_mark(Ref<Fence> fence);
-  /// The timed fence after the command before the newest, if that was recorded a moment ago. It is
-  /// then as good a start for the newest as another would be.
-  Ref<Fence> fresh_timed_mark() const;
+  /// Around the stream's work for a command. They do nothing, and the second returns false, unless
+  /// it is profiled. launch() calls them itself.
+  void begin_timing(std::uint64_t serial);
+  bool end_timing(std::uint64_t serial);
   /// The first fence at or after a command in flight. It records one if there is none.
   const Mark& mark_for(std::uint64_t serial, FenceUse use = FenceUse::order);
 
@@ -80,8 +81,10 @@ class Timeline : public ListHook {
   std::uint64_t bus_bytes = 0;
 
  private:
-  bool is_awaited(std::uint64_t serial) const;
-  void mark_held(std::uint64_t serial);
+  Event& at(std::uint64_t serial) const { return *in_flight_[serial - retired_serial() - 1]; }
+  void launch_alone(std::uint64_t serial, const GridLaunch& grid, bool observed);
+  /// The stream has just been given that command.
+  const Mark& add_mark(std::uint64_t serial, FenceUse use);
 
   Queue& queue_;
   Stream stream_;

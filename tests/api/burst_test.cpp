@@ -73,5 +73,28 @@ TEST_CASE_METHOD(Fixture, "An event from the middle of a burst ends after its ow
   }
 }
 
+TEST_CASE_METHOD(Fixture, "The events that are kept from a profiled burst have their times") {
+  const Kernel add = build_kernel(add_source);
+  const Buffer counted = upload(Bytes(1, 0));
+  const Queue profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  set_arguments(add, counted, cl_uchar{1});
+  const std::size_t size = 1;
+  std::vector<Event> kept(10);
+  cl_int codes = CL_SUCCESS;
+  for (std::size_t index = 0; index < 150 * kept.size(); ++index) {
+    codes |= clEnqueueNDRangeKernel(profiled, add, 1, nullptr, &size, &size, 0, nullptr,
+                                    kept[index / 150].out());
+  }
+  REQUIRE(codes == CL_SUCCESS);
+  CHECK(read_buffer<std::uint8_t>(profiled, counted) == Bytes(1, 1500 % 256));
+  cl_ulong earlier = 0;
+  for (const Event& event : kept) {
+    for (const auto time : {CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END}) {
+      const auto now = info<cl_ulong>(clGetEventProfilingInfo, event, time);
+      CHECK(std::exchange(earlier, now) < now);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace clutch::test

@@ -162,7 +162,9 @@ TEST_CASE_METHOD(Traffic, "Profiling is as exact after a week as at first", "[gp
   // The stand-in holds each launch for 100 µs. After a week, a float's step is 64 ms.
   const auto check_launches = [&] {
     cl_ulong least_slack = CL_ULONG_MAX;
-    for (int attempt = 0; attempt < 20; ++attempt) {
+    // An anchor that a busy host took late spoils every attempt until it is renewed.
+    for (int attempt = 0; attempt < 20 || (least_slack == CL_ULONG_MAX && attempt < 300);
+         ++attempt) {
       Event event;
       const cl_ulong before = host_time();
       ok(enqueue(profiled, kernel, {{64}}, event.out()));
