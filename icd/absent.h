@@ -9,18 +9,6 @@
   X(clCreateFromEGLImageKHR, CL_INVALID_OPERATION, "EGL sharing") \
   X(clEnqueueAcquireEGLObjectsKHR, CL_INVALID_OPERATION, "EGL sharing") \
   X(clEnqueueReleaseEGLObjectsKHR, CL_INVALID_OPERATION, "EGL sharing") \
-  X(clCreateImage, CL_INVALID_OPERATION, "images") \
-  X(clCreateImage2D, CL_INVALID_OPERATION, "images") \
-  X(clCreateImage3D, CL_INVALID_OPERATION, "images") \
-  X(clCreateImageWithProperties, CL_INVALID_OPERATION, "images") \
-  X(clEnqueueCopyBufferToImage, CL_INVALID_OPERATION, "images") \
-  X(clEnqueueCopyImage, CL_INVALID_OPERATION, "images") \
-  X(clEnqueueCopyImageToBuffer, CL_INVALID_OPERATION, "images") \
-  X(clEnqueueFillImage, CL_INVALID_OPERATION, "images") \
-  X(clEnqueueMapImage, CL_INVALID_OPERATION, "images") \
-  X(clEnqueueReadImage, CL_INVALID_OPERATION, "images") \
-  X(clEnqueueWriteImage, CL_INVALID_OPERATION, "images") \
-  X(clGetImageInfo, CL_INVALID_MEM_OBJECT, "images") \
   X(clCreateProgramWithIL, CL_INVALID_OPERATION, "intermediate language") \
   X(clSetProgramSpecializationConstant, CL_INVALID_OPERATION, "intermediate language") \
   X(clEnqueueNativeKernel, CL_INVALID_OPERATION, "native kernels") \
@@ -38,11 +26,6 @@
   X(clCreatePipe, CL_INVALID_OPERATION, "pipes") \
   X(clGetPipeInfo, CL_INVALID_MEM_OBJECT, "pipes") \
   X(clSetProgramReleaseCallback, CL_INVALID_OPERATION, "program destructors") \
-  X(clCreateSampler, CL_INVALID_OPERATION, "samplers") \
-  X(clCreateSamplerWithProperties, CL_INVALID_OPERATION, "samplers") \
-  X(clGetSamplerInfo, CL_INVALID_SAMPLER, "samplers") \
-  X(clReleaseSampler, CL_INVALID_SAMPLER, "samplers") \
-  X(clRetainSampler, CL_INVALID_SAMPLER, "samplers") \
   X(clEnqueueSVMFree, CL_INVALID_OPERATION, "shared virtual memory") \
   X(clEnqueueSVMMap, CL_INVALID_OPERATION, "shared virtual memory") \
   X(clEnqueueSVMMemFill, CL_INVALID_OPERATION, "shared virtual memory") \

@@ -1,35 +1,18 @@
 #include "mem/buffer.h"
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "enqueue.h"
 #include "entry.h"
 #include "entry_points.h"
-#include "handles.h"
+#include "image_handles.h"
 #include "info.h"
+#include "memory_flags.h"
 #include "queue/scheduler.h"
 
 namespace clutch::api {
 namespace {
-
-constexpr cl_mem_flags kernel_access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
-constexpr cl_mem_flags host_access =
-    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-constexpr cl_mem_flags host_pointer_use =
-    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
-
-void check_flags(cl_mem_flags flags, cl_mem_flags allowed) {
-  require((flags & ~allowed) == 0, CL_INVALID_VALUE, "the flags {:#x} are not allowed here",
-          flags & ~allowed);
-  for (const cl_mem_flags choice :
-       {kernel_access, host_access, cl_mem_flags{CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR},
-        cl_mem_flags{CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR}}) {
-    require(std::popcount(flags & choice) <= 1, CL_INVALID_VALUE,
-            "the flags {:#x} exclude each other", flags & choice);
-  }
-}
 
 cl_mem create(cl_context context_handle, const cl_mem_properties* properties, cl_mem_flags flags,
               size_t size, void* host_ptr) {
@@ -37,32 +20,14 @@ cl_mem create(cl_context context_handle, const cl_mem_properties* properties, cl
   if (properties) {
     require(*properties == 0, CL_INVALID_PROPERTY, "{:#x} is not a buffer property", *properties);
   }
-  check_flags(flags, kernel_access | host_access | host_pointer_use);
+  flags = checked_memory_flags(flags);
   const std::uint64_t largest =
       std::ranges::max(context.devices(), {}, &Device::max_allocation)->max_allocation();
   require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
           "size {} is not between 1 and the largest allocation, {}", size, largest);
-  const bool wants_pointer = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
-  require(wants_pointer == (host_ptr != nullptr), CL_INVALID_HOST_PTR,
-          "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with them");
-  return hand_over(make_ref<Buffer>(context, flags == 0 ? CL_MEM_READ_WRITE : flags, size, host_ptr,
+  check_host_pointer(flags, host_ptr);
+  return hand_over(make_ref<Buffer>(context, flags, size, host_ptr,
                                     std::vector<cl_mem_properties>(properties ? 1 : 0)));
-}
-
-/// A sub-buffer may narrow its parent's access, and inherits what it leaves unsaid.
-cl_mem_flags sub_buffer_flags(cl_mem_flags parent, cl_mem_flags flags) {
-  check_flags(flags, kernel_access | host_access);
-  const auto narrowed = [&](cl_mem_flags group, cl_mem_flags widest, cl_mem_flags narrowest) {
-    const cl_mem_flags inherited = parent & group;
-    const cl_mem_flags asked = flags & group;
-    if (asked == 0) return inherited;
-    require(inherited == 0 || inherited == widest || asked == inherited || asked == narrowest,
-            CL_INVALID_VALUE, "the flag {:#x} allows more than the parent's {:#x}", asked,
-            inherited);
-    return asked;
-  };
-  return narrowed(kernel_access, CL_MEM_READ_WRITE, 0) |
-         narrowed(host_access, 0, CL_MEM_HOST_NO_ACCESS) | (parent & host_pointer_use);
 }
 
 void* application_memory(const Buffer& buffer) {
@@ -72,13 +37,14 @@ void* application_memory(const Buffer& buffer) {
 }
 
 void answer(Buffer& buffer, cl_mem_info name, const InfoReply& reply) {
+  const Image* image = as_image(buffer);
   switch (name) {
     case CL_MEM_TYPE:
-      return reply.value<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER);
+      return reply.value<cl_mem_object_type>(image ? image->shape().type : CL_MEM_OBJECT_BUFFER);
     case CL_MEM_FLAGS:
       return reply.value<cl_mem_flags>(buffer.flags());
     case CL_MEM_SIZE:
-      return reply.value<size_t>(buffer.size());
+      return reply.value<size_t>(image ? image->shape().size() : buffer.size());
     case CL_MEM_HOST_PTR:
       return reply.value<void*>(application_memory(buffer));
     case CL_MEM_MAP_COUNT:
@@ -90,7 +56,7 @@ void answer(Buffer& buffer, cl_mem_info name, const InfoReply& reply) {
     case CL_MEM_ASSOCIATED_MEMOBJECT:
       return reply.value<cl_mem>(wrap(buffer.parent()));
     case CL_MEM_OFFSET:
-      return reply.value<size_t>(buffer.window().begin);
+      return reply.value<size_t>(image ? 0 : buffer.window().begin);
     case CL_MEM_USES_SVM_POINTER:
       return reply.value<cl_bool>(CL_FALSE);
     case CL_MEM_PROPERTIES:
@@ -118,7 +84,7 @@ cl_mem clCreateSubBuffer(cl_mem parent_handle, cl_mem_flags flags, cl_buffer_cre
   return guarded(error, [&] {
     Buffer& parent = unwrap(parent_handle);
     require(!parent.parent(), CL_INVALID_MEM_OBJECT, "the buffer is itself a sub-buffer");
-    const cl_mem_flags all_flags = sub_buffer_flags(parent.flags(), flags);
+    const cl_mem_flags all_flags = inherited_flags(parent.flags(), flags);
     require(type == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE,
             "{:#x} is not a buffer_create_type", type);
     require(info != nullptr, CL_INVALID_VALUE, "buffer_create_info is null");
@@ -132,13 +98,13 @@ cl_mem clCreateSubBuffer(cl_mem parent_handle, cl_mem_flags flags, cl_buffer_cre
 }
 
 cl_int clRetainMemObject(cl_mem buffer) {
-  return guarded([&] { retain(buffer); });
+  return guarded([&] { unwrap_memory(buffer).retain_for_application(); });
 }
 
 cl_int clReleaseMemObject(cl_mem handle) {
   return guarded([&] {
-    const Ref<Buffer> buffer = unwrap(handle);
-    release(handle);
+    const Ref<Buffer> buffer = unwrap_memory(handle);
+    release<cl_mem>(*buffer);
     if (buffer->application_references() == 0 && !buffer->unshared()) {
       buffer->context().part<Scheduler>().abandon(*buffer);
     }
@@ -147,13 +113,13 @@ cl_int clReleaseMemObject(cl_mem handle) {
 
 cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t capacity, void* value,
                           size_t* size) {
-  return guarded([&] { answer(unwrap(buffer), name, {capacity, value, size}); });
+  return guarded([&] { answer(unwrap_memory(buffer), name, {capacity, value, size}); });
 }
 
 cl_int clSetMemObjectDestructorCallback(cl_mem handle, void(CL_CALLBACK* notify)(cl_mem, void*),
                                         void* user_data) {
   return guarded([&] {
-    Buffer& buffer = unwrap(handle);
+    Buffer& buffer = unwrap_memory(handle);
     require(notify != nullptr, CL_INVALID_VALUE, "pfn_notify is null");
     buffer.destructor_callbacks().add([=] { notify(handle, user_data); });
   });

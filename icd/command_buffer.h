@@ -27,6 +27,7 @@ struct HandleTraits<cl_command_buffer_khr> {
 
 /// The clCommand* functions.
 void* find_recording_function(std::string_view name);
+void* find_image_recording_function(std::string_view name);
 
 }  // namespace clutch::api
 

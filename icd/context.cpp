@@ -104,18 +104,4 @@ cl_int clSetContextDestructorCallback(cl_context context, void (*notify)(cl_cont
   });
 }
 
-// With no images, a context supports an empty set of formats.
-cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags /*flags*/,
-                                  cl_mem_object_type type, cl_uint num_entries,
-                                  cl_image_format* formats, cl_uint* num_formats) {
-  return guarded([&] {
-    unwrap(context);
-    require(type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_INVALID_VALUE,
-            "{:#x} is not an image type", type);
-    require(!formats || num_entries > 0, CL_INVALID_VALUE,
-            "image_formats is given, but num_entries is 0");
-    if (num_formats) *num_formats = 0;
-  });
-}
-
 }  // namespace clutch::api

@@ -13,6 +13,7 @@ void answer_identity_query(const Device& device, cl_device_info name, const Info
 void answer_limit_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_command_buffer_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_language_query(const Device& device, cl_device_info name, const InfoReply& reply);
+void answer_image_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_absent_feature_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_vendor_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_info name,

@@ -103,7 +103,7 @@ void answer_extension_query(const Device& device, cl_device_info name, const Inf
                   {"__opencl_c_kernel_clock_scope_sub_group",
                    CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR}}));
     default:
-      return answer_absent_feature_query(device, name, reply);
+      return answer_image_query(device, name, reply);
   }
 }
 

@@ -3,10 +3,20 @@
 #include <span>
 #include <utility>
 
-#include "handles.h"
+#include "image_handles.h"
 #include "queue/scheduler.h"
 
 namespace clutch::api {
+namespace {
+
+template <class Memory>
+Memory& in_context(Memory& memory, const Context& context) {
+  require(&memory.context() == &context, CL_INVALID_CONTEXT,
+          "the memory object and the queue are of different contexts");
+  return memory;
+}
+
+}  // namespace
 
 Events unwrap_events(cl_uint count, const cl_event* handles, const Context& context,
                      cl_int invalid) {
@@ -27,11 +37,14 @@ Enqueue::Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wai
   if (wait_list) wait_list_ = unwrap_events(wait_count, wait_list, context(), invalid_event);
 }
 
-Buffer& CommandTarget::buffer(cl_mem handle) const {
-  Buffer& buffer = unwrap(handle);
-  require(&buffer.context() == &context(), CL_INVALID_CONTEXT,
-          "the buffer and the queue are of different contexts");
-  return buffer;
+Buffer& CommandTarget::buffer(cl_mem handle) const { return in_context(unwrap(handle), context()); }
+
+Image& CommandTarget::image(cl_mem handle) const {
+  return in_context(unwrap_image(handle), context());
+}
+
+Buffer& CommandTarget::memory(cl_mem handle) const {
+  return in_context(unwrap_memory(handle), context());
 }
 
 void Enqueue::submit(cl_command_type type, std::unique_ptr<Operation> operation,

@@ -7,7 +7,8 @@
 #include <memory>
 #include <span>
 
-#include "mem/buffer.h"
+#include "mem/image.h"
+#include "queue/copy.h"
 #include "queue/queue.h"
 
 namespace clutch::api {
@@ -25,8 +26,10 @@ class CommandTarget {
 
   Context& context() const { return queue_.context(); }
   Device& device() const { return queue_.device(); }
-  /// A buffer of the queue's context.
+  /// A buffer, an image, or either, of the queue's context.
   Buffer& buffer(cl_mem handle) const;
+  Image& image(cl_mem handle) const;
+  Buffer& memory(cl_mem handle) const;
 
  protected:
   Queue& queue_;
@@ -51,6 +54,10 @@ class Enqueue : public CommandTarget {
 
 /// `size` bytes from `offset`, which must lie within the buffer.
 ByteRange checked_range(const Buffer& buffer, std::size_t offset, std::size_t size);
+
+/// Returns where the box is on the host.
+Layout enqueue_map(const Enqueue& enqueue, cl_command_type type, BufferBox box, Extent extent,
+                   cl_map_flags flags, bool blocking);
 
 void require_host_read(const Buffer& buffer);
 void require_host_write(const Buffer& buffer);

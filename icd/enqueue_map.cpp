@@ -24,6 +24,21 @@ cl_map_flags checked_map_flags(cl_map_flags flags, const Buffer& buffer) {
 
 }  // namespace
 
+Layout enqueue_map(const Enqueue& enqueue, cl_command_type type, BufferBox box, Extent extent,
+                   cl_map_flags flags, bool blocking) {
+  const std::shared_ptr<const Mapping> mapping =
+      make_mapping(enqueue.device(), box, extent, checked_map_flags(flags, box.buffer));
+  MappingTable& mappings = box.buffer.storage().mappings();
+  mappings.add(mapping);
+  try {
+    enqueue.submit(type, map_operation(enqueue.device(), box.buffer, mapping), blocking);
+  } catch (...) {
+    mappings.remove(*mapping);
+    throw;
+  }
+  return mapping->host;
+}
+
 void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer_handle, cl_bool blocking,
                          cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
                          const cl_event* wait_list, cl_event* event, cl_int* error) {
@@ -31,20 +46,10 @@ void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer_handle, cl_bool b
     const Enqueue enqueue(queue, wait_count, wait_list, event);
     Buffer& buffer = enqueue.buffer(buffer_handle);
     require(size != 0, CL_INVALID_VALUE, "size is zero");
-    const ByteRange range = checked_range(buffer, offset, size);
-    const std::shared_ptr<const Mapping> mapping =
-        make_mapping(enqueue.device(), buffer, range, checked_map_flags(flags, buffer));
-
-    MappingTable& mappings = buffer.storage().mappings();
-    mappings.add(mapping);
-    try {
-      enqueue.submit(CL_COMMAND_MAP_BUFFER, map_operation(enqueue.device(), buffer, mapping),
-                     blocking != CL_FALSE);
-    } catch (...) {
-      mappings.remove(*mapping);
-      throw;
-    }
-    return mapping->pointer;
+    const BufferBox box{buffer, {checked_range(buffer, offset, size).begin, size, size}};
+    return host_pointer(
+        enqueue_map(enqueue, CL_COMMAND_MAP_BUFFER, box, {size}, flags, blocking != CL_FALSE)
+            .start);
   });
 }
 
@@ -52,7 +57,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer_handle, voi
                                cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   return guarded([&] {
     const Enqueue enqueue(queue, wait_count, wait_list, event);
-    Buffer& buffer = enqueue.buffer(buffer_handle);
+    Buffer& buffer = enqueue.memory(buffer_handle);
     MappingTable& mappings = buffer.storage().mappings();
     const std::shared_ptr<const Mapping> mapping = mappings.take(buffer, pointer);
     try {
@@ -76,7 +81,7 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
         CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     require((flags & ~known) == 0, CL_INVALID_VALUE, "flags {:#x} has unknown bits", flags);
     std::vector<Buffer*> buffers;
-    for (cl_mem handle : std::span(handles, count)) buffers.push_back(&enqueue.buffer(handle));
+    for (cl_mem handle : std::span(handles, count)) buffers.push_back(&enqueue.memory(handle));
 
     Location destination = flags & CL_MIGRATE_MEM_OBJECT_HOST ? on_host : &enqueue.device();
     const bool keep_contents = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0;

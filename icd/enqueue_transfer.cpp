@@ -43,18 +43,6 @@ void write(const Enqueue& enqueue, cl_command_type type, BufferBox destination, 
       blocking != CL_FALSE);
 }
 
-std::unique_ptr<Operation> copy(Device& device, BufferBox destination, BufferBox source,
-                                Extent extent) {
-  if (extent.width == 0) return nullptr;
-  const auto in_storage = [](BufferBox box) {
-    return box.layout.shifted(box.buffer.window().begin);
-  };
-  require(&destination.buffer.storage() != &source.buffer.storage() ||
-              !boxes_overlap(in_storage(destination), in_storage(source), extent),
-          CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-  return Copy::between(device, destination, source, extent);
-}
-
 }  // namespace
 
 std::unique_ptr<Operation> copy_buffer_command(const CommandTarget& target, cl_mem source,
@@ -62,8 +50,8 @@ std::unique_ptr<Operation> copy_buffer_command(const CommandTarget& target, cl_m
                                                size_t destination_offset, size_t size) {
   Buffer& from = target.buffer(source);
   Buffer& to = target.buffer(destination);
-  return copy(target.device(), checked_box(to, destination_offset, size),
-              checked_box(from, source_offset, size), {size});
+  return checked_copy(target.device(), checked_box(to, destination_offset, size),
+                      checked_box(from, source_offset, size), {size});
 }
 
 std::unique_ptr<Operation> copy_rectangle_command(const CommandTarget& target, RectangleIn source,
@@ -77,8 +65,8 @@ std::unique_ptr<Operation> copy_rectangle_command(const CommandTarget& target, R
   require(source.buffer != destination.buffer ||
               (from.row_pitch == to.row_pitch && from.slice_pitch == to.slice_pitch),
           CL_INVALID_VALUE, "a copy within one buffer needs the same pitches at both ends");
-  return copy(target.device(), checked_box(destination_buffer, to, extent),
-              checked_box(source_buffer, from, extent), extent);
+  return checked_copy(target.device(), checked_box(destination_buffer, to, extent),
+                      checked_box(source_buffer, from, extent), extent);
 }
 
 std::unique_ptr<Operation> fill_buffer_command(const CommandTarget& target, cl_mem handle,

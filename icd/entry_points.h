@@ -23,6 +23,23 @@
   X(clRetainMemObject) \
   X(clReleaseMemObject) \
   X(clGetSupportedImageFormats) \
+  X(clCreateImage) \
+  X(clCreateImage2D) \
+  X(clCreateImage3D) \
+  X(clCreateImageWithProperties) \
+  X(clEnqueueCopyBufferToImage) \
+  X(clEnqueueCopyImage) \
+  X(clEnqueueCopyImageToBuffer) \
+  X(clEnqueueFillImage) \
+  X(clEnqueueMapImage) \
+  X(clEnqueueReadImage) \
+  X(clEnqueueWriteImage) \
+  X(clGetImageInfo) \
+  X(clCreateSampler) \
+  X(clCreateSamplerWithProperties) \
+  X(clGetSamplerInfo) \
+  X(clReleaseSampler) \
+  X(clRetainSampler) \
   X(clGetMemObjectInfo) \
   X(clCreateProgramWithSource) \
   X(clCreateProgramWithBinary) \

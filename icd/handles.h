@@ -17,6 +17,7 @@ class Kernel;
 class Platform;
 class Program;
 class Queue;
+class Sampler;
 
 }  // namespace clutch
 
@@ -47,15 +48,20 @@ CLUTCH_HANDLE(cl_mem, Buffer, CL_INVALID_MEM_OBJECT);
 CLUTCH_HANDLE(cl_program, Program, CL_INVALID_PROGRAM);
 CLUTCH_HANDLE(cl_kernel, Kernel, CL_INVALID_KERNEL);
 CLUTCH_HANDLE(cl_event, Event, CL_INVALID_EVENT);
+CLUTCH_HANDLE(cl_sampler, Sampler, CL_INVALID_SAMPLER);
 #undef CLUTCH_HANDLE
+
+inline bool has_kind(const Handle* handle, ObjectKind kind) {
+  return handle && handle->dispatch.load(std::memory_order_relaxed) == dispatch_table() &&
+         handle->kind.load(std::memory_order_relaxed) == kind;
+}
 
 /// The object behind a handle. A null, foreign or wrong-type handle fails with `invalid`.
 template <class ClHandle, class Traits = HandleTraits<ClHandle>>
 typename Traits::Type& unwrap(ClHandle cl_handle, cl_int invalid = Traits::invalid) {
   auto* handle = reinterpret_cast<Handle*>(cl_handle);
-  require(handle && handle->dispatch.load(std::memory_order_relaxed) == dispatch_table() &&
-              handle->kind.load(std::memory_order_relaxed) == Traits::Type::object_kind,
-          invalid, "{} is not a {} of Clutch's", static_cast<const void*>(handle), Traits::name);
+  require(has_kind(handle, Traits::Type::object_kind), invalid, "{} is not a {} of Clutch's",
+          static_cast<const void*>(handle), Traits::name);
   return *static_cast<typename Traits::Type*>(handle);
 }
 
@@ -80,9 +86,14 @@ void retain(ClHandle handle) {
 }
 
 template <class ClHandle>
-void release(ClHandle handle) {
-  require(unwrap(handle).release_for_application(), HandleTraits<ClHandle>::invalid,
+void release(Object& object) {
+  require(object.release_for_application(), HandleTraits<ClHandle>::invalid,
           "the {} was released more often than it was retained", HandleTraits<ClHandle>::name);
+}
+
+template <class ClHandle>
+void release(ClHandle handle) {
+  release<ClHandle>(unwrap(handle));
 }
 
 }  // namespace clutch::api

@@ -7,20 +7,50 @@
 
 #include "entry.h"
 #include "entry_points.h"
-#include "handles.h"
+#include "image_handles.h"
+#include "program/sampler.h"
 
 namespace clutch::api {
 namespace {
 
+template <class ClHandle>
+ClHandle handle_at(const void* value) {
+  require(value != nullptr, CL_INVALID_ARG_VALUE, "arg_value is null");
+  ClHandle handle = nullptr;
+  std::memcpy(static_cast<void*>(&handle), value, sizeof(ClHandle));
+  return handle;
+}
+
 /// Null where the application passes a null pointer.
 Buffer* buffer_argument(const Kernel& kernel, const void* value) {
-  cl_mem handle = nullptr;
-  if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof(cl_mem));
+  cl_mem handle = value ? handle_at<cl_mem>(value) : nullptr;
   if (!handle) return nullptr;
   Buffer& buffer = unwrap(handle);
   require(&buffer.context() == &kernel.context(), CL_INVALID_MEM_OBJECT,
           "the buffer belongs to another context than the kernel");
   return &buffer;
+}
+
+void set_image(Kernel& kernel, cl_uint index, Image& image) {
+  const ArgumentInfo& argument = kernel.argument(index);
+  require(&image.context() == &kernel.context(), CL_INVALID_MEM_OBJECT,
+          "the image belongs to another context than the kernel");
+  require(image.shape().type == argument.image_type, CL_INVALID_MEM_OBJECT,
+          "argument {} is an {}, and the image has type {:#x}", index, argument.type_name,
+          image.shape().type);
+  const cl_mem_flags clash =
+      (argument.read ? CL_MEM_WRITE_ONLY : 0) | (argument.written ? CL_MEM_READ_ONLY : 0);
+  require((image.flags() & clash) == 0, CL_INVALID_ARG_VALUE,
+          "the image's flags forbid the access that argument {} declares", index);
+  kernel.set_value(index, &image.descriptor());
+  kernel.set_buffer(index, &image);
+}
+
+void set_sampler(Kernel& kernel, cl_uint index, const Sampler& sampler) {
+  require(&sampler.context() == &kernel.context(), CL_INVALID_SAMPLER,
+          "the sampler belongs to another context than the kernel");
+  const SamplerBits bits = sampler.bits();
+  kernel.set_value(index, &bits);
 }
 
 void set_argument(Kernel& kernel, cl_uint index, size_t size, const void* value) {
@@ -43,6 +73,13 @@ void set_argument(Kernel& kernel, cl_uint index, size_t size, const void* value)
     case ArgumentInfo::Kind::constant_pointer:
       require_size(sizeof(cl_mem));
       return kernel.set_buffer(index, buffer_argument(kernel, value));
+    case ArgumentInfo::Kind::image:
+      require_size(sizeof(cl_mem));
+      return set_image(kernel, index, unwrap_image(handle_at<cl_mem>(value)));
+    case ArgumentInfo::Kind::sampler:
+      require_size(sizeof(cl_sampler));
+      require(value != nullptr, CL_INVALID_SAMPLER, "arg_value is null");
+      return set_sampler(kernel, index, unwrap(handle_at<cl_sampler>(value)));
   }
 }
 

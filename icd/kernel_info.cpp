@@ -39,6 +39,7 @@ void answer(const Kernel& kernel, cl_kernel_info name, const InfoReply& reply) {
 cl_kernel_arg_address_qualifier address_qualifier(Kind kind) {
   switch (kind) {
     case Kind::global_pointer:
+    case Kind::image:
       return CL_KERNEL_ARG_ADDRESS_GLOBAL;
     case Kind::constant_pointer:
       return CL_KERNEL_ARG_ADDRESS_CONSTANT;
@@ -49,12 +50,18 @@ cl_kernel_arg_address_qualifier address_qualifier(Kind kind) {
   }
 }
 
+cl_kernel_arg_access_qualifier access_qualifier(const ArgumentInfo& argument) {
+  if (argument.kind != Kind::image) return CL_KERNEL_ARG_ACCESS_NONE;
+  if (!argument.written) return CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  return argument.read ? CL_KERNEL_ARG_ACCESS_READ_WRITE : CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+}
+
 void answer(const ArgumentInfo& argument, cl_kernel_arg_info name, const InfoReply& reply) {
   switch (name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
       return reply.value<cl_kernel_arg_address_qualifier>(address_qualifier(argument.kind));
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-      return reply.value<cl_kernel_arg_access_qualifier>(CL_KERNEL_ARG_ACCESS_NONE);
+      return reply.value<cl_kernel_arg_access_qualifier>(access_qualifier(argument));
     case CL_KERNEL_ARG_TYPE_NAME:
       return reply.string(argument.type_name);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:

@@ -1,7 +1,5 @@
 #include "rectangle.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 
 namespace clutch::api {
@@ -13,15 +11,6 @@ std::uint64_t multiply_add(std::uint64_t factor, std::uint64_t pitch, std::uint6
               !__builtin_add_overflow(result, offset, &result),
           CL_INVALID_VALUE, "the rectangle lies beyond any address");
   return result;
-}
-
-bool touches(Layout box, Extent extent, ByteRange bytes) {
-  if (bytes.end <= box.start) return false;
-  // Rows rise without overlap, so only the last that begins before the bytes end can reach them.
-  const std::uint64_t last = bytes.end - 1 - box.start;
-  const std::uint64_t z = std::min(last / box.slice_pitch, extent.slices - 1);
-  const std::uint64_t y = std::min((last - z * box.slice_pitch) / box.row_pitch, extent.rows - 1);
-  return box.row(y, z) + extent.width > bytes.begin;
 }
 
 }  // namespace
@@ -51,17 +40,13 @@ Layout checked_layout(const std::size_t* origin, Extent extent, std::size_t row_
   return {start, row_pitch, slice_pitch};
 }
 
-bool boxes_overlap(Layout first, Layout second, Extent extent) {
-  if (!first.span(extent).overlaps(second.span(extent))) return false;
-  if (first.start < second.start) std::swap(first, second);
-  // With equal pitches, every slice of the later box lies as its first does, or meets less.
-  const bool alike = first.row_pitch == second.row_pitch && first.slice_pitch == second.slice_pitch;
-  for (std::uint64_t z = 0; z < (alike ? 1 : extent.slices); ++z) {
-    for (std::uint64_t y = 0; y < extent.rows; ++y) {
-      if (touches(second, extent, ByteRange{0, extent.width}.shifted(first.row(y, z)))) return true;
-    }
-  }
-  return false;
+std::unique_ptr<Operation> checked_copy(Device& device, BufferBox destination, BufferBox source,
+                                        Extent extent) {
+  if (extent.width == 0) return nullptr;
+  require(&destination.buffer.storage() != &source.buffer.storage() ||
+              !destination.in_storage(extent).overlaps(source.in_storage(extent)),
+          CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
+  return Copy::between(device, destination, source, extent);
 }
 
 }  // namespace clutch::api

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
-#include "mem/transfer.h"
+#include "queue/copy.h"
 
 /// The origins, regions and pitches of the clEnqueue*Rect calls.
 namespace clutch::api {
@@ -14,7 +15,8 @@ Extent checked_extent(const std::size_t* region);
 Layout checked_layout(const std::size_t* origin, Extent extent, std::size_t row_pitch,
                       std::size_t slice_pitch);
 
-/// Whether two checked boxes of one size share a byte.
-bool boxes_overlap(Layout first, Layout second, Extent extent);
+/// Refuses boxes that overlap. Null if there is nothing to copy.
+std::unique_ptr<Operation> checked_copy(Device& device, BufferBox destination, BufferBox source,
+                                        Extent extent);
 
 }  // namespace clutch::api

@@ -1,3 +1,3 @@
-add_executable(bench-kernels own_rows.cpp library_rows.cpp)
+add_executable(bench-kernels own_rows.cpp image_rows.cpp library_rows.cpp)
 target_include_directories(bench-kernels PRIVATE ..)
 target_link_libraries(bench-kernels PRIVATE clutch_bench_main clutch_bench_opencl ${CMAKE_DL_LIBS})

@@ -213,6 +213,7 @@ std::vector<Row> all_rows() {
       {"histogram", "ms", "a count of bytes, with atomics in local memory", histogram},
       {"transcendental", "ms", "a series of sin, cos, exp, log, pow and sqrt", transcendental},
   };
+  std::ranges::move(image_rows(), std::back_inserter(rows));
   std::ranges::move(library_rows(), std::back_inserter(rows));
   return rows;
 }

@@ -86,6 +86,7 @@ class Workbench {
   cl::CommandQueue queue;
 };
 
+std::vector<Row> image_rows();
 /// CLBlast's and clFFT's kernels. A row is unsupported if its library is not installed.
 std::vector<Row> library_rows();
 

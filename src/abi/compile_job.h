@@ -17,6 +17,14 @@ struct EmbeddedHeader {
   std::string text;
 };
 
+/// Asks for one kernel alone, built for the image formats and samplers that it will be given.
+struct Specialization {
+  /// Empty for the whole program.
+  std::string kernel;
+  /// One for each argument: an image's format_code(), a sampler's bits, or zero.
+  std::vector<std::uint32_t> constants;
+};
+
 struct CompileJob {
   enum class Action : std::uint8_t {
     /// `source` to an executable.
@@ -39,6 +47,7 @@ struct CompileJob {
   std::vector<EmbeddedHeader> headers;
   /// Encoded ProgramBinary values.
   std::vector<std::string> inputs;
+  Specialization specialization;
 };
 
 /// A path that the preprocessor tried. A cached result holds while each is as it was.

@@ -12,7 +12,16 @@
 namespace clutch {
 
 struct ArgumentInfo {
-  enum class Kind : std::uint8_t { value, global_pointer, constant_pointer, local_pointer };
+  enum class Kind : std::uint8_t {
+    value,
+    global_pointer,
+    constant_pointer,
+    local_pointer,
+    image,
+    sampler,
+  };
+
+  bool is_image_or_sampler() const { return kind == Kind::image || kind == Kind::sampler; }
 
   Kind kind = Kind::value;
   /// Where it stands in the parameter block.
@@ -20,6 +29,11 @@ struct ArgumentInfo {
   std::uint32_t size = 0;
   /// False if the kernel provably never writes through this pointer.
   bool written = true;
+  /// For an image: its cl_mem_object_type, whether its qualifier lets the kernel read it, and
+  /// whether the code takes the texture that its Specialization offered.
+  std::uint32_t image_type = 0;
+  bool read = true;
+  bool textured = false;
 
   /// As clGetKernelArgInfo reports them.
   std::string name;
@@ -50,6 +64,8 @@ struct KernelInfo {
   /// Whether anything in it can tell how its range is cut into groups.
   bool sees_groups = true;
   bool prints = false;
+  /// Whether it has an image among its arguments.
+  bool takes_images = false;
 };
 
 /// Native code and what the runtime must know to launch it.

@@ -33,6 +33,9 @@ void fields(auto visit, const ArgumentInfo* /*type*/) {
   visit("offset", &ArgumentInfo::offset);
   visit("size", &ArgumentInfo::size);
   visit("written", &ArgumentInfo::written);
+  visit("image_type", &ArgumentInfo::image_type);
+  visit("read", &ArgumentInfo::read);
+  visit("textured", &ArgumentInfo::textured);
   visit("name", &ArgumentInfo::name);
   visit("type_name", &ArgumentInfo::type_name);
   visit("is_const", &ArgumentInfo::is_const);
@@ -52,6 +55,7 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("uniform_groups", &KernelInfo::uniform_groups);
   visit("sees_groups", &KernelInfo::sees_groups);
   visit("prints", &KernelInfo::prints);
+  visit("takes_images", &KernelInfo::takes_images);
 }
 
 void fields(auto visit, const PrintfArgument* /*type*/) {
@@ -84,6 +88,11 @@ void fields(auto visit, const EmbeddedHeader* /*type*/) {
   visit("text", &EmbeddedHeader::text);
 }
 
+void fields(auto visit, const Specialization* /*type*/) {
+  visit("kernel", &Specialization::kernel);
+  visit("constants", &Specialization::constants);
+}
+
 void fields(auto visit, const CompileJob* /*type*/) {
   visit("action", &CompileJob::action);
   visit("target", &CompileJob::target);
@@ -93,6 +102,7 @@ void fields(auto visit, const CompileJob* /*type*/) {
   visit("source_name", &CompileJob::source_name);
   visit("headers", &CompileJob::headers);
   visit("inputs", &CompileJob::inputs);
+  visit("specialization", &CompileJob::specialization);
 }
 
 void fields(auto visit, const IncludedFile* /*type*/) {

@@ -12,18 +12,22 @@ constexpr std::uint32_t version(std::uint32_t major, std::uint32_t minor = 0) {
 
 constexpr std::array common_extensions = std::to_array<LanguageOption>({
     {"cl_ext_float_atomics", version(1)},
+    {"cl_khr_3d_image_writes", version(1)},
     {"cl_khr_byte_addressable_store", version(1)},
+    {"cl_khr_depth_images", version(1)},
     {"cl_khr_extended_bit_ops", version(1)},
     {"cl_khr_fp16", version(1)},
     {"cl_khr_fp64", version(1)},
     {"cl_khr_global_int32_base_atomics", version(1)},
     {"cl_khr_global_int32_extended_atomics", version(1)},
+    {"cl_khr_image2d_from_buffer", version(1)},
     {"cl_khr_int64_base_atomics", version(1)},
     {"cl_khr_int64_extended_atomics", version(1)},
     {"cl_khr_integer_dot_product", version(2)},
     {"cl_khr_kernel_clock", version(1)},
     {"cl_khr_local_int32_base_atomics", version(1)},
     {"cl_khr_local_int32_extended_atomics", version(1)},
+    {"cl_khr_srgb_image_writes", version(1)},
     {"cl_khr_subgroup_ballot", version(1)},
     {"cl_khr_subgroup_clustered_reduce", version(1)},
     {"cl_khr_subgroup_extended_types", version(1)},
@@ -46,6 +50,7 @@ constexpr std::array nvidia_extensions = std::to_array<LanguageOption>({
 });
 
 constexpr std::array features = std::to_array<LanguageOption>({
+    {"__opencl_c_3d_image_writes", version(3)},
     {"__opencl_c_atomic_order_acq_rel", version(3)},
     {"__opencl_c_atomic_order_seq_cst", version(3)},
     {"__opencl_c_atomic_scope_device", version(3)},
@@ -65,6 +70,7 @@ constexpr std::array features = std::to_array<LanguageOption>({
     {"__opencl_c_ext_fp64_local_atomic_min_max", version(3)},
     {"__opencl_c_fp64", version(3)},
     {"__opencl_c_generic_address_space", version(3)},
+    {"__opencl_c_images", version(3)},
     {"__opencl_c_int64", version(3)},
     {"__opencl_c_integer_dot_product_input_4x8bit", version(3)},
     {"__opencl_c_integer_dot_product_input_4x8bit_packed", version(3)},
@@ -72,6 +78,7 @@ constexpr std::array features = std::to_array<LanguageOption>({
     {"__opencl_c_kernel_clock_scope_sub_group", version(3)},
     {"__opencl_c_kernel_clock_scope_work_group", version(3)},
     {"__opencl_c_program_scope_global_variables", version(3)},
+    {"__opencl_c_read_write_images", version(3)},
     {"__opencl_c_subgroups", version(3)},
     {"__opencl_c_work_group_collective_functions", version(3)},
 });

@@ -8,7 +8,8 @@
 /// HiddenArguments follows them.
 ///
 /// A global or constant pointer is a 64-bit address. A `__local` pointer is a 32-bit offset into
-/// the launch's dynamic local memory. Anything else is its bytes.
+/// the launch's dynamic local memory. Images and samplers are as image_descriptor.h says. Anything
+/// else is its bytes.
 namespace clutch {
 
 /// Dynamic local memory, and each `__local` argument in it, is aligned for a `long16`.

@@ -20,6 +20,7 @@ enum class ObjectKind : std::uint32_t {
   event,
   sampler,
   command_buffer,
+  image,
 };
 
 /// What an OpenCL handle points at. The loader needs the dispatch table first; the ICD fills it in

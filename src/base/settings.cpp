@@ -49,6 +49,13 @@ std::optional<bool> parse_identity(std::string_view text) {
   return text == "vendor";
 }
 
+std::optional<Specializing> parse_specializing(std::string_view text) {
+  if (text == "auto") return Specializing::when_worthwhile;
+  if (text == "always") return Specializing::always;
+  if (text == "never") return Specializing::never;
+  return std::nullopt;
+}
+
 template <class T>
 std::optional<T> read(const char* name, std::optional<T> (*parse)(std::string_view),
                       std::string_view expected) {
@@ -93,6 +100,8 @@ const Settings& settings() {
       .memory_limit = read("CLUTCH_MEMORY_LIMIT", parse_size, "a size such as 512M or 4G"),
       .cache_dir = cache_dir(),
       .vendor_identity = read("CLUTCH_IDENTITY", parse_identity, "clutch or vendor") == true,
+      .specializing = read("CLUTCH_SPECIALIZE", parse_specializing, "auto, always or never")
+                          .value_or(Specializing::when_worthwhile),
   };
   return instance;
 }

@@ -8,6 +8,9 @@
 
 namespace clutch {
 
+/// When a kernel gets a build of its own for the image formats and samplers that it is given.
+enum class Specializing : std::uint8_t { when_worthwhile, always, never };
+
 /// The CLUTCH_* environment variables, read once. A value that makes no sense is logged, and the
 /// default stands.
 struct Settings {
@@ -21,6 +24,8 @@ struct Settings {
   std::string cache_dir;
   /// CLUTCH_IDENTITY=vendor.
   bool vendor_identity = false;
+  /// CLUTCH_SPECIALIZE.
+  Specializing specializing = Specializing::when_worthwhile;
 };
 
 const Settings& settings();

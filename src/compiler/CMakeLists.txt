@@ -19,6 +19,7 @@ add_executable(clutch-cc
   passes/call_graph.cpp
   passes/constant_space.cpp
   passes/constant_tables.cpp
+  passes/images.cpp
   passes/kernel_entry.cpp
   passes/kernel_info.cpp
   passes/multiply_adds.cpp

@@ -174,7 +174,7 @@ void add_language(std::vector<std::string>& arguments, TargetFamily family, std:
   };
   for (const LanguageOption& extension : language_extensions(family)) enable(extension, true);
   for (const LanguageOption& feature : language_features(family)) enable(feature, version >= 200);
-  arguments.push_back(enabled);
+  arguments.insert(arguments.end(), {enabled, "-D__IMAGE_SUPPORT__=1"});
 }
 
 std::vector<std::string> clang_arguments(const CompileJob& job, const Options& options,

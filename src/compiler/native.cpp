@@ -8,6 +8,7 @@
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/argument_access.h"
 #include "compiler/passes/call_graph.h"
+#include "compiler/passes/images.h"
 #include "compiler/passes/kernel_info.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/passes/printf.h"
@@ -134,6 +135,7 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
                         .optimization_level = options.optimization_level,
                         .verbose = options.verbose};
   choose_variant(module, executable);
+  keep_specialized_kernel(module, job.specialization);
   for (const Function& function : module) {
     if (is_kernel(function)) executable.kernels.push_back(describe_kernel(function));
   }
@@ -145,9 +147,11 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
   expand_small_powers(module);
   add_builtins(module, backend, executable.variant, options);
   mark_printing_kernels(module, executable.kernels);
+  settle_image_code(module, job.specialization);
   backend.adapt(module, options);
   inline_into_kernels(module, backend.machine());
   rename_internal_symbols(module);
+  lower_image_arguments(module, backend.machine(), executable.kernels, job.specialization);
 
   for (KernelInfo& info : executable.kernels) {
     Function& kernel = *module.getFunction(info.name);

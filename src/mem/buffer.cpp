@@ -22,12 +22,14 @@ Buffer::Buffer(Context& context, cl_mem_flags flags, std::uint64_t size, void* h
       window_{0, size},
       properties_(std::move(properties)) {}
 
-Buffer::Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window)
+Buffer::Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window,
+               std::vector<cl_mem_properties> properties)
     : Object(object_kind),
       context_(parent.context_),
       parent_(parent),
       flags_(flags),
-      window_(window) {}
+      window_(window),
+      properties_(std::move(properties)) {}
 
 Buffer::~Buffer() { storage().mappings().remove_all(*this); }
 

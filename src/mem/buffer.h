@@ -26,7 +26,8 @@ class Buffer : public Object {
   Buffer(Context& context, cl_mem_flags flags, std::uint64_t size, void* host_ptr,
          std::vector<cl_mem_properties> properties);
   /// `flags` includes what it inherits.
-  Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window);
+  Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window,
+         std::vector<cl_mem_properties> properties = {});
   ~Buffer() override;
 
   Context& context() const { return *context_; }
@@ -35,7 +36,7 @@ class Buffer : public Object {
   /// Its bytes within the storage.
   ByteRange window() const { return window_; }
   Buffer* parent() const { return parent_.get(); }
-  Storage& storage() const { return parent_ ? *parent_->storage_ : *storage_; }
+  Storage& storage() const { return parent_ ? parent_->storage() : *storage_; }
   const std::vector<cl_mem_properties>& properties() const { return properties_; }
   DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
   /// Expires with the buffer, for a kernel, which must not keep its arguments alive.

@@ -7,22 +7,41 @@
 namespace clutch {
 
 void MappingTable::add(std::shared_ptr<const Mapping> mapping) {
-  const ByteRange range = mapping->range;
+  const Box box = mapping->box;
+  const ByteRange range = box.span();
   const bool uploads = mapping->uploads();
-  const void* pointer = mapping->pointer;
+  const void* pointer = mapping->pointer();
   Table entry{{pointer, std::move(mapping)}};
   const std::lock_guard lock(mutex_);
   if (uploads) {
-    const auto next = written_.upper_bound(range.begin);
-    require(next == written_.end() || next->second >= range.end, CL_INVALID_OPERATION,
+    require(!is_mapped_for_writing(box), CL_INVALID_OPERATION,
             "some of bytes {}..{} are already mapped for writing", range.begin, range.end);
-    written_.emplace(range.end, range.begin);
+    if (box.has_gaps()) {
+      ++written_with_gaps_;
+    } else {
+      written_.emplace(range.end, range.begin);
+    }
   }
   by_pointer_.merge(entry);
 }
 
+bool MappingTable::is_mapped_for_writing(const Box& box) const {
+  if (box.has_gaps() || written_with_gaps_ > 0) {
+    return std::ranges::any_of(by_pointer_, [&](const auto& entry) {
+      return entry.second->uploads() && entry.second->box.overlaps(box);
+    });
+  }
+  const auto next = written_.upper_bound(box.span().begin);
+  return next != written_.end() && next->second < box.span().end;
+}
+
 MappingTable::Table::iterator MappingTable::erase(Table::iterator entry) {
-  if (entry->second->uploads()) written_.erase(entry->second->range.end);
+  const Mapping& mapping = *entry->second;
+  if (mapping.uploads() && mapping.box.has_gaps()) {
+    --written_with_gaps_;
+  } else if (mapping.uploads()) {
+    written_.erase(mapping.box.span().end);
+  }
   return by_pointer_.erase(entry);
 }
 
@@ -42,7 +61,7 @@ std::shared_ptr<const Mapping> MappingTable::take(const Buffer& buffer, const vo
 
 void MappingTable::remove(const Mapping& mapping) noexcept {
   const std::lock_guard lock(mutex_);
-  const auto [first, last] = by_pointer_.equal_range(mapping.pointer);
+  const auto [first, last] = by_pointer_.equal_range(mapping.pointer());
   const auto entry =
       std::find_if(first, last, [&](auto& it) { return it.second.get() == &mapping; });
   if (entry != last) erase(entry);

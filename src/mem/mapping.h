@@ -7,7 +7,7 @@
 #include <memory>
 #include <mutex>
 
-#include "mem/byte_range.h"
+#include "mem/box.h"
 #include "mem/host_memory.h"
 
 namespace clutch {
@@ -16,17 +16,19 @@ class Buffer;
 
 /// One mapped region. The table and the map and unmap commands share it.
 struct Mapping {
-  /// The buffer or sub-buffer that was mapped.
+  /// The buffer, sub-buffer or image that was mapped.
   const Buffer* buffer;
   /// Within the storage.
-  ByteRange range;
+  Box box;
   cl_map_flags flags;
   /// Holds the bytes if the buffer has no host side of its own.
   HostMemory staging;
-  std::byte* pointer;
+  /// It starts at the address that the application is given.
+  Layout host;
   /// Set under the scheduler's lock if the map command fails. Its bytes are then not the buffer's.
   mutable bool failed = false;
 
+  std::byte* pointer() const { return host_pointer(host.start); }
   bool downloads() const { return (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0; }
   bool uploads() const { return flags != CL_MAP_READ; }
 };
@@ -47,12 +49,14 @@ class MappingTable {
  private:
   using Table = std::multimap<const void*, std::shared_ptr<const Mapping>>;
 
+  bool is_mapped_for_writing(const Box& box) const;
   Table::iterator erase(Table::iterator entry);
 
   mutable std::mutex mutex_;
   Table by_pointer_;
-  /// The beginning of each range mapped for writing, by its end.
+  /// The beginning of each range mapped for writing, by its end. Boxes with gaps are only counted.
   std::map<std::uint64_t, std::uint64_t> written_;
+  std::size_t written_with_gaps_ = 0;
 };
 
 }  // namespace clutch

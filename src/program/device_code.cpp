@@ -5,6 +5,7 @@
 
 #include "base/align.h"
 #include "base/error.h"
+#include "program/specializations.h"
 
 namespace clutch {
 namespace {
@@ -34,10 +35,19 @@ const KernelCode& Module::kernel(std::size_t index) {
   return code;
 }
 
+std::uint32_t registers_for_group(const DeviceProperties& device, std::uint64_t group_size) {
+  if (!device.nvidia) return 0;
+  // Registers are granted in eights, and to four warps at a time.
+  return align_down(device.nvidia->registers_per_block / align_up(group_size, 128), 8);
+}
+
 DeviceCode::DeviceCode(Device& device, std::shared_ptr<const Binary> binary, std::string& log)
     : device_(device),
       binary_(std::move(binary)),
-      built_(device.driver(), native_code(binary_), log) {}
+      built_(device.driver(), native_code(binary_), log),
+      specializations_(std::make_unique<Specializations>(device, binary_, executable())) {}
+
+DeviceCode::~DeviceCode() = default;
 
 std::optional<std::size_t> DeviceCode::find(std::string_view name) const {
   const std::vector<KernelInfo>& kernels = executable().kernels;
@@ -90,10 +100,7 @@ std::uint32_t DeviceCode::register_limit_for(Module& general) {
       promised = std::max(promised, fast_size);
     }
   }
-  const std::optional<NvidiaProperties>& nvidia = device_.properties().nvidia;
-  if (promised == 0 || !nvidia) return 0;
-  // Registers are granted in eights, and to four warps at a time.
-  return align_down(nvidia->registers_per_block / align_up(promised, 128), 8);
+  return promised == 0 ? 0 : registers_for_group(device_.properties(), promised);
 }
 
 }  // namespace clutch

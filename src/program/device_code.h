@@ -42,11 +42,17 @@ class Module {
   ModuleHandle handle_;
 };
 
+/// The limit on registers under which groups of this size can run, or zero if there is none to set.
+std::uint32_t registers_for_group(const DeviceProperties& device, std::uint64_t group_size);
+
+class Specializations;
+
 /// A built program on one device. Its kernels and their launches share it. Any thread may use it.
 class DeviceCode : public RefCounted {
  public:
   /// Loads the binary's native code, so that code that the driver rejects fails the build.
   DeviceCode(Device& device, std::shared_ptr<const Binary> binary, std::string& log);
+  ~DeviceCode() override;
 
   Device& device() const { return device_; }
   const Executable& executable() const { return built_.executable(); }
@@ -59,6 +65,7 @@ class DeviceCode : public RefCounted {
   const KernelCode& kernel(std::size_t index);
   /// The variant that takes any range. The program's first call may run the compiler.
   const KernelCode& general_kernel(std::size_t index);
+  Specializations& specializations() const { return *specializations_; }
 
  private:
   std::unique_ptr<Module> load_general();
@@ -69,6 +76,7 @@ class DeviceCode : public RefCounted {
   std::mutex mutex_;
   Module built_;
   std::unique_ptr<Module> general_;
+  std::unique_ptr<Specializations> specializations_;
 };
 
 }  // namespace clutch

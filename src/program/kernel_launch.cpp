@@ -80,6 +80,7 @@ KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range)
     code_ = &program_->general_kernel(instance->index);
   }
   pack_arguments(kernel, *code_->info);
+  if (code_->info->takes_images) specialize(kernel, instance->index, range, local_size);
   if (code_->info->prints) {
     printf_ = std::make_unique<PrintfOutput>(kernel.context(), device, *code_->executable);
   }
@@ -126,8 +127,8 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
       put(argument.offset, static_cast<std::uint32_t>(layout.place(pointer.local_size)));
     } else if (Buffer* buffer = pointer.buffer) {
       require(!pointer.lifeline.expired(), CL_INVALID_KERNEL_ARGS,
-              "argument {} ({}) of kernel '{}' is a buffer that has been released", index - 1,
-              argument.name, variant.name);
+              "argument {} ({}) of kernel '{}' is a memory object that has been released",
+              index - 1, argument.name, variant.name);
       buffers_.push_back({*buffer, argument.written && buffer->kernels_may_write()});
       put(argument.offset, buffer->address_on(device));
     }

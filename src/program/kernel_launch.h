@@ -54,6 +54,9 @@ class KernelLaunch {
   /// Returns whether the fast variant can run the range.
   bool cut_into_launches(const NDRange& range, const Sizes& local_size, const KernelInfo& kernel);
   void pack_arguments(const Kernel& kernel, const KernelInfo& variant);
+  /// Moves to a build for the images' formats and the samplers, if there is one.
+  void specialize(const Kernel& kernel, std::size_t index, const NDRange& range,
+                  const Sizes& local_size);
   void pack_hidden_arguments(const NDRange& range, const Sizes& local_size);
 
   GridLaunch grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const;

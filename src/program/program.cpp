@@ -25,7 +25,8 @@ bool same_signature(const KernelInfo& one, const KernelInfo& other) {
   return one.hidden_offset == other.hidden_offset &&
          std::ranges::equal(one.arguments, other.arguments, [](const auto& a, const auto& b) {
            return a.kind == b.kind && a.offset == b.offset && a.size == b.size &&
-                  a.type_name == b.type_name;
+                  a.type_name == b.type_name && a.read == b.read &&
+                  (a.kind != ArgumentInfo::Kind::image || a.written == b.written);
          });
 }
 

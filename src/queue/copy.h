@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "mem/box.h"
 #include "mem/pinning.h"
 #include "mem/transfer.h"
 #include "program/row_copy.h"
@@ -12,6 +13,8 @@ namespace clutch {
 
 /// A box in a buffer. Its layout starts at an offset from the buffer's first byte.
 struct BufferBox {
+  Box in_storage(Extent extent) const { return {layout.shifted(buffer.window().begin), extent}; }
+
   Buffer& buffer;
   Layout layout;
 };

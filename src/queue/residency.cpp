@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "queue/copy.h"
-
 namespace clutch {
 namespace {
 
@@ -11,12 +9,17 @@ namespace {
 std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
                                  std::shared_ptr<const Mapping> mapping, bool reads, bool writes) {
   auto operation = std::make_unique<Operation>();
-  if (buffer.storage().maps_in_place()) {
-    operation->accesses.push_back({buffer, mapping->range, on_host, reads, writes});
+  Storage& storage = buffer.storage();
+  const Box& box = mapping->box;
+  // Coherence knows only ranges, and the gaps of a box may change while it is mapped. So a box with
+  // gaps is copied, even if that is to and from its own place in the host copy.
+  if (storage.maps_in_place() && (!box.has_gaps() || storage.coherence().has_one_copy())) {
+    operation->accesses.push_back({buffer, box.span(), on_host, reads, writes});
   } else if (reads || writes) {
-    const BufferBox box{buffer, {mapping->range.begin - buffer.window().begin}};
-    operation = (reads ? Copy::read : Copy::write)(device, box, {address_of(mapping->pointer)},
-                                                   {mapping->range.size()});
+    Layout layout = box.layout;
+    layout.start -= buffer.window().begin;
+    operation =
+        (reads ? Copy::read : Copy::write)(device, {buffer, layout}, mapping->host, box.extent);
   }
   operation->mapping = std::move(mapping);
   return operation;
@@ -24,15 +27,15 @@ std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
 
 }  // namespace
 
-std::shared_ptr<const Mapping> make_mapping(Device& device, Buffer& buffer, ByteRange range,
+std::shared_ptr<const Mapping> make_mapping(Device& device, BufferBox box, Extent extent,
                                             cl_map_flags flags) {
-  Storage& storage = buffer.storage();
-  Mapping mapping{.buffer = &buffer, .range = range.shifted(buffer.window().begin), .flags = flags};
+  Storage& storage = box.buffer.storage();
+  Mapping mapping{.buffer = &box.buffer, .box = box.in_storage(extent), .flags = flags};
   if (storage.maps_in_place()) {
-    mapping.pointer = storage.host_copy() + mapping.range.begin;
+    mapping.host = mapping.box.layout.shifted(address_of(storage.host_copy()));
   } else {
-    mapping.staging = HostMemory::pinned(storage.memory(), device, range.size());
-    mapping.pointer = mapping.staging.data();
+    mapping.staging = HostMemory::pinned(storage.memory(), device, extent.bytes());
+    mapping.host = packed_on_host(address_of(mapping.staging.data()), extent).layout;
   }
   return std::make_shared<const Mapping>(std::move(mapping));
 }

@@ -5,13 +5,13 @@
 #include <memory>
 #include <span>
 
-#include "queue/operation.h"
+#include "queue/copy.h"
 
 /// The commands that choose where a buffer's bytes are: map, unmap and migrate.
 namespace clutch {
 
-/// Prepares the memory for a map of `range`, which is within the buffer.
-std::shared_ptr<const Mapping> make_mapping(Device& device, Buffer& buffer, ByteRange range,
+/// Prepares the memory for a map of a box that is within its buffer.
+std::shared_ptr<const Mapping> make_mapping(Device& device, BufferBox box, Extent extent,
                                             cl_map_flags flags);
 
 std::unique_ptr<Operation> map_operation(Device& device, Buffer& buffer,

@@ -64,9 +64,6 @@ TEST_CASE_METHOD(Fixture, "Null handles and those of the wrong type get their co
 }
 
 TEST_CASE_METHOD(Fixture, "Absent features give the codes for a missing optional feature") {
-  const cl_image_format format{CL_RGBA, CL_FLOAT};
-  CHECK(refusal(clCreateImage2D, context, 0, &format, 4, 4, 0, nullptr) == CL_INVALID_OPERATION);
-  CHECK(refusal(clCreateSamplerWithProperties, context, nullptr) == CL_INVALID_OPERATION);
   CHECK(refusal(clCreatePipe, context, 0, 4, 4, nullptr) == CL_INVALID_OPERATION);
   CHECK(refusal(clCreateProgramWithIL, context, "spir", 4) == CL_INVALID_OPERATION);
   CHECK(refusal(clCreateFromGLBuffer, context, 0, 1) == CL_INVALID_CONTEXT);
@@ -79,8 +76,6 @@ TEST_CASE_METHOD(Fixture, "Absent features give the codes for a missing optional
   cl_uint count = 1;
   const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   CHECK(clCreateSubDevices(device, equally, 0, nullptr, &count) == CL_INVALID_VALUE);
-  ok(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE2D, 0, nullptr, &count));
-  CHECK(count == 0);
 }
 
 TEST_CASE_METHOD(Fixture, "child: a bad query", "[.child]") {

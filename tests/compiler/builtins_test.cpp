@@ -1,3 +1,4 @@
+#include <map>
 #include <sstream>
 
 #include "abi/language.h"
@@ -49,17 +50,24 @@ std::vector<Declaration> advertised_builtins(TargetFamily family, const std::str
   std::istringstream lines(dump.output);
   for (std::string line; std::getline(lines, line);) {
     if (line.compare(1, 13, "-FunctionDecl") != 0 || count(line, " implicit ") != 0) continue;
-    if (count(line, "image") == 0) builtins.push_back(parse_declaration(line));
+    builtins.push_back(parse_declaration(line));
   }
   return builtins;
 }
 
-std::string call_to(const Declaration& builtin) {
+std::string call_to(const Declaration& builtin, std::map<std::string, std::string>& opaque) {
   std::string variables;
   std::string arguments;
   for (std::size_t index = 0; index < builtin.parameters.size(); ++index) {
-    variables += format("{} a{}; ", builtin.parameters[index], index);
-    arguments += format("{}a{}", index == 0 ? "" : ", ", index);
+    const std::string& type = builtin.parameters[index];
+    if (index > 0) arguments += ", ";
+    if (count(type, "image") + count(type, "sampler") > 0) {
+      // Only a function's arguments can have these types.
+      arguments += opaque.emplace(type, format("given{}", opaque.size())).first->second;
+    } else {
+      variables += format("{} a{}; ", type, index);
+      arguments += format("a{}", index);
+    }
   }
   return format("{{ {}{}({}); }}\n", variables, builtin.name, arguments);
 }
@@ -78,9 +86,12 @@ TEST_CASE("every builtin that we advertise links") {
     source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
   // Only the optimiser knows that the condition is false. So the calls must link, but the test
   // does not wait for their code.
-  source += "void all_builtins() {\n";
-  for (const Declaration& builtin : builtins) source += call_to(builtin);
-  source += "}\nkernel void k() { if (get_local_id(3) != 0) all_builtins(); }";
+  std::map<std::string, std::string> opaque;
+  std::string calls;
+  for (const Declaration& builtin : builtins) calls += call_to(builtin, opaque);
+  source += "kernel void k(int first";
+  for (const auto& [type, name] : opaque) source += format(", {} {}", type, name);
+  source += ") { if (get_local_id(3) != 0) {\n" + calls + "} }";
   CAPTURE(version);
   CHECK(executable_of(build_job(processor, source, "-w -cl-std=" + version)).kernels.size() == 1);
 }

@@ -74,8 +74,8 @@ TEST_CASE("the macros say what the device is") {
   CHECK_FALSE(holds("__NVPTX__ || __NV_CL_C_VERSION || cl_nv_pragma_unroll", ""));
   CHECK(holds("__NV_CL_C_VERSION && cl_nv_pragma_unroll && !__CUDA_ARCH__", "", "sm_90"));
   for (const std::string& processor : each_family()) {
-    CHECK_FALSE(holds("__IMAGE_SUPPORT__ || __opencl_c_images || __opencl_c_pipes", "-cl-std=CL3.0",
-                      processor));
+    CHECK(holds("__IMAGE_SUPPORT__ && __opencl_c_images && !__opencl_c_pipes", "-cl-std=CL3.0",
+                processor));
   }
 }
 
@@ -141,8 +141,6 @@ TEST_CASE("what cannot run is a build error that names it") {
       {"int missing(int); kernel void k(global int* p) { *p = missing(1); }", "'missing'"},
       {"extern constant int far; kernel void k(global int* p) { *p = far; }", "'far'"},
       {"int f(int n) { return n ? f(n - 1) : 0; } kernel void k() { f(3); }", "'f' is recursive"},
-      {"kernel void k(read_only image2d_t picture) {}", "image"},
-      {"kernel void k(sampler_t how) {}", "sampler"},
       {"typedef struct { int a[1024]; } S; kernel void k(S s) {}", "4096 bytes"},
   }));
   const std::string processor = GENERATE(from_range(each_family()));

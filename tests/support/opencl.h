@@ -58,6 +58,7 @@ using Queue = Owned<cl_command_queue, clReleaseCommandQueue>;
 using Buffer = Owned<cl_mem, clReleaseMemObject>;
 using Program = Owned<cl_program, clReleaseProgram>;
 using Kernel = Owned<cl_kernel, clReleaseKernel>;
+using Sampler = Owned<cl_sampler, clReleaseSampler>;
 using Event = Owned<cl_event, clReleaseEvent>;
 
 /// Calls a function whose last parameter is `errcode_ret`, and throws if it fails:
@@ -116,6 +117,10 @@ void set_argument(cl_kernel kernel, cl_uint index, const T& value) {
 
 inline void set_argument(cl_kernel kernel, cl_uint index, const Buffer& buffer) {
   set_argument(kernel, index, buffer.get());
+}
+
+inline void set_argument(cl_kernel kernel, cl_uint index, const Sampler& sampler) {
+  set_argument(kernel, index, sampler.get());
 }
 
 inline void set_argument(cl_kernel kernel, cl_uint index, Local local) {

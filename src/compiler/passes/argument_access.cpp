@@ -42,6 +42,7 @@ bool may_be_written(const Argument& pointer) {
 
 void find_written_arguments(const Function& kernel, KernelInfo& info) {
   for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
+    if (described.kind == Kind::image) continue;
     described.written = described.kind == Kind::local_pointer ||
                         (described.kind == Kind::global_pointer && may_be_written(argument));
   }

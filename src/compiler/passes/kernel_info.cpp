@@ -1,9 +1,11 @@
 #include "compiler/passes/kernel_info.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
+#include "abi/image_descriptor.h"
 #include "base/align.h"
 #include "compiler/build_error.h"
 
@@ -55,34 +57,54 @@ std::string attributes_of(const Function& kernel) {
 
 std::uint64_t size_of(const Argument& argument, Kind kind) {
   if (kind == Kind::local_pointer) return sizeof(std::uint32_t);
+  if (kind == Kind::image) return sizeof(ImageDescriptor);
+  if (kind == Kind::sampler) return sizeof(SamplerBits);
   Type* type = argument.hasByValAttr() || argument.hasByRefAttr()
                    ? argument.getPointeeInMemoryValueType()
                    : argument.getType();
   return argument.getParent()->getDataLayout().getTypeAllocSize(type);
 }
 
+/// Zero for any other type.
+cl_mem_object_type image_type_named(StringRef type) {
+  return StringSwitch<cl_mem_object_type>(type)
+      .Case("image1d_t", CL_MEM_OBJECT_IMAGE1D)
+      .Case("image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER)
+      .Case("image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY)
+      .Cases({"image2d_t", "image2d_depth_t"}, CL_MEM_OBJECT_IMAGE2D)
+      .Cases({"image2d_array_t", "image2d_array_depth_t"}, CL_MEM_OBJECT_IMAGE2D_ARRAY)
+      .Case("image3d_t", CL_MEM_OBJECT_IMAGE3D)
+      .Default(0);
+}
+
 ArgumentInfo describe_argument(const Argument& argument) {
   const Function& kernel = *argument.getParent();
+  const StringRef base_type = text_of(argument, "kernel_arg_base_type");
+  const StringRef access = text_of(argument, "kernel_arg_access_qual");
+  const cl_mem_object_type image_type = image_type_named(base_type);
   // The metadata numbers the spaces as SPIR does.
   constexpr std::array kinds = {Kind::value, Kind::global_pointer, Kind::constant_pointer,
                                 Kind::local_pointer};
-  const Kind kind =
+  Kind kind =
       kinds.at(number_at(*kernel.getMetadata("kernel_arg_addr_space"), argument.getArgNo()));
+  if (image_type != 0) kind = Kind::image;
+  if (base_type == "sampler_t") kind = Kind::sampler;
   const StringRef qualifiers = text_of(argument, "kernel_arg_type_qual");
   ArgumentInfo info{.kind = kind,
                     .size = static_cast<std::uint32_t>(size_of(argument, kind)),
+                    .written = access != "read_only",
+                    .image_type = image_type,
+                    .read = access != "write_only",
                     .name = text_of(argument, "kernel_arg_name").str(),
                     .type_name = text_of(argument, "kernel_arg_type").str(),
                     .is_const = qualifiers.contains("const"),
                     .is_restrict = qualifiers.contains("restrict"),
                     .is_volatile = qualifiers.contains("volatile")};
 
-  const StringRef base_type = text_of(argument, "kernel_arg_base_type");
-  if (text_of(argument, "kernel_arg_access_qual") != "none" || base_type == "sampler_t" ||
-      base_type == "queue_t") {
+  if ((access != "none" && kind != Kind::image) || base_type == "queue_t") {
     reject(
-        "kernel '{}' takes the {} '{}', but this device has no images, samplers, pipes or "
-        "device queues",
+        "kernel '{}' takes the {} '{}', but this device has no pipes, device queues or multisample "
+        "images",
         kernel.getName().str(), info.type_name, info.name);
   }
   if (info.size == 0) {
@@ -108,6 +130,7 @@ KernelInfo describe_kernel(const Function& kernel) {
     ArgumentInfo& described = info.arguments.emplace_back(describe_argument(argument));
     described.offset = align_up(end, parameter_alignment(described.size));
     end = std::uint64_t{described.offset} + described.size;
+    info.takes_images |= described.kind == Kind::image;
   }
   constexpr std::uint64_t room = max_parameter_block - sizeof(HiddenArguments);
   if (end > room) {

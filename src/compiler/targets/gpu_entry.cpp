@@ -37,6 +37,7 @@ Constant* dynamic_local_memory(Module& module) {
 }
 
 bool is_passed_directly(const Argument& argument, const ArgumentInfo& info) {
+  if (info.kind == Kind::image) return false;
   return info.kind != Kind::value || argument.getType()->isIntegerTy() ||
          argument.getType()->isFloatingPointTy();
 }
@@ -51,7 +52,7 @@ class EntrySignature {
       add_bytes(info.size, parameter_alignment(info.size));
     } else if (info.kind == Kind::local_pointer) {
       add(Type::getInt32Ty(context_), AttrBuilder(context_));
-    } else if (info.kind == Kind::value) {
+    } else if (info.kind == Kind::value || info.kind == Kind::sampler) {
       add(argument.getType(), AttrBuilder(context_));
     } else {
       add(argument.getType(), pointer_attributes(argument, info, variant));

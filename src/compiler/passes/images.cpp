@@ -1,0 +1,154 @@
+#include "compiler/passes/images.h"
+
+#include <llvm/Analysis/ConstantFolding.h>
+
+#include <functional>
+
+#include "abi/image_descriptor.h"
+#include "compiler/build_error.h"
+#include "compiler/passes/call_graph.h"
+#include "compiler/passes/kernel_entry.h"
+#include "compiler/targets/llvm_pipeline.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+using Kind = ArgumentInfo::Kind;
+
+/// As builtins/images.h numbers them. The two share the descriptor's last field.
+constexpr unsigned format_field = 6;
+constexpr unsigned texture_field = 7;
+constexpr const char* field_function = "__clutch_descriptor_field";
+
+StructType* descriptor_type(LLVMContext& context) {
+  static_assert(offsetof(ImageDescriptor, format) == 22 && sizeof(ImageDescriptor) == 24);
+  Type* pitch = Type::getInt32Ty(context);
+  Type* size = Type::getInt16Ty(context);
+  return StructType::get(Type::getInt64Ty(context), pitch, pitch, size, size, size, size);
+}
+
+/// An empty function like `kernel`, whose images and samplers have their real types.
+Function& retyped(Function& kernel, const KernelInfo& info) {
+  LLVMContext& context = kernel.getContext();
+  SmallVector<Type*> types(kernel.getFunctionType()->params());
+  AttributeList attributes = kernel.getAttributes();
+  for (const auto [index, argument] : enumerate(info.arguments)) {
+    if (!argument.is_image_or_sampler()) continue;
+    types[index] = Type::getIntNTy(context, 8 * sizeof(SamplerBits));
+    if (argument.kind == Kind::image) types[index] = descriptor_type(context);
+    attributes = attributes.removeParamAttributes(context, index);
+  }
+  Function& function = *Function::Create(FunctionType::get(kernel.getReturnType(), types, false),
+                                         kernel.getLinkage(), "", kernel.getParent());
+  function.setCallingConv(kernel.getCallingConv());
+  function.setAttributes(attributes);
+  return function;
+}
+
+/// In the kernel's code, an image is a number: its place among the arguments. The number is known
+/// here unless the program chooses between images as it runs.
+Value* descriptor_field(Builder& builder, CallInst& call, const KernelInfo& info,
+                        ArrayRef<std::uint32_t> constants) {
+  Value* number = call.getArgOperand(0);
+  if (auto* instruction = dyn_cast<Instruction>(number)) {
+    if (Constant* known = ConstantFoldInstruction(instruction, call.getDataLayout()))
+      number = known;
+  }
+  const unsigned field = cast<ConstantInt>(call.getArgOperand(1))->getZExtValue();
+  const auto field_of = [&](unsigned index) -> Value* {
+    if (field == format_field && !constants.empty()) return builder.getInt64(constants[index]);
+    if (field == texture_field && (constants.empty() || !(constants[index] & texture_offered))) {
+      return builder.getInt64(0);
+    }
+    Value* descriptor = call.getFunction()->getArg(index);
+    return builder.CreateZExt(builder.CreateExtractValue(descriptor, std::min(field, format_field)),
+                              call.getType());
+  };
+  Value* answer = nullptr;
+  for (const auto [index, argument] : enumerate(info.arguments)) {
+    if (argument.kind != Kind::image) continue;
+    Value* chosen = builder.CreateICmpEQ(number, builder.getInt64(index + 1));
+    if (chosen == builder.getFalse()) continue;
+    answer = answer ? builder.CreateSelect(chosen, field_of(index), answer) : field_of(index);
+  }
+  // The code of a kernel with no images can still name one, where it never runs.
+  return answer ? answer : builder.getInt64(0);
+}
+
+void lower_kernel(Function& kernel, const KernelInfo& info, ArrayRef<std::uint32_t> constants) {
+  Function& lowered = retyped(kernel, info);
+  move_body(kernel, lowered);
+  Builder builder(&*lowered.getEntryBlock().begin());
+  for (const auto [index, described] : enumerate(info.arguments)) {
+    Argument& old = *kernel.getArg(index);
+    Value* value = lowered.getArg(index);
+    if (described.kind == Kind::image) value = builder.getInt64(index + 1);
+    if (described.kind == Kind::sampler && !constants.empty()) {
+      value = builder.getInt32(constants[index]);
+    }
+    if (described.is_image_or_sampler()) value = builder.CreateIntToPtr(value, old.getType());
+    old.replaceAllUsesWith(value);
+  }
+  replace_calls(lowered, field_function, [&](Builder& at, CallInst& call) {
+    return descriptor_field(at, call, info, constants);
+  });
+  lowered.takeName(&kernel);
+  kernel.eraseFromParent();
+}
+
+/// Only those that are still read once the samplers have decided each branch.
+void find_used_textures(Module& module, TargetMachine& machine, KernelInfo& info) {
+  run_passes(module, machine, "function(sccp,early-cse,simplifycfg,adce)");
+  for (auto [argument, described] : zip(module.getFunction(info.name)->args(), info.arguments)) {
+    described.textured = described.kind == Kind::image && any_of(argument.users(), [](User* user) {
+                           const auto* field = dyn_cast<ExtractValueInst>(user);
+                           return field == nullptr || field->getIndices()[0] == format_field;
+                         });
+  }
+}
+
+}  // namespace
+
+void keep_specialized_kernel(Module& module, const Specialization& specialization) {
+  if (specialization.kernel.empty()) return;
+  const Function* kept = module.getFunction(specialization.kernel);
+  if (kept == nullptr || !is_kernel(*kept) || kept->arg_size() != specialization.constants.size()) {
+    reject("the specialization does not fit kernel '{}'", specialization.kernel);
+  }
+  for (Function& function : make_early_inc_range(module)) {
+    if (is_kernel(function) && &function != kept && function.use_empty())
+      function.eraseFromParent();
+  }
+}
+
+void settle_image_code(Module& module, const Specialization& specialization) {
+  fold_calls(module, "__clutch_specialized", !specialization.kernel.empty());
+  if (specialization.kernel.empty()) return;
+  for (Function& function : module) {
+    if (!function.getName().starts_with("__clutch_image_")) continue;
+    function.removeFnAttr(Attribute::NoInline);
+    function.addFnAttr(Attribute::AlwaysInline);
+  }
+}
+
+void lower_image_arguments(Module& module, TargetMachine& machine,
+                           MutableArrayRef<KernelInfo> kernels,
+                           const Specialization& specialization) {
+  for (KernelInfo& info : kernels) {
+    Function& kernel = *module.getFunction(info.name);
+    if (none_of(info.arguments, std::mem_fn(&ArgumentInfo::is_image_or_sampler)) &&
+        calls_to(kernel, field_function).empty()) {
+      continue;
+    }
+    if (info.name != specialization.kernel) {
+      lower_kernel(kernel, info, {});
+    } else {
+      lower_kernel(kernel, info, specialization.constants);
+      find_used_textures(module, machine, info);
+    }
+  }
+}
+
+}  // namespace clutch

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include "abi/compile_job.h"
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace clutch {
+
+/// Drops the other kernels, if the job names one.
+void keep_specialized_kernel(llvm::Module& module, const Specialization& specialization);
+
+/// In a specialised kernel, has the builtins' image code inlined, where constant formats and
+/// samplers will shrink it.
+void settle_image_code(llvm::Module& module, const Specialization& specialization);
+
+/// Clang passes images and samplers as pointers. This replaces each kernel by one that takes them
+/// as abi/image_descriptor.h says, and answers its questions about them. Whatever asks has been
+/// inlined into it.
+void lower_image_arguments(llvm::Module& module, llvm::TargetMachine& machine,
+                           llvm::MutableArrayRef<KernelInfo> kernels,
+                           const Specialization& specialization);
+
+}  // namespace clutch

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "abi/image_descriptor.h"
+#include "mem/buffer.h"
+#include "mem/image_format.h"
+#include "mem/transfer.h"
+
+namespace clutch {
+
+/// The largest sizes, in texels, on every device.
+namespace image_limits {
+constexpr std::uint64_t side_2d = 32768;
+constexpr std::uint64_t side_3d = 4096;
+constexpr std::uint64_t layers = 2048;
+constexpr std::uint64_t buffer_width = std::uint64_t{1} << 27;
+/// A slice with its padding, so that kernels can index it in 32 bits.
+constexpr std::uint64_t slice = std::uint64_t{1} << 31;
+}  // namespace image_limits
+
+/// How an image's texels lie in its bytes. The layers of an array are its slices, and an unused
+/// size is 1.
+struct ImageShape {
+  cl_mem_object_type type;
+  cl_image_format format;
+  std::uint64_t width;
+  std::uint64_t height;
+  std::uint64_t slices;
+  /// In bytes.
+  std::uint64_t row_pitch;
+  std::uint64_t slice_pitch;
+
+  bool is_array() const {
+    return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  }
+  bool has_height() const {
+    return type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||
+           type == CL_MEM_OBJECT_IMAGE3D;
+  }
+  bool has_slices() const { return is_array() || type == CL_MEM_OBJECT_IMAGE3D; }
+
+  Layout layout() const { return {0, row_pitch, slice_pitch}; }
+  Extent extent() const { return {width * texel_size(format), height, slices}; }
+  /// With all its padding.
+  std::uint64_t size() const { return slice_pitch * slices; }
+  /// Up to the last texel: the application's memory may end there.
+  std::uint64_t span() const { return layout().span(extent()).size(); }
+};
+
+/// A buffer whose bytes have a shape. Its handle is of its own kind, so that calls for buffers
+/// refuse it. Any thread may use it. The ICD has checked the arguments of both constructors.
+class Image final : public Buffer {
+ public:
+  static constexpr ObjectKind object_kind = ObjectKind::image;
+
+  Image(Context& context, cl_mem_flags flags, const ImageShape& shape, void* host_ptr,
+        std::vector<cl_mem_properties> properties);
+  /// A view of the first bytes of a buffer or of another image.
+  Image(Buffer& parent, cl_mem_flags flags, const ImageShape& shape,
+        std::vector<cl_mem_properties> properties);
+
+  const ImageShape& shape() const { return shape_; }
+  /// What a kernel is given, but for the address.
+  const ImageDescriptor& descriptor() const { return descriptor_; }
+
+ private:
+  const ImageShape shape_;
+  const ImageDescriptor descriptor_;
+};
+
+/// Null for a plain buffer.
+inline const Image* as_image(const Buffer& memory) {
+  const bool is_image = memory.kind.load(std::memory_order_relaxed) == Image::object_kind;
+  return is_image ? static_cast<const Image*>(&memory) : nullptr;
+}
+
+}  // namespace clutch

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+/// The image formats, which are the same on every device and for every kind of access.
+namespace clutch {
+
+/// Whether the specification defines the format, supported or not.
+bool is_valid_format(cl_image_format format);
+bool is_supported_format(cl_image_format format, cl_mem_object_type image_type);
+std::vector<cl_image_format> supported_formats(cl_mem_object_type image_type);
+
+/// In bytes. The format must be supported.
+std::uint32_t texel_size(cl_image_format format);
+
+/// The texel that write_image would store for a color given as clEnqueueFillImage takes it.
+std::vector<std::byte> texel_of(const void* color, cl_image_format format);
+
+}  // namespace clutch

@@ -1,0 +1,177 @@
+#include <bit>
+#include <cmath>
+
+#include "support/images.h"
+#include "support/process.h"
+
+namespace clutch::test {
+namespace {
+
+using Floats = std::vector<float>;
+
+/// The specification's section 8.2, along one axis: two texels and the second's weight. An index
+/// outside the image is the border.
+struct Neighbours {
+  Neighbours(double s, int size, cl_addressing_mode addressing, cl_filter_mode filter) {
+    if (addressing == CL_ADDRESS_REPEAT) s -= std::floor(s);
+    if (addressing == CL_ADDRESS_MIRRORED_REPEAT) s = std::abs(s - 2 * std::rint(s / 2));
+    const double u = s * size - (filter == CL_FILTER_LINEAR ? 0.5 : 0);
+    weight = filter == CL_FILTER_LINEAR ? u - std::floor(u) : 0;
+    for (int next = static_cast<int>(std::floor(u)); int& i : index) {
+      i = next++;
+      if (addressing == CL_ADDRESS_REPEAT) i = (i + size) % size;
+      if (addressing != CL_ADDRESS_CLAMP) i = std::clamp(i, 0, size - 1);
+    }
+  }
+
+  std::array<int, 2> index{};
+  double weight;
+};
+
+double sample(const Floats& texels, const Shape& shape, const float* at,
+              cl_addressing_mode addressing, cl_filter_mode filter) {
+  double sum = 0;
+  const int axes = shape.type == CL_MEM_OBJECT_IMAGE3D ? 3 : 2;
+  for (int corner = 0; corner < 1 << axes; ++corner) {
+    double weight = 1;
+    int index = 0;
+    for (int axis = axes - 1; axis >= 0; --axis) {
+      const int size = static_cast<int>(shape.size[axis]);
+      const Neighbours pair(at[axis], size, addressing, filter);
+      const int side = corner >> axis & 1;
+      weight *= side ? pair.weight : 1 - pair.weight;
+      if (pair.index[side] < 0 || pair.index[side] >= size) weight = 0;
+      index = index * size + pair.index[side];
+    }
+    if (weight != 0) sum += weight * texels[index];
+  }
+  return sum;
+}
+
+Floats random_floats(std::size_t count, std::uint64_t seed, float low, float high) {
+  Floats values;
+  // None lies between two texels.
+  for (const float byte : random_bytes(count, seed)) {
+    values.push_back(low + (byte + 0.37F) / 256 * (high - low));
+  }
+  return values;
+}
+
+/// A GPU's texture unit has weights of eight bits.
+constexpr double filter_error = 0.01;
+
+void check_samplers(const Fixture& cl, std::initializer_list<cl_addressing_mode> modes) {
+  const Program program = cl.build(R"(
+    #define SAMPLE(name, type, at)                                                       \
+      kernel void name(global float* out, type image, sampler_t how, global float4* in) { \
+        out[get_global_id(0)] = read_imagef(image, how, in[get_global_id(0)].at).x;       \
+      }
+    SAMPLE(flat, image2d_t, xy)
+    SAMPLE(solid, image3d_t, xyzw))");
+  constexpr std::size_t count = 256;
+  const Floats points = random_floats(4 * count, 1, -1.25, 2.25);
+  const Buffer in = cl.upload(points);
+  const Buffer out = cl.make_buffer(count * sizeof(float));
+  for (const Shape shape :
+       {Shape{CL_MEM_OBJECT_IMAGE2D, {128, 5, 1}}, Shape{CL_MEM_OBJECT_IMAGE3D, {7, 5, 3}}}) {
+    const Kernel kernel(create(clCreateKernel, program, shape.size[2] == 1 ? "flat" : "solid"));
+    const Buffer image = make_image(cl, {CL_R, CL_FLOAT}, shape.description());
+    for (const cl_addressing_mode addressing : modes) {
+      for (const cl_filter_mode filter : {CL_FILTER_NEAREST, CL_FILTER_LINEAR}) {
+        // New contents each time, which a texture must follow.
+        const Floats texels = random_floats(shape.texels(), addressing * filter, 0, 1);
+        write_image(cl.queue, image, shape.size, texels.data());
+        cl.run(kernel, {{count}}, out, image,
+               Sampler(create(clCreateSampler, cl.context, CL_TRUE, addressing, filter)), in);
+        double worst = 0;
+        for (std::size_t i = 0; const float value : cl.read<float>(out)) {
+          const double error = value - sample(texels, shape, &points[4 * i++], addressing, filter);
+          if (!(std::abs(error) <= worst)) worst = std::abs(error);
+        }
+        CAPTURE(shape.type, addressing, filter);
+        CHECK(worst <= (filter == CL_FILTER_LINEAR ? filter_error : 0));
+      }
+    }
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "Each sampler reads what the specification says") {
+  check_samplers(*this, {CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_REPEAT,
+                         CL_ADDRESS_MIRRORED_REPEAT});
+}
+
+TEST_CASE_METHOD(Fixture, "child: samplers in specialized kernels", "[.child]") {
+  check_samplers(*this, {CL_ADDRESS_CLAMP, CL_ADDRESS_MIRRORED_REPEAT});
+}
+
+TEST_CASE("A kernel that is specialized for its sampler reads the same") {
+  const Outcome child =
+      run_child("child: samplers in specialized kernels", {{"CLUTCH_SPECIALIZE", "always"}});
+  INFO(child.output << child.errors);
+  CHECK(child.passed);
+}
+
+TEST_CASE_METHOD(Fixture,
+                 "In every format, a kernel writes what a fill writes, and reads it back") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(read_write image1d_t image, uint4 color) {
+      const int type = get_image_channel_data_type(image);
+      #define COPY(suffix, T) { write_image##suffix(image, 1, as_##T(color)); \
+                                write_image##suffix(image, 2, read_image##suffix(image, 0)); }
+      if (type >= CLK_SIGNED_INT8 && type <= CLK_SIGNED_INT32) COPY(i, int4)
+      else if (type >= CLK_UNSIGNED_INT8 && type <= CLK_UNSIGNED_INT32) COPY(ui, uint4)
+      else COPY(f, float4)
+    })",
+                                     "-cl-std=CL3.0");
+  std::vector<cl_image_format> formats(200);
+  cl_uint count = 0;
+  ok(clGetSupportedImageFormats(context, CL_MEM_KERNEL_READ_AND_WRITE, CL_MEM_OBJECT_IMAGE1D,
+                                formats.size(), formats.data(), &count));
+  REQUIRE(count >= 50);
+  formats.resize(count);
+  constexpr Shape shape{CL_MEM_OBJECT_IMAGE1D, {3, 1, 1}};
+  for (const cl_image_format format : formats) {
+    const Buffer image = make_image(*this, format, shape.description());
+    const cl_uint type = format.image_channel_data_type;
+    const bool whole = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
+    const auto color = whole ? cl_int4{{100, -70000, 300, 7}}
+                             : std::bit_cast<cl_int4>(cl_float4{{0.3F, -0.7F, 1.5F, 0.62F}});
+    ok(clEnqueueFillImage(queue, image, &color, zero_origin.data(), Triple{1, 1, 1}.data(), 0,
+                          nullptr, nullptr));
+    run(kernel, {{1}}, image, color);
+    const Bytes bytes = read_image(queue, image, shape.size);
+    Bytes expected;
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      expected.push_back(bytes[i % (bytes.size() / 3)]);
+    CAPTURE(format.image_channel_order, type);
+    CHECK(bytes == expected);
+  }
+}
+
+TEST_CASE_METHOD(Fixture,
+                 "A large launch converts between formats, and no access leaves an image") {
+  const Kernel kernel = build_kernel(R"(
+    constant sampler_t loose = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+    float4 pick(bool first, image2d_t a, image2d_t b, int2 at) {
+      return first ? read_imagef(a, loose, at) : read_imagef(b, loose, at);
+    }
+    kernel void k(image2d_t a, image2d_t b, write_only image2d_t to) {
+      const int2 at = (int2)(get_global_id(0), get_global_id(1)) - 500;
+      write_imagef(to, at, pick(at.x == 0, a, b, at * 100000));
+    })");
+  constexpr Shape one{CL_MEM_OBJECT_IMAGE2D, {1, 1, 1}};
+  constexpr Shape two{CL_MEM_OBJECT_IMAGE2D, {2, 1, 1}};
+  Bytes bytes{51, 102, 0, 255};
+  Floats floats{0.25};
+  const Buffer a = make_image(*this, {CL_BGRA, CL_UNORM_INT8}, one.description(),
+                              CL_MEM_COPY_HOST_PTR, bytes.data());
+  const Buffer b =
+      make_image(*this, {CL_R, CL_FLOAT}, one.description(), CL_MEM_COPY_HOST_PTR, floats.data());
+  const Buffer to = make_image(*this, {CL_RGBA, CL_UNORM_INT16}, two.description());
+  run(kernel, {{1024, 1024}}, a, b, to);
+  CHECK(read_image<cl_ushort>(queue, to, two.size) ==
+        std::vector<cl_ushort>{0, 26214, 13107, 65535, 16384, 0, 0, 65535});
+}
+
+}  // namespace
+}  // namespace clutch::test
