@@ -114,6 +114,8 @@ def run_command(options: argparse.Namespace) -> int:
 
     usual = options.memory_limit == USUAL_MEMORY_LIMIT
     suffix = "" if usual else f" (memory limit {options.memory_limit})"
+    if specializing := os.environ.get("CLUTCH_SPECIALIZE"):
+        suffix += f" (specialize {specializing})"
     done = {n for n, old in results.tests.items() if old.is_good or not options.retry}
     selected = select_jobs(options.folder, options.selection, options.shortest)
     jobs = [job for job in selected if job.name + suffix not in done]

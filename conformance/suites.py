@@ -72,7 +72,6 @@ CHANNEL_TYPES = tuple(
     for name in (
         *(f"{kind}_INT{bits}" for kind in ("SNORM", "UNORM") for bits in (8, 16)),
         *(f"{s}SIGNED_INT{bits}" for s in ("", "UN") for bits in (8, 16, 32)),
-        *("UNORM_SHORT_565", "UNORM_SHORT_555", "UNORM_INT_101010"),
         *("HALF_FLOAT", "FLOAT"),
     )
 )
@@ -118,12 +117,16 @@ LANGUAGE = (
     ),
 )
 EXTENSIONS = (Suite("cl_khr_command_buffer"),)
-IMAGES = tuple(
-    Suite(name, parts=CHANNEL_TYPES)
-    for name in (
-        *("cl_get_info", "kernel_image_methods", "cl_fill_images", "cl_copy_images"),
-        *("cl_read_write_images", "samplerless_reads", "image_streams"),
-    )
+WITH_PITCHES = ((), ("use_pitches",))
+IMAGES = (
+    Suite("cl_get_info"),
+    Suite("kernel_image_methods"),
+    Suite("cl_fill_images", parts=WITH_PITCHES),
+    Suite("cl_copy_images", parts=WITH_PITCHES),
+    Suite("cl_read_write_images", parts=WITH_PITCHES),
+    Suite("samplerless_reads", parts=((), ("read_write",))),
+    Suite("image_streams", tests="[!123]*"),
+    Suite("image_streams", tests="[123]D*", parts=CHANNEL_TYPES),
 )
 SUITES = RUNTIME + LANGUAGE + EXTENSIONS + IMAGES
 

@@ -73,7 +73,7 @@ cl_int clCommandNDRangeKernelKHR(cl_command_buffer_khr commands, cl_command_queu
     const auto kernel = make_ref<Kernel>(unwrap_kernel(record, kernel_handle));
     const NDRange range = checked_ndrange(dimensions, offset, global_size, local_size);
     record.add_recipe([kernel, &device = record.device(), range] {
-      return std::make_unique<RunKernel>(*kernel, device, range);
+      return std::make_unique<RunKernel>(*kernel, device, range, true);
     });
   });
 }

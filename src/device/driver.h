@@ -9,6 +9,7 @@
 
 #include "abi/executable.h"
 #include "device/properties.h"
+#include "device/texture.h"
 
 namespace clutch {
 
@@ -112,6 +113,8 @@ class Driver {
   virtual std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> /*launches*/) {
     return nullptr;
   }
+  /// Null without `has_textures`, or if the image's memory does not suit one.
+  virtual std::unique_ptr<Texture> make_texture(const TextureSource& /*source*/) { return nullptr; }
 
   /// A fence is the vendor's event: a place in a stream. It can be recorded again at any time,
   /// which does not disturb waits that streams were already given.

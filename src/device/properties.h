@@ -80,6 +80,8 @@ struct DeviceProperties {
   /// Whether it is known to be quicker to update a graph's launches than to launch them, and safe
   /// while the graph runs.
   bool updates_graphs = false;
+  /// Whether it has Driver::make_texture.
+  bool has_textures = false;
   std::uint32_t timer_resolution_ns = 1;
 
   bool is_gpu() const { return target.family != TargetFamily::cpu; }

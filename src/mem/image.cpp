@@ -37,4 +37,12 @@ Image::Image(Buffer& parent, cl_mem_flags flags, const ImageShape& shape,
   kind = object_kind;
 }
 
+ImageTexture& Image::texture_on(Device& device) const {
+  const std::lock_guard lock(mutex_);
+  for (ImageTexture& texture : textures_) {
+    if (&texture.device() == &device) return texture;
+  }
+  return textures_.emplace_back(*this, device);
+}
+
 }  // namespace clutch

@@ -3,11 +3,14 @@
 #include <CL/cl.h>
 
 #include <cstdint>
+#include <list>
+#include <mutex>
 #include <vector>
 
 #include "abi/image_descriptor.h"
 #include "mem/buffer.h"
 #include "mem/image_format.h"
+#include "mem/image_texture.h"
 #include "mem/transfer.h"
 
 namespace clutch {
@@ -66,16 +69,25 @@ class Image final : public Buffer {
   const ImageShape& shape() const { return shape_; }
   /// What a kernel is given, but for the address.
   const ImageDescriptor& descriptor() const { return descriptor_; }
+  /// The first call for a device makes it. ImageTexture::suits() must hold.
+  ImageTexture& texture_on(Device& device) const;
 
  private:
   const ImageShape shape_;
   const ImageDescriptor descriptor_;
+  mutable std::mutex mutex_;
+  mutable std::list<ImageTexture> textures_;
 };
 
 /// Null for a plain buffer.
 inline const Image* as_image(const Buffer& memory) {
   const bool is_image = memory.kind.load(std::memory_order_relaxed) == Image::object_kind;
   return is_image ? static_cast<const Image*>(&memory) : nullptr;
+}
+
+inline bool is_volume(const Buffer& memory) {
+  const Image* image = as_image(memory);
+  return image && image->shape().type == CL_MEM_OBJECT_IMAGE3D;
 }
 
 }  // namespace clutch

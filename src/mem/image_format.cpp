@@ -135,6 +135,17 @@ std::uint32_t texel_size(cl_image_format format) {
   return order_of(format).channels.size() * type_of(format).size;
 }
 
+std::optional<TextureSource> texture_format(cl_image_format format) {
+  const ChannelType& type = type_of(format);
+  const bool is_whole =
+      type.number == Number::signed_integer || type.number == Number::unsigned_integer;
+  if (is_whole || is_srgb(format.image_channel_order)) return std::nullopt;
+  TextureSource source{.channel_size = type.size, .channels = texel_size(format) / type.size};
+  if (type.number == Number::snorm) source.number = TextureSource::Number::snorm;
+  if (type.number == Number::floating) source.number = TextureSource::Number::floating;
+  return source;
+}
+
 std::vector<std::byte> texel_of(const void* color, cl_image_format format) {
   const ChannelOrder& order = order_of(format);
   const ChannelType& type = type_of(format);

@@ -4,7 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
+
+#include "device/texture.h"
 
 /// The image formats, which are the same on every device and for every kind of access.
 namespace clutch {
@@ -16,6 +19,9 @@ std::vector<cl_image_format> supported_formats(cl_mem_object_type image_type);
 
 /// In bytes. The format must be supported.
 std::uint32_t texel_size(cl_image_format format);
+
+/// Only the channels are filled in. Nothing if the hardware could not filter them as stored.
+std::optional<TextureSource> texture_format(cl_image_format format);
 
 /// The texel that write_image would store for a color given as clEnqueueFillImage takes it.
 std::vector<std::byte> texel_of(const void* color, cl_image_format format);

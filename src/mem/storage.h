@@ -50,6 +50,10 @@ class Storage {
   Coherence& coherence() { return coherence_; }
   MappingTable& mappings() { return mappings_; }
 
+  /// Counts the commands that change it, for a texture that holds a copy. It is exact only for a 3D
+  /// image. The scheduler's lock guards it.
+  std::uint64_t writes = 0;
+
  private:
   struct DeviceCopy {
     std::atomic<DeviceAddress> address = 0;

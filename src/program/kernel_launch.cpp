@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "mem/image_texture.h"
 #include "program/kernel.h"
 #include "program/local_size.h"
 
@@ -62,7 +63,7 @@ Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCod
 
 }  // namespace
 
-KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range) {
+KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range, bool recorded) {
   const Kernel::Instance* instance = kernel.on(device);
   if (!instance) {
     fail(CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for {}",
@@ -80,7 +81,10 @@ KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range)
     code_ = &program_->general_kernel(instance->index);
   }
   pack_arguments(kernel, *code_->info);
-  if (code_->info->takes_images) specialize(kernel, instance->index, range, local_size);
+  if (code_->info->takes_images) {
+    const auto [x, y, z] = range.global_size;
+    specialize(kernel, instance->index, recorded ? UINT64_MAX : x * y * z, local_size);
+  }
   if (code_->info->prints) {
     printf_ = std::make_unique<PrintfOutput>(kernel.context(), device, *code_->executable);
   }
@@ -158,7 +162,8 @@ GridLaunch KernelLaunch::grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z)
 
 std::optional<PlainLaunch> KernelLaunch::plain() const {
   const auto is_whole = [](const Axis& axis) { return axis.stretch_count() == 1; };
-  if (!code_ || printf_ || !std::ranges::all_of(axes_, is_whole)) return std::nullopt;
+  if (!code_ || printf_ || refreshes_textures() || !std::ranges::all_of(axes_, is_whole))
+    return std::nullopt;
   return PlainLaunch{grid(axes_[0].stretch(0), axes_[1].stretch(0), axes_[2].stretch(0)),
                      *program_};
 }
@@ -172,6 +177,7 @@ void KernelLaunch::issue(StreamHandle stream) {
     driver.launch(stream, grid(x, y, z));
   };
 
+  for (ImageTexture* texture : texture_copies_) texture->prepare(stream);
   if (printf_) printf_->begin(stream);
   const auto& [x, y, z] = axes_;
   for (std::uint64_t k = 0; k < z.stretch_count(); ++k) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "device/device.h"
 #include "mem/buffer.h"
@@ -15,6 +16,7 @@
 
 namespace clutch {
 
+class ImageTexture;
 class Kernel;
 
 struct BufferArgument {
@@ -36,7 +38,8 @@ class KernelLaunch {
  public:
   /// Checks the arguments and the range against the kernel and the device, chooses a local size
   /// and a variant, and allocates what the launch needs. Throws clEnqueueNDRangeKernel's errors.
-  KernelLaunch(Kernel& kernel, Device& device, const NDRange& range);
+  /// A `recorded` launch may run any number of times.
+  KernelLaunch(Kernel& kernel, Device& device, const NDRange& range, bool recorded = false);
 
   std::span<const BufferArgument> buffers() const { return {buffers_.data(), buffers_.size()}; }
 
@@ -45,6 +48,9 @@ class KernelLaunch {
   void issue(StreamHandle stream);
   /// If it has a value, launching that does the same as issue().
   std::optional<PlainLaunch> plain() const;
+
+  /// Whether issue() brings a texture's copy of an image up to date.
+  bool refreshes_textures() const { return !texture_copies_.empty(); }
 
   /// If it prints, call print() once the stream has finished the work. It may wait for a copy.
   bool prints() const { return printf_ != nullptr; }
@@ -55,8 +61,10 @@ class KernelLaunch {
   bool cut_into_launches(const NDRange& range, const Sizes& local_size, const KernelInfo& kernel);
   void pack_arguments(const Kernel& kernel, const KernelInfo& variant);
   /// Moves to a build for the images' formats and the samplers, if there is one.
-  void specialize(const Kernel& kernel, std::size_t index, const NDRange& range,
+  void specialize(const Kernel& kernel, std::size_t index, std::uint64_t items,
                   const Sizes& local_size);
+  /// Returns false, and changes nothing, unless each image has the texture that the variant takes.
+  bool pack_textures(const Kernel& kernel, const KernelInfo& variant);
   void pack_hidden_arguments(const NDRange& range, const Sizes& local_size);
 
   GridLaunch grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const;
@@ -70,6 +78,7 @@ class KernelLaunch {
   std::array<Axis, 3> axes_;
   std::uint32_t dynamic_local_size_ = 0;
   std::unique_ptr<PrintfOutput> printf_;
+  std::vector<ImageTexture*> texture_copies_;
   boost::container::small_vector<BufferArgument, 8> buffers_;
   boost::container::small_vector<std::byte, 320> parameters_;
 };

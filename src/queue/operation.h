@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "mem/buffer.h"
+#include "mem/image.h"
 #include "program/kernel_launch.h"
 #include "queue/host_writes.h"
 
@@ -20,6 +20,11 @@ struct Access {
   /// The bytes must be valid there first. An access that overwrites them all does not read.
   bool reads;
   bool writes;
+
+  /// Whether the scheduler must know of it, even from a command that needs no other preparation.
+  static bool matters(const Buffer& buffer, bool writes) {
+    return !buffer.storage().coherence().has_one_copy() || (writes && is_volume(buffer));
+  }
 
   Coherence& coherence() const { return buffer->storage().coherence(); }
 };

@@ -33,7 +33,7 @@ Recording::Recording(Device& device, std::vector<std::shared_ptr<Operation>> ope
   std::set<std::tuple<const Storage*, std::uint64_t, std::uint64_t, bool, bool>> seen;
   for (const std::shared_ptr<Operation>& operation : operations_) {
     for (const Access& access : operation->accesses) {
-      if (access.coherence().has_one_copy()) continue;
+      if (!Access::matters(*access.buffer, access.writes)) continue;
       const auto [begin, end] = access.range;
       if (seen.emplace(&access.buffer->storage(), begin, end, access.reads, access.writes).second) {
         accesses_.push_back(access);

@@ -8,10 +8,11 @@ namespace clutch {
 /// A kernel launch as a command.
 class RunKernel final : public Operation {
  public:
-  RunKernel(Kernel& kernel, Device& device, const NDRange& range) : launch_(kernel, device, range) {
+  RunKernel(Kernel& kernel, Device& device, const NDRange& range, bool recorded = false)
+      : launch_(kernel, device, range, recorded) {
     concludes = launch_.prints();
     for (const auto& [buffer, written] : launch_.buffers()) {
-      if (buffer->storage().coherence().has_one_copy()) continue;
+      if (!Access::matters(*buffer, written)) continue;
       accesses.push_back({buffer, buffer->window(), &device, true, written});
     }
   }
@@ -19,7 +20,7 @@ class RunKernel final : public Operation {
   Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
   void issue(StreamHandle stream) override { launch_.issue(stream); }
   std::optional<PlainLaunch> plain_launch() const override { return launch_.plain(); }
-  bool repeatable() const override { return !concludes; }
+  bool repeatable() const override { return !concludes && !launch_.refreshes_textures(); }
   void conclude() override { launch_.print(); }
 
  private:

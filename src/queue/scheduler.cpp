@@ -261,6 +261,7 @@ void Scheduler::give_to_host(Event& command) {
 void Scheduler::note_writes(const Event& command) {
   for (const Access& access : command.operation_->accesses) {
     Coherence& coherence = access.coherence();
+    if (access.writes) ++access.buffer->storage().writes;
     if (access.writes && !coherence.has_one_copy())
       coherence.written(access.location, access.range);
   }

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "support/command_buffer.h"
 #include "support/images.h"
 
 namespace clutch::test {
@@ -130,6 +131,30 @@ TEST_CASE_METHOD(Fixture, "Tiles side by side are mapped and changed independent
                 tile.data(), &pitch, nullptr, 0, nullptr, nullptr) == CL_INVALID_OPERATION);
   unmap(queue, mirror.image, right.pointer);
   unmap(queue, mirror.image, left.pointer);
+  CHECK(read_image<cl_uint>(queue, mirror.image, flat.size) == mirror.expected);
+}
+
+TEST_CASE_METHOD(Fixture, "A command buffer fills and copies images") {
+  Mirror mirror(*this, flat, CL_MEM_USE_HOST_PTR);
+  const Buffer buffer = make_buffer(8);
+  const cl_uint4 color{{77}};
+  const Commands commands(queue);
+  const auto record = [&](const char* name, auto... arguments) {
+    ok(commands.record(name, mirror.image.get(), arguments...));
+  };
+  constexpr Triple pair{2, 1, 1};
+  constexpr Triple second_row{0, 1};
+  constexpr Triple third_row{0, 2};
+  record("clCommandFillImageKHR", &color, zero_origin.data(), pair.data());
+  record("clCommandCopyImageKHR", mirror.image.get(), zero_origin.data(), second_row.data(),
+         pair.data());
+  record("clCommandCopyImageToBufferKHR", buffer.get(), second_row.data(), pair.data(),
+         std::size_t{0});
+  ok(commands.record("clCommandCopyBufferToImageKHR", buffer.get(), mirror.image.get(),
+                     std::size_t{0}, third_row.data(), pair.data()));
+  ok(commands.finalize());
+  ok(commands.enqueue());
+  for_each_texel({2, 3, 1}, [&](auto x, auto y, auto) { mirror.at({x, y}) = 77; });
   CHECK(read_image<cl_uint>(queue, mirror.image, flat.size) == mirror.expected);
 }
 

@@ -48,6 +48,7 @@ add_executable(clutch-standin-tests
   standin_fixture.cpp
   strictness_test.cpp
   burst_test.cpp
+  texture_test.cpp
   traffic_test.cpp
   ../support/fixture.cpp)
 target_include_directories(clutch-standin-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
@@ -73,7 +74,7 @@ endfunction()
 
 if(CLUTCH_CUDA_INCLUDE_DIR)
   add_standin(cuda cuda.cpp cuda .so.1)
-  target_sources(standin-cuda PRIVATE cuda_graphs.cpp)
+  target_sources(standin-cuda PRIVATE cuda_graphs.cpp cuda_textures.cpp)
   target_include_directories(standin-cuda SYSTEM PRIVATE ${CLUTCH_CUDA_INCLUDE_DIR})
   test_standin(cuda cuda)
   standin_variables(cuda,cpu cuda)

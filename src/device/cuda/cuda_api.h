@@ -56,6 +56,11 @@ namespace clutch::cuda {
   X(graph_exec_set_kernel_node, cuGraphExecKernelNodeSetParams,                             \
     PFN_cuGraphExecKernelNodeSetParams_v10010)                                              \
   X(graph_launch, cuGraphLaunch, PFN_cuGraphLaunch_v10000)                                  \
+  X(array_3d_create, cuArray3DCreate_v2, PFN_cuArray3DCreate_v3020)                         \
+  X(array_destroy, cuArrayDestroy, PFN_cuArrayDestroy_v2000)                                \
+  X(memcpy_3d, cuMemcpy3DAsync_v2, PFN_cuMemcpy3DAsync_v3020)                               \
+  X(tex_object_create, cuTexObjectCreate, PFN_cuTexObjectCreate_v5000)                      \
+  X(tex_object_destroy, cuTexObjectDestroy, PFN_cuTexObjectDestroy_v5000)                   \
   X(event_create, cuEventCreate, PFN_cuEventCreate_v2000)                                   \
   X(event_destroy, cuEventDestroy_v2, PFN_cuEventDestroy_v4000)                             \
   X(event_record, cuEventRecord, PFN_cuEventRecord_v2000)                                   \

@@ -6,6 +6,7 @@
 
 #include "device/cuda/cuda_context.h"
 #include "device/cuda/cuda_properties.h"
+#include "device/cuda/cuda_texture.h"
 #include "device/gpu_driver.h"
 
 namespace clutch::cuda {
@@ -71,6 +72,10 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   bool signal(StreamHandle stream, std::uint32_t* word, std::uint32_t value) override {
     return attempt(api_.stream_write_value, native(stream), reinterpret_cast<CUdeviceptr>(word),
                    value, CU_STREAM_WRITE_VALUE_DEFAULT) == CUDA_SUCCESS;
+  }
+
+  std::unique_ptr<Texture> make_texture(const TextureSource& source) override {
+    return cuda::make_texture(api_, context_, source);
   }
 
   ModuleHandle load(const Executable& executable, std::string& log) override;

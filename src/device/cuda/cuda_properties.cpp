@@ -64,6 +64,7 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
       .streams_signal_host = api.stream_write_value.call != nullptr,
       .updates_graphs = true,
+      .has_textures = true,
       .timer_resolution_ns = 1000,
   };
 }

@@ -94,7 +94,8 @@ void translate_pointers(const LateStream& stream, const KernelInfo& kernel, std:
   };
   for (const ArgumentInfo& argument : kernel.arguments) {
     using enum ArgumentInfo::Kind;
-    if (argument.kind == global_pointer || argument.kind == constant_pointer) {
+    if (argument.kind == global_pointer || argument.kind == constant_pointer ||
+        argument.kind == image) {
       translate(argument.offset);
     }
   }

@@ -1,0 +1,97 @@
+#include "device/cuda/cuda_texture.h"
+
+#include "base/error.h"
+
+namespace clutch::cuda {
+namespace {
+
+// On every GPU since Fermi. The driver checks them too.
+constexpr std::uint64_t address_alignment = 512;
+constexpr std::uint64_t pitch_alignment = 32;
+
+CUarray_format format_of(const TextureSource& source) {
+  const std::uint32_t size = source.channel_size;
+  switch (source.number) {
+    case TextureSource::Number::unorm:
+      return size == 1 ? CU_AD_FORMAT_UNSIGNED_INT8 : CU_AD_FORMAT_UNSIGNED_INT16;
+    case TextureSource::Number::snorm:
+      return size == 1 ? CU_AD_FORMAT_SIGNED_INT8 : CU_AD_FORMAT_SIGNED_INT16;
+    default:
+      return size == 2 ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_FLOAT;
+  }
+}
+
+class CudaTexture final : public Texture {
+ public:
+  CudaTexture(const Api& api, PrimaryContext& context, const TextureSource& source)
+      : api_(api), context_(context), source_(source) {}
+
+  ~CudaTexture() override {
+    try {
+      const CurrentContext current = context_.enter();
+      if (object_ != 0) api_.check(api_.tex_object_destroy, object_);
+      if (array_) api_.check(api_.array_destroy, array_);
+    } catch (...) {
+      report_exception("releasing a texture");
+    }
+  }
+
+  void build() {
+    const CurrentContext current = context_.enter();
+    CUDA_RESOURCE_DESC resource{};
+    if (source_.depth == 0) {
+      resource.resType = CU_RESOURCE_TYPE_PITCH2D;
+      resource.res.pitch2D = {source_.address, format_of(source_), source_.channels,
+                              source_.width,   source_.height,     source_.row_pitch};
+    } else {
+      const CUDA_ARRAY3D_DESCRIPTOR shape{source_.width,      source_.height,   source_.depth,
+                                          format_of(source_), source_.channels, 0};
+      api_.check(api_.array_3d_create, &array_, &shape);
+      resource.resType = CU_RESOURCE_TYPE_ARRAY;
+      resource.res.array.hArray = array_;
+    }
+    CUDA_TEXTURE_DESC sampling{};
+    for (CUaddress_mode& mode : sampling.addressMode) mode = CU_TR_ADDRESS_MODE_CLAMP;
+    sampling.filterMode = CU_TR_FILTER_MODE_LINEAR;
+    api_.check(api_.tex_object_create, &object_, &resource, &sampling, nullptr);
+  }
+
+  std::uint64_t handle() const override { return object_; }
+
+  void refresh(StreamHandle stream) override {
+    const CurrentContext current = context_.enter();
+    const CUDA_MEMCPY3D copy{
+        .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+        .srcDevice = source_.address,
+        .srcPitch = source_.row_pitch,
+        .srcHeight = source_.slice_pitch / source_.row_pitch,
+        .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+        .dstArray = array_,
+        .WidthInBytes = source_.width * source_.channels * source_.channel_size,
+        .Height = source_.height,
+        .Depth = source_.depth,
+    };
+    api_.check(api_.memcpy_3d, &copy, reinterpret_cast<CUstream>(stream));
+  }
+
+ private:
+  const Api& api_;
+  PrimaryContext& context_;
+  const TextureSource source_;
+  CUarray array_ = nullptr;
+  CUtexObject object_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Texture> make_texture(const Api& api, PrimaryContext& context,
+                                      const TextureSource& source) {
+  const bool aligned =
+      source.address % address_alignment == 0 && source.row_pitch % pitch_alignment == 0;
+  if (source.depth == 0 && !aligned) return nullptr;
+  auto texture = std::make_unique<CudaTexture>(api, context, source);
+  texture->build();
+  return texture;
+}
+
+}  // namespace clutch::cuda

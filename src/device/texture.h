@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+namespace clutch {
+
+struct OpaqueStream;
+
+/// A 2D or 3D image in a device's memory, whose channels a texture unit can filter.
+struct TextureSource {
+  enum class Number : std::uint8_t { unorm, snorm, floating };
+
+  std::uint64_t address = 0;
+  std::uint64_t width = 0;
+  std::uint64_t height = 0;
+  /// Zero for a 2D image.
+  std::uint64_t depth = 0;
+  /// In bytes.
+  std::uint64_t row_pitch = 0;
+  std::uint64_t slice_pitch = 0;
+  std::uint32_t channel_size = 0;
+  std::uint32_t channels = 0;
+  Number number = Number::unorm;
+};
+
+/// The hardware's way to read an image: it filters linearly, takes coordinates in texels, and stops
+/// at the edge. A 2D texture reads the image itself. A 3D one reads a copy of its own, in the
+/// hardware's layout. It must outlive the work that uses it.
+class Texture {
+ public:
+  virtual ~Texture() = default;
+  /// What a kernel names it by.
+  virtual std::uint64_t handle() const = 0;
+  /// Copies a 3D image's texels.
+  virtual void refresh(OpaqueStream* stream) = 0;
+};
+
+}  // namespace clutch

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "device/device.h"
+#include "device/texture.h"
+
+namespace clutch {
+
+class Image;
+class Storage;
+
+/// An image's texture on one device. The image owns it.
+class ImageTexture {
+ public:
+  /// Whether the image's type and format allow one.
+  static bool suits(const Image& image, const Device& device);
+
+  /// If the device cannot make the texture, this has none, and the cause is logged.
+  ImageTexture(const Image& image, Device& device);
+  ~ImageTexture();
+  ImageTexture(const ImageTexture&) = delete;
+  ImageTexture& operator=(const ImageTexture&) = delete;
+
+  Device& device() const { return device_; }
+  explicit operator bool() const { return texture_ != nullptr; }
+  /// It fits an ImageDescriptor.
+  std::uint16_t handle() const { return texture_->handle(); }
+
+  /// Whether it holds a copy of the texels, and so needs prepare().
+  bool is_copy() const { return copy_size_ != 0; }
+  /// Makes the copy current for the stream's later work. The scheduler's lock is held.
+  void prepare(StreamHandle stream);
+
+ private:
+  Device& device_;
+  const Storage& storage_;
+  std::unique_ptr<Texture> texture_;
+  std::uint64_t copy_size_ = 0;
+  /// Follows the latest refresh, which saw this many writes.
+  Ref<Fence> refreshed_;
+  StreamHandle refreshed_on_ = nullptr;
+  std::uint64_t writes_seen_ = 0;
+};
+
+}  // namespace clutch

@@ -1,0 +1,58 @@
+// When a 3D image's texture takes a new copy of its texels.
+
+#include "standin/standin_fixture.h"
+#include "support/command_buffer.h"
+#include "support/images.h"
+
+namespace clutch::test {
+namespace {
+
+constexpr Shape cube{CL_MEM_OBJECT_IMAGE3D, {4, 4, 4}};
+
+struct Volume : Fixture {
+  Volume() { write_image(queue, image, cube.size, Bytes(cube.texels(), 51).data()); }
+
+  /// How many copies of the volume a launch large enough to be specialized makes.
+  std::uint64_t copies_for(cl_command_queue on, cl_filter_mode filter = CL_FILTER_LINEAR) const {
+    const Counter copied("bytes_within_device");
+    set_arguments(look, out, image,
+                  Sampler(create(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP, filter)));
+    ok(enqueue(on, look, {{1 << 20}}));
+    ok(clFinish(on));
+    return copied() / cube.texels();
+  }
+
+  Buffer image = make_image(*this, {CL_R, CL_UNORM_INT8}, cube.description());
+  Buffer out = make_buffer(sizeof(float));
+  Kernel look = build_kernel(R"(
+    kernel void look(global float* out, image3d_t image, sampler_t how) {
+      if (get_global_id(0) == 0) *out = read_imagef(image, how, (float4)2).x;
+    })");
+};
+
+TEST_CASE_METHOD(Volume, "A filtered volume is copied once after each change", "[cuda]") {
+  CHECK(copies_for(queue, CL_FILTER_NEAREST) == 0);
+  CHECK(copies_for(queue) == 1);
+  CHECK(copies_for(queue) == 0);
+  CHECK(copies_for(make_queue()) == 0);
+
+  write_image(queue, image, {1, 1, 1}, "a");
+  CHECK(copies_for(queue) == 1);
+
+  const Kernel change =
+      build_kernel("kernel void k(write_only image3d_t to) { write_imagef(to, (int4)0, 1.0f); }");
+  run(change, {{1}}, image);
+  CHECK(copies_for(queue) == 1);
+
+  const Commands commands(queue);
+  ok(commands.launch(change, 1));
+  ok(commands.launch(look, 1));
+  ok(commands.finalize());
+  const Counter copied("bytes_within_device");
+  for (int turn = 0; turn < 3; ++turn) ok(commands.enqueue());
+  ok(clFinish(queue));
+  CHECK(copied() == 3 * cube.texels());
+}
+
+}  // namespace
+}  // namespace clutch::test
