@@ -19,12 +19,14 @@ add_executable(clutch-cc
   passes/call_graph.cpp
   passes/constant_space.cpp
   passes/constant_tables.cpp
+  passes/group_use.cpp
   passes/images.cpp
   passes/kernel_entry.cpp
   passes/kernel_info.cpp
   passes/multiply_adds.cpp
   passes/peepholes.cpp
   passes/printf.cpp
+  passes/strided_loops.cpp
   targets/cpu.cpp
   targets/cpu_entry.cpp
   targets/gpu_entry.cpp

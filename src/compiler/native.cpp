@@ -8,6 +8,7 @@
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/argument_access.h"
 #include "compiler/passes/call_graph.h"
+#include "compiler/passes/group_use.h"
 #include "compiler/passes/images.h"
 #include "compiler/passes/kernel_info.h"
 #include "compiler/passes/peepholes.h"
@@ -143,6 +144,7 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
   internalize(module);
   run_passes(module, backend.machine(), "globaldce,function(sroa)");
   reject_recursion(module);
+  find_group_use(module, executable.kernels);
   lower_printf(module, executable);
   expand_small_powers(module);
   add_builtins(module, backend, executable.variant, options);

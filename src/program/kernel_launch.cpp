@@ -51,7 +51,8 @@ Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCod
     return choose_local_size(range.global_size,
                              {.max_size = code.function.limits.max_group_size,
                               .local_memory = kernel.local_memory_size(info),
-                              .uniform = info.uniform_groups},
+                              .uniform = info.uniform_groups,
+                              .sees_groups = info.sees_groups},
                              device);
   }
   require(required == no_sizes || local == required, CL_INVALID_WORK_GROUP_SIZE,
@@ -95,10 +96,12 @@ bool KernelLaunch::cut_into_launches(const NDRange& range, const Sizes& local_si
                                      const KernelInfo& kernel) {
   std::uint64_t launches = 1;
   bool is_plain = range.offset == no_sizes;
+  // Where we chose the local size, partial groups are ones that the kernel cannot tell from whole.
+  const bool we_chose = range.local_size == no_sizes && kernel.required_local_size[0] == 0;
   for (std::size_t d = 0; d < 3; ++d) {
     axes_[d] = Axis(range.global_size[d], local_size[d], program_->device().properties(), d);
     if (axes_[d].has_partial_group()) {
-      require(!kernel.uniform_groups, CL_INVALID_WORK_GROUP_SIZE,
+      require(!kernel.uniform_groups || we_chose, CL_INVALID_WORK_GROUP_SIZE,
               "in dimension {}, local size {} does not divide global size {}, and kernel '{}' was "
               "compiled for uniform groups",
               d, local_size[d], range.global_size[d], kernel.name);

@@ -8,6 +8,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "compiler/build_error.h"
+#include "compiler/passes/strided_loops.h"
 #include "compiler/targets/structurizer_guard.h"
 
 using namespace llvm;
@@ -54,6 +55,11 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
   options.LoopInterleaving = false;
   options.LoopUnrolling = tuning.unroll;
   PassBuilder builder(&machine, options);
+  builder.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& passes, auto) {
+    if (name != "unroll-strided-loops") return false;
+    passes.addPass(UnrollStridedLoops());
+    return true;
+  });
 
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;

@@ -129,6 +129,9 @@ class NvptxBackend final : public Backend {
     hide_multiply_adds(module);
     run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
     restore_multiply_adds(module);
+    if (options.optimize) {
+      run_passes(module, *machine_, "function(loop-simplify,unroll-strided-loops,simplifycfg)");
+    }
     move_uniform_tables_to_constant(module, *machine_);
     expand_vector_indexing(module);
     // From sm_90 on, the system keeps the start of shared memory for itself.

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <vector>
+
+#include "abi/executable.h"
+
+namespace clutch {
+
+/// Sets each kernel's `sees_groups`. The builtins must not have been linked yet.
+void find_group_use(llvm::Module& module, std::vector<KernelInfo>& kernels);
+
+}  // namespace clutch
