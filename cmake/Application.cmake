@@ -9,3 +9,22 @@ target_include_directories(clutch_application SYSTEM INTERFACE
 target_compile_definitions(clutch_application INTERFACE
   CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120)
 target_link_libraries(clutch_application INTERFACE ${CLUTCH_OPENCL_LOADER})
+
+# Lets `source` embed each OpenCL C file that follows, and as NAME.spv the SPIR-V that Clang makes of
+# it, which is empty if this Clang cannot.
+function(clutch_embed_kernels source standard)
+  foreach(kernel IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH kernel)
+    cmake_path(GET kernel STEM name)
+    cmake_path(GET kernel PARENT_PATH folder)
+    set(module ${CMAKE_CURRENT_BINARY_DIR}/${name}.spv)
+    set(command ${CMAKE_COMMAND} -E touch)
+    if(SPIRV IN_LIST LLVM_TARGETS_TO_BUILD)
+      set(command ${CLUTCH_CLANG} --target=spirv64v1.4 -cl-std=${standard} -O2 -c ${kernel} -o)
+    endif()
+    add_custom_command(OUTPUT ${module} COMMAND ${command} ${module} DEPENDS ${kernel} VERBATIM)
+    set_property(SOURCE ${source} APPEND PROPERTY OBJECT_DEPENDS ${kernel} ${module})
+  endforeach()
+  set_property(SOURCE ${source} APPEND PROPERTY
+    COMPILE_OPTIONS -Wa,-I${folder} -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -28,3 +28,16 @@ endif()
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22 /usr/lib64/llvm22)
 find_file(CLUTCH_LIBCLC nvptx64--.bc REQUIRED
   HINTS ${LLVM_INSTALL_PREFIX} /usr PATH_SUFFIXES lib/clc lib64/clc share/clc)
+
+# Programs in SPIR-V need Khronos's translator for this LLVM, and its validator.
+set(CLUTCH_SPIRV_ROOT "" CACHE PATH "A folder with lib/libLLVMSPIRVLib.so.22.1")
+find_library(CLUTCH_SPIRV_TRANSLATOR libLLVMSPIRVLib.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}
+  HINTS ${CLUTCH_SPIRV_ROOT}/lib ${LLVM_LIBRARY_DIR})
+find_library(CLUTCH_SPIRV_TOOLS NAMES libSPIRV-Tools.a SPIRV-Tools)
+if(CLUTCH_SPIRV_TRANSLATOR AND CLUTCH_SPIRV_TOOLS)
+  set(CLUTCH_SPIRV ON)
+else()
+  set(CLUTCH_SPIRV OFF)
+  message(WARNING "libLLVMSPIRVLib 22 or SPIRV-Tools was not found: "
+    "this build takes no SPIR-V, and reports OpenCL 3.0.")
+endif()

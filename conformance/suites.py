@@ -92,6 +92,7 @@ RUNTIME = (
 )
 LANGUAGE = (
     Suite("compiler"),
+    Suite("spirv_new"),
     Suite("printf"),
     Suite("atomics"),
     Suite("commonfns"),

@@ -9,8 +9,6 @@
   X(clCreateFromEGLImageKHR, CL_INVALID_OPERATION, "EGL sharing") \
   X(clEnqueueAcquireEGLObjectsKHR, CL_INVALID_OPERATION, "EGL sharing") \
   X(clEnqueueReleaseEGLObjectsKHR, CL_INVALID_OPERATION, "EGL sharing") \
-  X(clCreateProgramWithIL, CL_INVALID_OPERATION, "intermediate language") \
-  X(clSetProgramSpecializationConstant, CL_INVALID_OPERATION, "intermediate language") \
   X(clEnqueueNativeKernel, CL_INVALID_OPERATION, "native kernels") \
   X(clCreateEventFromGLsyncKHR, CL_INVALID_CONTEXT, "OpenGL sharing") \
   X(clCreateFromGLBuffer, CL_INVALID_CONTEXT, "OpenGL sharing") \

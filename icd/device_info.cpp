@@ -57,9 +57,9 @@ void answer_identity_query(const Device& device, cl_device_info name, const Info
     case CL_DEVICE_PROFILE:
       return reply.string("FULL_PROFILE");
     case CL_DEVICE_VERSION:
-      return reply.string(format("OpenCL 3.0 {}", clutch_version));
+      return reply.string(format("OpenCL 3.{} {}", opencl_minor_version(), clutch_version));
     case CL_DEVICE_NUMERIC_VERSION:
-      return reply.value<cl_version>(opencl_version);
+      return reply.value<cl_version>(opencl_version());
     case CL_DRIVER_VERSION:
       return reply.string(driver_version(facts));
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
@@ -174,10 +174,8 @@ void answer_absent_feature_query(const Device& device, cl_device_info name,
     case CL_DEVICE_PARENT_DEVICE:
       static_assert(sizeof(size_t) == sizeof(cl_bitfield));
       return reply.value<size_t>(0);
-    case CL_DEVICE_IL_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS:
       return reply.string("");
-    case CL_DEVICE_ILS_WITH_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
     case CL_DEVICE_PARTITION_TYPE:
       return reply.bytes(nullptr, 0);

@@ -16,6 +16,8 @@ void answer_language_query(const Device& device, cl_device_info name, const Info
 void answer_image_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_absent_feature_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_vendor_query(const Device& device, cl_device_info name, const InfoReply& reply);
+/// This one is given only its own queries.
+void answer_spirv_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_info name,
                       const InfoReply& reply);
 

@@ -19,6 +19,7 @@ constexpr std::array language_versions = std::to_array<LanguageOption>({
     {"OpenCL C", CL_MAKE_VERSION(1, 1, 0)},
     {"OpenCL C", CL_MAKE_VERSION(1, 2, 0)},
     {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)},
+    {"OpenCL C", CL_MAKE_VERSION(3, 1, 0)},
 });
 
 constexpr size_t global_variable_size = 16 * mebibyte;
@@ -117,9 +118,16 @@ void answer_language_query(const Device& device, cl_device_info name, const Info
     case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
       return reply.value<cl_version>(CL_MAKE_VERSION(1, 2, 0));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
-      return reply.array(named_versions(language_versions));
+      return reply.array(named_versions(
+          std::span(language_versions).first(language_versions.size() - (takes_spirv() ? 0 : 1))));
     case CL_DEVICE_OPENCL_C_FEATURES:
       return reply.array(named_versions(language_features(facts.target.family)));
+    case CL_DEVICE_IL_VERSION:
+    case CL_DEVICE_ILS_WITH_VERSION:
+    case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
+    case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
+    case CL_DEVICE_SPIRV_CAPABILITIES_KHR:
+      return answer_spirv_query(device, name, reply);
 
     // Work-items are scalar on every device: a GPU's lanes are its vectors.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:

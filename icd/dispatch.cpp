@@ -1,4 +1,5 @@
 #include <cstddef>
+#include <cstring>
 #include <tuple>
 #include <type_traits>
 
@@ -72,7 +73,18 @@ cl_icd_dispatch make_table() noexcept {
   return table;
 }
 
-const cl_icd_dispatch filled_table = make_table();
+/// OpenCL 3.1 adds one slot. A header that has it leaves the spare one unused.
+struct Table {
+  Table() noexcept : named(make_table()) {
+    const auto added = api::clGetKernelSuggestedLocalWorkSize;
+    std::memcpy(reinterpret_cast<char*>(this) + slot_count * sizeof added, &added, sizeof added);
+  }
+
+  cl_icd_dispatch named;
+  void* spare = nullptr;
+};
+
+const Table filled_table;
 
 }  // namespace
 

@@ -60,4 +60,16 @@ cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel_handle, cl_uint wa
   });
 }
 
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kernel_handle,
+                                         cl_uint dimensions, const size_t* offset,
+                                         const size_t* global_size, size_t* suggested) {
+  return guarded([&] {
+    const CommandTarget target(unwrap(queue));
+    const Kernel& kernel = unwrap_kernel(target, kernel_handle);
+    const NDRange range = checked_ndrange(dimensions, offset, global_size, nullptr);
+    require(suggested != nullptr, CL_INVALID_VALUE, "suggested_local_work_size is null");
+    std::copy_n(suggest_local_size(kernel, target.device(), range).begin(), dimensions, suggested);
+  });
+}
+
 }  // namespace clutch::api

@@ -43,6 +43,8 @@
   X(clGetMemObjectInfo) \
   X(clCreateProgramWithSource) \
   X(clCreateProgramWithBinary) \
+  X(clCreateProgramWithIL) \
+  X(clSetProgramSpecializationConstant) \
   X(clRetainProgram) \
   X(clReleaseProgram) \
   X(clBuildProgram) \
@@ -111,5 +113,10 @@ namespace clutch::api {
 #define CLUTCH_DECLARE(name) decltype(::name) name;  // NOLINT(bugprone-macro-parentheses)
 CLUTCH_ENTRY_POINTS(CLUTCH_DECLARE)
 #undef CLUTCH_DECLARE
+
+/// OpenCL 3.1's, which older headers lack.
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kernel,
+                                         cl_uint dimensions, const size_t* offset,
+                                         const size_t* global_size, size_t* suggested);
 
 }  // namespace clutch::api

@@ -13,6 +13,14 @@ constexpr std::array runtime_extensions = std::to_array<LanguageOption>({
     {"cl_khr_device_uuid", first_version},
     {"cl_khr_extended_versioning", first_version},
     {"cl_khr_icd", first_version},
+    {"cl_khr_suggested_local_work_size", first_version},
+});
+
+constexpr std::array spirv_extensions = std::to_array<LanguageOption>({
+    {"cl_khr_il_program", first_version},
+    {"cl_khr_spirv_linkonce_odr", first_version},
+    {"cl_khr_spirv_no_integer_wrap_decoration", first_version},
+    {"cl_khr_spirv_queries", first_version},
 });
 
 }  // namespace
@@ -39,6 +47,7 @@ NamedVersions device_extensions(const DeviceProperties& device) {
   const std::span<const LanguageOption> language = language_extensions(device.target.family);
   std::vector<LanguageOption> all(language.begin(), language.end());
   all.insert(all.end(), runtime_extensions.begin(), runtime_extensions.end());
+  if (takes_spirv()) all.insert(all.end(), spirv_extensions.begin(), spirv_extensions.end());
   if (device.pci) all.push_back({"cl_khr_pci_bus_info", first_version});
   if (device.amd) all.push_back({"cl_amd_device_attribute_query", first_version});
   if (device.nvidia) all.push_back({"cl_nv_device_attribute_query", first_version});

@@ -8,12 +8,13 @@
 #include <vector>
 
 #include "abi/language.h"
+#include "abi/spirv.h"
 #include "device/properties.h"
 
 /// What the platform and its devices say that they are, and offer.
 namespace clutch::api {
 
-constexpr cl_version opencl_version = CL_MAKE_VERSION(3, 0, 0);
+inline cl_version opencl_version() { return CL_MAKE_VERSION(3, opencl_minor_version(), 0); }
 constexpr std::string_view clutch_version = "Clutch " CLUTCH_VERSION;
 
 using NamedVersions = std::vector<cl_name_version>;

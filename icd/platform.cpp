@@ -51,9 +51,10 @@ void answer(cl_platform_info name, const InfoReply& reply) {
     case CL_PLATFORM_PROFILE:
       return reply.string("FULL_PROFILE");
     case CL_PLATFORM_VERSION:
-      return reply.string(format("OpenCL 3.0 {}{}", identity().version_infix, clutch_version));
+      return reply.string(format("OpenCL 3.{} {}{}", opencl_minor_version(),
+                                 identity().version_infix, clutch_version));
     case CL_PLATFORM_NUMERIC_VERSION:
-      return reply.value<cl_version>(opencl_version);
+      return reply.value<cl_version>(opencl_version());
     case CL_PLATFORM_NAME:
       return reply.string(identity().name);
     case CL_PLATFORM_VENDOR:

@@ -58,7 +58,7 @@ void answer(const Program& program, cl_program_info name, const InfoReply& reply
     case CL_PROGRAM_SOURCE:
       return reply.string(program.source().value_or(""));
     case CL_PROGRAM_IL:
-      return reply.bytes(nullptr, 0);
+      return reply.array(program.il());
     case CL_PROGRAM_BINARY_SIZES:
       return reply.array(binary_sizes(program));
     case CL_PROGRAM_NUM_KERNELS:

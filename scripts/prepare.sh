@@ -59,6 +59,7 @@ clinfo|has_program clinfo|clinfo|clinfo
 Boost|has_header boost/version.hpp|libboost-dev|boost-devel
 nlohmann-json|has_header nlohmann/json.hpp|nlohmann-json3-dev|json-devel
 xxHash|has_header xxhash.h|libxxhash-dev|xxhash-devel
+SPIRV-Tools|has_header spirv-tools/libspirv.hpp|spirv-tools|spirv-tools-devel
 CLI11|has_header CLI/CLI.hpp|libcli11-dev|cli11-devel'
 
 # Succeeds if this system's packages hold LLVM 22.
@@ -127,6 +128,24 @@ cuda_root() {
   fi
 }
 
+# Prints a folder that holds Khronos's SPIR-V translator for LLVM 22, from conda-forge. It prints
+# nothing if the system has its own, or if there is no conda client; CMake then says which.
+spirv_root() {
+  local library=libLLVMSPIRVLib.so.22.1 folder=$root/build/conda client
+  if has_library $library; then return; fi
+  for client in micromamba mamba conda; do
+    if [[ -e $folder/env/lib/$library ]] || ! has_program $client; then continue; fi
+    say "fetching the SPIR-V translator from conda-forge into build/conda"
+    CONDA_PKGS_DIRS=$folder/pkgs $client create --quiet --yes --prefix "$folder/env" \
+      --override-channels --channel conda-forge --no-deps 'libllvmspirv22=22.1' >&2 || true
+  done
+  if [[ -e $folder/env/lib/$library ]]; then
+    echo "$folder/env"
+  else
+    say "for SPIR-V, install libLLVMSPIRVLib 22 or micromamba, and delete the build folder"
+  fi
+}
+
 # build NAME [CMAKE OPTION...] brings build/NAME up to date. It is silent if there is nothing to do.
 build() (
   local folder=$root/build/$1
@@ -140,7 +159,7 @@ build() (
     provide "$build_needs"
     say "configuring ${folder#"$root"/}"
     cmake -S "$root" -B "$folder" --preset release --log-level WARNING \
-      -DCLUTCH_CUDA_ROOT="$(cuda_root)" "$@" >/dev/null
+      -DCLUTCH_CUDA_ROOT="$(cuda_root)" -DCLUTCH_SPIRV_ROOT="$(spirv_root)" "$@" >/dev/null
   fi
   # Only the first build shows its progress.
   if [[ -e $folder/built ]]; then

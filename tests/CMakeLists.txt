@@ -10,11 +10,19 @@ target_link_libraries(clutch_test_base PUBLIC Catch2::Catch2WithMain Threads::Th
 # One suite for every back end. It links only to the system's loader and tests the devices that
 # the environment gives it, so the same file runs against an unpacked archive.
 file(GLOB api_tests CONFIGURE_DEPENDS api/*.cpp)
+if(NOT CLUTCH_SPIRV)
+  list(FILTER api_tests EXCLUDE REGEX spirv_test)
+endif()
 add_executable(clutch-api-tests support/fixture.cpp support/model.cpp ${api_tests})
 target_include_directories(clutch-api-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
 target_compile_definitions(clutch-api-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
 target_link_libraries(clutch-api-tests PRIVATE
   clutch_test_base ${CLUTCH_OPENCL_LOADER} ${CMAKE_DL_LIBS})
+if(CLUTCH_SPIRV)
+  target_include_directories(clutch-api-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(clutch-api-tests PRIVATE ${CLUTCH_SPIRV_TOOLS})
+  clutch_embed_kernels(api/spirv_test.cpp CL3.0 api/spirv_kernels.cl)
+endif()
 
 # Runs the suite, but for the cases that need a real GPU, with these variables set.
 function(clutch_add_api_run name)

@@ -5,31 +5,21 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/embed.h"
 #include "workbench.h"
+
+#define EMBED_KERNEL(name) \
+  CLUTCH_EMBED(name##_source, #name ".cl") CLUTCH_EMBED(name##_spirv, #name ".spv")
+EMBED_KERNEL(nbody)
+EMBED_KERNEL(stencil)
+EMBED_KERNEL(reduction)
+EMBED_KERNEL(histogram)
+EMBED_KERNEL(transcendental)
 
 namespace bench {
 namespace {
 
-double nbody(Subject& subject, std::size_t count) {
-  constexpr const char* source = R"(
-    kernel void nbody(global float4* pulls, global const float4* bodies, int count,
-                      float softening, local float4* tile) {
-      const int item = get_local_id(0), size = get_local_size(0);
-      const float4 self = bodies[get_global_id(0)];
-      float3 pull = 0;
-      for (int start = 0; start < count; start += size) {
-        tile[item] = bodies[start + item];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (int i = 0; i < size; ++i) {
-          const float4 other = tile[i];
-          const float3 way = other.xyz - self.xyz;
-          const float nearness = rsqrt(dot(way, way) + softening);
-          pull += way * (other.w * nearness * nearness * nearness);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-      }
-      pulls[get_global_id(0)] = (float4)(pull, 0);
-    })";
+double nbody(Subject& subject, std::size_t count, std::string_view source) {
   constexpr float softening = 0.01F;
   const std::size_t bodies = std::max(count / 512 / group_size, std::size_t{1}) * group_size;
   const std::vector<float> input = random_fractions<float>(4 * bodies, 1);
@@ -59,18 +49,7 @@ double nbody(Subject& subject, std::size_t count) {
   return time;
 }
 
-double stencil(Subject& subject, std::size_t count) {
-  constexpr const char* source = R"(
-    kernel void diffuse(global float* next, global const float* now, int nx, int ny, int nz) {
-      const int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
-      const int at = (z * ny + y) * nx + x;
-      if (x == 0 || y == 0 || z == 0 || x == nx - 1 || y == ny - 1 || z == nz - 1) {
-        next[at] = now[at];
-        return;
-      }
-      next[at] = 0.4f * now[at] + 0.1f * (now[at - 1] + now[at + 1] + now[at - nx] + now[at + nx] +
-                                          now[at - nx * ny] + now[at + nx * ny]);
-    })";
+double stencil(Subject& subject, std::size_t count, std::string_view source) {
   const std::size_t side = side_of(count, 3);
   const std::size_t plane = side * side;
   const std::size_t depth = count / plane;
@@ -103,19 +82,7 @@ std::size_t striding_groups(const Workbench& cl) {
   return std::size_t{8} * cl.device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
 }
 
-double reduction(Subject& subject, std::size_t count) {
-  constexpr const char* source = R"(
-    kernel void sum(global float* sums, global const float* values, uint count, local float* part) {
-      const uint item = get_local_id(0);
-      float sum = 0;
-      for (size_t i = get_global_id(0); i < count; i += get_global_size(0)) sum += values[i];
-      part[item] = sum;
-      for (uint step = get_local_size(0) / 2; step > 0; step /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (item < step) part[item] += part[item + step];
-      }
-      if (item == 0) sums[get_group_id(0)] = part[0];
-    })";
+double reduction(Subject& subject, std::size_t count, std::string_view source) {
   const std::vector<float> values = random_fractions<float>(count, 3);
   const Workbench cl(subject);
   const std::size_t groups = striding_groups(cl);
@@ -136,24 +103,7 @@ double reduction(Subject& subject, std::size_t count) {
   return time;
 }
 
-double histogram(Subject& subject, std::size_t count) {
-  constexpr const char* source = R"(
-    kernel void histogram(global uint* bins, global const uchar4* bytes, uint count) {
-      local uint part[256];
-      for (uint bin = get_local_id(0); bin < 256; bin += get_local_size(0)) part[bin] = 0;
-      barrier(CLK_LOCAL_MEM_FENCE);
-      for (size_t i = get_global_id(0); i < count; i += get_global_size(0)) {
-        const uchar4 four = bytes[i];
-        atomic_inc(&part[four.x]);
-        atomic_inc(&part[four.y]);
-        atomic_inc(&part[four.z]);
-        atomic_inc(&part[four.w]);
-      }
-      barrier(CLK_LOCAL_MEM_FENCE);
-      for (uint bin = get_local_id(0); bin < 256; bin += get_local_size(0)) {
-        atomic_add(&bins[bin], part[bin]);
-      }
-    })";
+double histogram(Subject& subject, std::size_t count, std::string_view source) {
   std::vector<cl_uchar> bytes(count * sizeof(Word));
   std::vector<cl_uint> wanted(256);
   Word seed = 4;
@@ -171,17 +121,7 @@ double histogram(Subject& subject, std::size_t count) {
   return time;
 }
 
-double transcendental(Subject& subject, std::size_t count) {
-  constexpr const char* source = R"(
-    kernel void waves(global float* out, global const float* in, int terms) {
-      const float x = in[get_global_id(0)];
-      float sum = 0;
-      for (int k = 1; k <= terms; ++k) {
-        const float t = x * k + 0.5f;
-        sum += sin(t) * exp(-0.1f * t) + cos(x + k) * log(t) + pow(t, x) / sqrt(t + 1);
-      }
-      out[get_global_id(0)] = sum;
-    })";
+double transcendental(Subject& subject, std::size_t count, std::string_view source) {
   constexpr cl_int terms = 32;
   const std::vector<float> values = random_fractions<float>(count / 8, 5);
   const Workbench cl(subject);
@@ -206,14 +146,26 @@ double transcendental(Subject& subject, std::size_t count) {
 }  // namespace
 
 std::vector<Row> all_rows() {
-  std::vector<Row> rows = {
-      {"nbody", "ms", "all pairs of bodies, through tiles in local memory", nbody},
-      {"stencil", "ms", "a step of diffusion in three dimensions, with seven points", stencil},
-      {"reduction", "ms", "a sum of floats", reduction},
-      {"histogram", "ms", "a count of bytes, with atomics in local memory", histogram},
-      {"transcendental", "ms", "a series of sin, cos, exp, log, pow and sqrt", transcendental},
+  const auto from = [](auto measure, std::string_view code) {
+    return [=](Subject& subject, std::size_t count) { return measure(subject, count, code); };
   };
-  std::ranges::move(image_rows(), std::back_inserter(rows));
+  constexpr const char* again = "the same kernel, compiled to SPIR-V first";
+  std::vector<Row> rows = {
+      {"nbody", "ms", "all pairs of bodies, through tiles in local memory",
+       from(nbody, nbody_source())},
+      {"spirv-nbody", "ms", again, from(nbody, nbody_spirv())},
+      {"stencil", "ms", "a step of diffusion in three dimensions, with seven points",
+       from(stencil, stencil_source())},
+      {"spirv-stencil", "ms", again, from(stencil, stencil_spirv())},
+      {"reduction", "ms", "a sum of floats", from(reduction, reduction_source())},
+      {"spirv-reduction", "ms", again, from(reduction, reduction_spirv())},
+      {"histogram", "ms", "a count of bytes, with atomics in local memory",
+       from(histogram, histogram_source())},
+      {"spirv-histogram", "ms", again, from(histogram, histogram_spirv())},
+      {"transcendental", "ms", "a series of sin, cos, exp, log, pow and sqrt",
+       from(transcendental, transcendental_source())},
+      {"spirv-transcendental", "ms", again, from(transcendental, transcendental_spirv())},
+  };
   std::ranges::move(library_rows(), std::back_inserter(rows));
   return rows;
 }

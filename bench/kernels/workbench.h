@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rows.h"
@@ -56,11 +57,27 @@ class Workbench {
     return values;
   }
 
-  /// Builds the source's one kernel with no options, and sets its arguments.
+  /// `code` is OpenCL C or SPIR-V, and empty if the build could not make the latter.
+  cl::Program program(std::string_view code) const {
+    if (code.empty()) throw Unsupported();
+    if (!code.starts_with("\x03\x02\x23\x07")) return {context, std::string(code)};
+    const auto create = reinterpret_cast<cl_program (*)(cl_context, const void*, size_t, cl_int*)>(
+        clGetExtensionFunctionAddressForPlatform(
+            cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>())(), "clCreateProgramWithILKHR"));
+    if (create == nullptr ||
+        device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_il_program") == std::string::npos) {
+      throw Unsupported();
+    }
+    return cl::Program(create(context(), code.data(), code.size(), nullptr));
+  }
+
+  /// Builds the code's one kernel with no options, and sets its arguments.
   template <class... Arguments>
-  cl::Kernel kernel(const std::string& source, const Arguments&... arguments) const {
+  cl::Kernel kernel(std::string_view code, const Arguments&... arguments) const {
+    cl::Program built = program(code);
+    built.build();
     std::vector<cl::Kernel> kernels;
-    cl::Program(context, source, true).createKernels(&kernels);
+    built.createKernels(&kernels);
     cl_uint index = 0;
     (kernels.at(0).setArg(index++, arguments), ...);
     return kernels.at(0);

@@ -5,6 +5,9 @@ list(APPEND identified_files ${CLUTCH_LIBCLC})
 if(CLUTCH_LIBDEVICE)
   list(APPEND identified_files ${CLUTCH_LIBDEVICE})
 endif()
+if(CLUTCH_SPIRV)
+  list(APPEND identified_files ${CLUTCH_SPIRV_TRANSLATOR})
+endif()
 add_custom_command(OUTPUT build_id.cpp
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=build_id.cpp -DLLVM_VERSION=${LLVM_PACKAGE_VERSION}
     "-DFILES=${identified_files}" -P ${PROJECT_SOURCE_DIR}/cmake/WriteBuildId.cmake
@@ -14,3 +17,5 @@ add_custom_command(OUTPUT build_id.cpp
 add_library(clutch_abi STATIC content_hash.cpp encoding.cpp language.cpp build_id.cpp)
 target_include_directories(clutch_abi SYSTEM PRIVATE ${CLUTCH_XXHASH_INCLUDE_DIR})
 target_link_libraries(clutch_abi PUBLIC clutch_base PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(language.cpp PROPERTIES
+  COMPILE_DEFINITIONS CLUTCH_SPIRV=$<BOOL:${CLUTCH_SPIRV}>)

@@ -42,6 +42,8 @@ struct CompileJob {
   /// As the application gave them. The compiler splits and checks them.
   std::string options;
   std::string source;
+  /// Whether `source` is a module of SPIR-V.
+  bool is_spirv = false;
   /// What diagnostics call the source.
   std::string source_name = "program.cl";
   std::vector<EmbeddedHeader> headers;

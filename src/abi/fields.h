@@ -99,6 +99,7 @@ void fields(auto visit, const CompileJob* /*type*/) {
   visit("variant", &CompileJob::variant);
   visit("options", &CompileJob::options);
   visit("source", &CompileJob::source);
+  visit("is_spirv", &CompileJob::is_spirv);
   visit("source_name", &CompileJob::source_name);
   visit("headers", &CompileJob::headers);
   visit("inputs", &CompileJob::inputs);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/spirv.h"
+
 namespace clutch {
 namespace {
 
@@ -103,6 +105,8 @@ std::span<const LanguageOption> language_extensions(TargetFamily family) {
 }
 
 std::span<const LanguageOption> language_features(TargetFamily /*family*/) { return features; }
+
+bool takes_spirv() { return CLUTCH_SPIRV != 0; }
 
 bool language_has(TargetFamily family, std::string_view name) {
   return std::ranges::count(language_extensions(family), name, &LanguageOption::name) != 0 ||

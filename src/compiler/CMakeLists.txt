@@ -47,6 +47,19 @@ if(CLUTCH_HIP)
   set_source_files_properties(compile.cpp PROPERTIES COMPILE_DEFINITIONS CLUTCH_HIP)
 endif()
 
+if(CLUTCH_SPIRV)
+  target_sources(clutch-cc PRIVATE
+    spirv/builtin_names.cpp spirv/conventions.cpp spirv/read_spirv.cpp spirv/retarget.cpp)
+  configure_file(${CLUTCH_SPIRV_TRANSLATOR} translator.so COPYONLY)
+  set_property(SOURCE embedded_files.cpp APPEND PROPERTY OBJECT_DEPENDS
+    ${CMAKE_CURRENT_BINARY_DIR}/translator.so)
+  set_property(SOURCE compile.cpp embedded_files.cpp APPEND PROPERTY
+    COMPILE_DEFINITIONS CLUTCH_SPIRV)
+  target_link_libraries(clutch-cc PRIVATE ${CLUTCH_SPIRV_TOOLS})
+  include(SpirvTranslator)
+  clutch_serve_translator(clutch-cc ${CLUTCH_SPIRV_TRANSLATOR})
+endif()
+
 foreach(program clutch-cc clutch-pack-builtins)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(${program} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

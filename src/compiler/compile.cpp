@@ -11,6 +11,7 @@
 #include "compiler/build_error.h"
 #include "compiler/front_end.h"
 #include "compiler/native.h"
+#include "compiler/spirv/read_spirv.h"
 
 namespace clutch {
 namespace {
@@ -69,6 +70,18 @@ std::unique_ptr<llvm::Module> link_inputs(const CompileJob& job, const Backend& 
   return linked;
 }
 
+/// Returns null if the source has errors.
+std::unique_ptr<llvm::Module> read_source(const CompileJob& job, const Options& options,
+                                          const Backend& backend, llvm::LLVMContext& context,
+                                          CompileResult& result) {
+  if (!job.is_spirv) return run_front_end(job, options, backend, context, result);
+#ifdef CLUTCH_SPIRV
+  return read_spirv(job.source, options, backend, context);
+#else
+  reject("this compiler was built without Khronos's translator, and takes no SPIR-V");
+#endif
+}
+
 ProgramBinary::Kind output_kind(const CompileJob& job, const Options& options) {
   require(job.action == Action::link || !options.create_library, CL_INVALID_BUILD_OPTIONS,
           "-create-library is an option for linking");
@@ -87,7 +100,7 @@ void run(const CompileJob& job, CompileResult& result) {
 
   const std::unique_ptr<llvm::Module> module =
       job.action == Action::link ? link_inputs(job, *backend, context, binary)
-                                 : run_front_end(job, options, *backend, context, result);
+                                 : read_source(job, options, *backend, context, result);
   if (!module) return;
   llvm::append_range(binary.options, options.native);
   llvm::raw_string_ostream bitcode(binary.bitcode);

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "abi/language.h"
+#include "abi/spirv.h"
 #include "compiler/build_error.h"
 #include "compiler/embedded_files.h"
 
@@ -165,7 +166,12 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_file_system(const CompileJo
 }
 
 void add_language(std::vector<std::string>& arguments, TargetFamily family, std::uint32_t version) {
-  arguments.push_back(format("-cl-std=CL{}.{}", version / 100, version / 10 % 10));
+  // Clang knows no 3.1, which only makes core some extensions that every device has.
+  const std::uint32_t known = std::min(version, 300U);
+  arguments.insert(arguments.end(),
+                   {format("-cl-std=CL{}.{}", known / 100, known / 10 % 10), "-DCL_VERSION_3_1=310",
+                    "-U__OPENCL_C_VERSION__", format("-D__OPENCL_C_VERSION__={}", version),
+                    format("-D__OPENCL_VERSION__=3{}0", opencl_minor_version())});
   // Applications use `static` and bit fields whatever the version, as the vendors allow them.
   std::string enabled = "-cl-ext=-all,+cl_clang_storage_class_specifiers,+__cl_clang_bitfields";
   const auto enable = [&](const LanguageOption& option, bool define) {
@@ -185,7 +191,7 @@ std::vector<std::string> clang_arguments(const CompileJob& job, const Options& o
       "-disable-free", "-discard-value-names", "-fno-builtin", "-fgnu-keywords",
       "-cl-kernel-arg-info", "-finclude-default-header", "-fdeclare-opencl-builtins",
       "-nostdsysteminc", "-nobuiltininc", "-internal-isystem", system_directory, "-include",
-      prelude_path, "-I", program_directory, "-D__OPENCL_VERSION__=300", "-ferror-limit", "50",
+      prelude_path, "-I", program_directory, "-ferror-limit", "50",
       // Real kernels pun types and pass uninitialised values, and work on the vendors' compilers.
       "-relaxed-aliasing", "-no-enable-noundef-analysis", "-Wno-unknown-attributes",
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",

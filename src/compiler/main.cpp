@@ -6,6 +6,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "abi/spirv.h"
 #include "base/error.h"
 #include "compiler/compile.h"
 
@@ -64,6 +65,7 @@ CompileJob make_job(const Request& request) {
   job.action = request.compile_only ? CompileJob::Action::compile : CompileJob::Action::build;
   job.source_name = request.inputs.front();
   job.source = read_file(job.source_name);
+  job.is_spirv = job.source.starts_with(spirv_magic);
   const auto directory = std::filesystem::absolute(job.source_name).parent_path();
   job.options = format("-I \"{}\" {}", directory.string(), job.options);
   return job;
@@ -97,7 +99,7 @@ int run_job() {
 
 int run(int count, char** words) {
   Request request;
-  CLI::App app("Compiles OpenCL C to a Clutch program binary.", "clutch-cc");
+  CLI::App app("Compiles OpenCL C or SPIR-V to a Clutch program binary.", "clutch-cc");
   app.add_option("inputs", request.inputs, "A source file, or with --link program binaries");
   app.add_option("-o,--output", request.output, "The file to write, or - for standard output");
   app.add_option("--target", request.processor, "cpu (the default), sm_90, gfx942, ...");

@@ -92,7 +92,7 @@ void inline_into_kernels(Module& module, TargetMachine& machine) {
            (value.isDeclaration() && value.getName().starts_with(primitive_prefix));
   });
   for (Function& function : module) {
-    if (function.getName().starts_with("__clang_ocl_kern_imp_")) inlined.insert(&function);
+    if (function.getName().starts_with(kernel_body_prefix)) inlined.insert(&function);
     if (is_kernel(function)) read_structures_in_place(function);
   }
   for (Function* function : inlined) {
@@ -118,6 +118,8 @@ void add_builtins(Module& module, const Backend& backend, Variant variant, const
   link_builtins(module, backend.builtin_archives());
   internalize(module);
   reject_undefined(module);
+  reject_mismatched_calls(module);
+  fold_calls(module, "__clutch_simd_width", backend.simd_width());
   fold_calls(module, "__clutch_fast_variant", variant == Variant::fast);
   fold_calls(module, "__clutch_relaxed_math", options.relaxed_math);
   fold_calls(module, "__clutch_flush_denormals", options.flush_denormals);
@@ -141,6 +143,7 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
     if (is_kernel(function)) executable.kernels.push_back(describe_kernel(function));
   }
 
+  call_kernel_bodies(module);
   internalize(module);
   run_passes(module, backend.machine(), "globaldce,function(sroa)");
   reject_recursion(module);

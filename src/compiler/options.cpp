@@ -53,8 +53,13 @@ constexpr std::array switches = std::to_array<Switch>({
     {"-O3"},
 });
 
-constexpr std::array language_versions = std::to_array<std::pair<std::string_view, std::uint32_t>>(
-    {{"CL1.0", 100}, {"CL1.1", 110}, {"CL1.2", 120}, {"CL2.0", 200}, {"CL3.0", 300}});
+constexpr std::array language_versions =
+    std::to_array<std::pair<std::string_view, std::uint32_t>>({{"CL1.0", 100},
+                                                               {"CL1.1", 110},
+                                                               {"CL1.2", 120},
+                                                               {"CL2.0", 200},
+                                                               {"CL3.0", 300},
+                                                               {"CL3.1", 310}});
 
 /// The words not yet parsed.
 class Words {
@@ -107,7 +112,8 @@ std::uint32_t parse_language_version(const std::string& name) {
   for (const auto& [known, version] : language_versions) {
     if (name == known) return version;
   }
-  fail(CL_INVALID_BUILD_OPTIONS, "-cl-std takes CL1.1, CL1.2, CL2.0 or CL3.0, not '{}'", name);
+  fail(CL_INVALID_BUILD_OPTIONS, "-cl-std takes CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1, not '{}'",
+       name);
 }
 
 bool take_valued_option(Words& words, Options& options) {

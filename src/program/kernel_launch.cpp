@@ -42,7 +42,7 @@ void check_local_size(const Sizes& local, const KernelCode& code, const DevicePr
 }
 
 Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCode& code,
-                     const DeviceProperties& device) {
+                     const DeviceProperties& device, bool sees_groups) {
   const KernelInfo& info = *code.info;
   const Sizes required{info.required_local_size[0], info.required_local_size[1],
                        info.required_local_size[2]};
@@ -52,7 +52,7 @@ Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCod
                              {.max_size = code.function.limits.max_group_size,
                               .local_memory = kernel.local_memory_size(info),
                               .uniform = info.uniform_groups,
-                              .sees_groups = info.sees_groups},
+                              .sees_groups = sees_groups},
                              device);
   }
   require(required == no_sizes || local == required, CL_INVALID_WORK_GROUP_SIZE,
@@ -62,21 +62,37 @@ Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCod
   return local;
 }
 
-}  // namespace
-
-KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range, bool recorded) {
+/// The kernel's code for a device, once all its arguments are set.
+const Kernel::Instance* ready_instance(const Kernel& kernel, const Device& device) {
   const Kernel::Instance* instance = kernel.on(device);
   if (!instance) {
     fail(CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for {}",
          device.properties().name);
   }
   kernel.require_arguments();
+  return instance;
+}
+
+}  // namespace
+
+Sizes suggest_local_size(const Kernel& kernel, const Device& device, const NDRange& range) {
+  const Kernel::Instance* instance = ready_instance(kernel, device);
+  require(std::ranges::count(range.global_size, 0) == 0, CL_INVALID_GLOBAL_WORK_SIZE,
+          "the range is empty");
+  check_global_size(range);
+  // The application sees the answer, and may pass it back.
+  return local_size_for(range, kernel, *instance->code, device.properties(), /*sees_groups=*/true);
+}
+
+KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range, bool recorded) {
+  const Kernel::Instance* instance = ready_instance(kernel, device);
   if (std::ranges::count(range.global_size, 0) > 0) return;
 
   check_global_size(range);
   program_ = instance->program;
   code_ = instance->code;
-  const Sizes local_size = local_size_for(range, kernel, *code_, device.properties());
+  const Sizes local_size =
+      local_size_for(range, kernel, *code_, device.properties(), code_->info->sees_groups);
   const bool is_plain = cut_into_launches(range, local_size, *code_->info);
   if (!is_plain && code_->executable->variant == Variant::fast) {
     code_ = &program_->general_kernel(instance->index);

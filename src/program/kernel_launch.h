@@ -30,6 +30,10 @@ struct PlainLaunch {
   DeviceCode& code;
 };
 
+/// The local size that a launch of `range` gets if it names none. Throws
+/// clGetKernelSuggestedLocalWorkSize's errors.
+Sizes suggest_local_size(const Kernel& kernel, const Device& device, const NDRange& range);
+
 /// One run of a kernel, with the arguments that it had when this was made. It keeps the buffers
 /// and the module alive. One thread uses it at a time.
 ///

@@ -49,8 +49,8 @@ std::optional<unsigned> bits_of_length(std::string_view length) {
   if (length == "hh") return 8;
   if (length == "h") return 16;
   if (length == "hl") return 32;
-  // OpenCL C has neither `ll` nor `z`, but kernels written by C programmers do.
-  if (length == "l" || length == "ll" || length == "z") return 64;
+  // OpenCL C has no `ll`, but kernels written by C programmers do.
+  if (length == "l" || length == "ll" || length == "z" || length == "t") return 64;
   return std::nullopt;
 }
 
@@ -65,7 +65,7 @@ std::optional<Conversion> take_conversion(std::string_view& text) {
 
   Conversion conversion{.prefix = std::string(start.substr(0, start.size() - text.size()))};
   conversion.is_vector = take(text, 'v') && !take_any(text, digits).empty();
-  const std::optional<unsigned> bits = bits_of_length(take_any(text, "hlz"));
+  const std::optional<unsigned> bits = bits_of_length(take_any(text, "hlzt"));
   if (text.empty()) return std::nullopt;
   conversion.letter = text.front();
   text.remove_prefix(1);

@@ -106,6 +106,11 @@ Program::Program(Context& context, std::string source)
       source_(std::move(source)),
       builds_(devices_.size()) {}
 
+Program::Program(Context& context, SpirvModule spirv)
+    : Program(context, {context.devices().begin(), context.devices().end()}, {}) {
+  spirv_.emplace(std::move(spirv));
+}
+
 Program::Program(Context& context, std::vector<Device*> devices,
                  std::span<const std::shared_ptr<const Binary>> binaries)
     : Object(object_kind),
@@ -118,6 +123,12 @@ Program::Program(Context& context, std::vector<Device*> devices,
 
 Program::Program(Context& context, std::vector<Device*> devices)
     : Program(context, std::move(devices), {}) {}
+
+void Program::specialize(std::uint32_t id, std::string_view value) {
+  const std::lock_guard lock(mutex_);
+  if (!spirv_) fail(CL_INVALID_PROGRAM, "the program was not made from SPIR-V");
+  spirv_->specialize(id, value);
+}
 
 Program::Build Program::build_on(const Device& device) const {
   const std::lock_guard lock(mutex_);
@@ -164,8 +175,8 @@ bool Program::declares_alike(std::string_view kernel_name) const {
 void Program::build(const Request& request) {
   CompileJob job;
   std::vector<Step> steps;
-  if (source_) {
-    job = {.action = CompileJob::Action::build, .options = request.options, .source = *source_};
+  if (source_ || spirv_) {
+    job = job_from_source(CompileJob::Action::build, request);
     steps = steps_from_source(request);
   } else {
     require(!given_binaries_.empty(), CL_INVALID_OPERATION, "a linked program cannot be built");
@@ -177,13 +188,10 @@ void Program::build(const Request& request) {
 }
 
 void Program::compile(const Request& request, std::vector<EmbeddedHeader> headers) {
-  if (!source_) fail(CL_INVALID_OPERATION, "the program has no source to compile");
-  run(request,
-      {.action = CompileJob::Action::compile,
-       .options = request.options,
-       .source = *source_,
-       .headers = std::move(headers)},
-      steps_from_source(request), CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE);
+  CompileJob job = job_from_source(CompileJob::Action::compile, request);
+  job.headers = std::move(headers);
+  run(request, std::move(job), steps_from_source(request), CL_INVALID_COMPILER_OPTIONS,
+      CL_COMPILE_PROGRAM_FAILURE);
 }
 
 void Program::link(const Request& request, std::span<const Ref<Program>> inputs) {
@@ -196,6 +204,16 @@ void Program::link(const Request& request, std::span<const Ref<Program>> inputs)
           "no input program holds a compiled object or a library");
   run(request, {.action = CompileJob::Action::link, .options = request.options}, steps,
       CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE);
+}
+
+CompileJob Program::job_from_source(CompileJob::Action action, const Request& request) const {
+  if (source_) return {.action = action, .options = request.options, .source = *source_};
+  const std::lock_guard lock(mutex_);
+  if (!spirv_) fail(CL_INVALID_OPERATION, "the program has no source to compile");
+  return {.action = action,
+          .options = request.options,
+          .source = spirv_->specialized(),
+          .is_spirv = true};
 }
 
 std::vector<Program::Step> Program::steps_from_source(const Request& request) {

@@ -15,11 +15,12 @@
 #include "device/context.h"
 #include "program/compile.h"
 #include "program/device_code.h"
+#include "program/spirv_module.h"
 
 namespace clutch {
 
-/// Source or binaries, and what building them gave on each device. Any thread may use it. No lock
-/// is held while the compiler runs, so queries answer during a build.
+/// Source, SPIR-V or binaries, and what building them gave on each device. Any thread may use it.
+/// No lock is held while the compiler runs, so queries answer during a build.
 class Program : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::program;
@@ -58,6 +59,7 @@ class Program : public Object {
   };
 
   Program(Context& context, std::string source);
+  Program(Context& context, SpirvModule spirv);
   /// From one binary for each device, as read by open_binary().
   Program(Context& context, std::vector<Device*> devices,
           std::span<const std::shared_ptr<const Binary>> binaries);
@@ -67,6 +69,10 @@ class Program : public Object {
   Context& context() const { return *context_; }
   std::span<Device* const> devices() const { return devices_; }
   const std::optional<std::string>& source() const { return source_; }
+  /// Empty unless it was made from SPIR-V.
+  std::string_view il() const { return spirv_ ? spirv_->bytes() : std::string_view(); }
+  /// Sets a specialization constant for later builds. Throws its API call's errors.
+  void specialize(std::uint32_t id, std::string_view value);
   Build build_on(const Device& device) const;
   /// Those of the devices that have one. Throws CL_INVALID_PROGRAM_EXECUTABLE if none has.
   std::vector<Ref<DeviceCode>> executables() const;
@@ -88,6 +94,7 @@ class Program : public Object {
     std::shared_ptr<const Binary> ready = nullptr;
   };
 
+  CompileJob job_from_source(CompileJob::Action action, const Request& request) const;
   static std::vector<Step> steps_from_source(const Request& request);
   Step step_from_binary(Device& device) const;
   void run(const Request& request, CompileJob job, std::span<const Step> steps,
@@ -103,6 +110,7 @@ class Program : public Object {
   const std::vector<std::shared_ptr<const Binary>> given_binaries_;
 
   mutable std::mutex mutex_;
+  std::optional<SpirvModule> spirv_;
   /// In the order of the devices.
   std::vector<Build> builds_;
   std::size_t attachments_ = 0;

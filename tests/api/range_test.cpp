@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "support/fixture.h"
 
@@ -73,6 +74,43 @@ TEST_CASE_METHOD(RangeFixture, "A range may have more than 65535 groups in y and
 TEST_CASE_METHOD(RangeFixture, "OpenCL C 3.0 kernels may end in partial groups") {
   CHECK(every_item_is_right({{5}, {8}}, non_uniform));
   CHECK(every_item_is_right({{10, 7, 5}, {4, 3, 2}, {1, 2, 3}}, non_uniform));
+}
+
+TEST_CASE_METHOD(Fixture, "A prime range runs once for each item, and is suggested a divisor") {
+  constexpr std::size_t size = 100'003;
+  const Kernel kernel = build_kernel("kernel void k(global int* p) { p[get_global_id(0)] += 1; }");
+  const Buffer cells = upload(std::vector<cl_int>(size + 1));
+  run(kernel, {{size}}, cells);
+  const std::vector<cl_int> counts = read<cl_int>(cells);
+  CHECK(std::count(counts.begin(), counts.end() - 1, 1) == size);
+  CHECK(counts.back() == 0);
+
+  const auto suggest = reinterpret_cast<cl_int (*)(cl_command_queue, cl_kernel, cl_uint,
+                                                   const size_t*, const size_t*, size_t*)>(
+      clGetExtensionFunctionAddressForPlatform(platform, "clGetKernelSuggestedLocalWorkSizeKHR"));
+  std::size_t local = 0;
+  ok(suggest(queue, kernel, 1, nullptr, &size, &local));
+  CHECK(local == 1);
+  CHECK(suggest(queue, kernel, 1, nullptr, &size, nullptr) == CL_INVALID_VALUE);
+  CHECK(suggest(queue, kernel, 1, nullptr, nullptr, &local) == CL_INVALID_GLOBAL_WORK_SIZE);
+}
+
+TEST_CASE_METHOD(Fixture, "A loop that strides over a range takes each turn once") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(global uint* sums, global const uint* values, int count) {
+      uint sum = 0;
+      for (int i = get_global_id(0); i < count; i += get_global_size(0)) sum = 3 * sum + values[i];
+      sums[get_global_id(0)] = sum;
+    })");
+  std::vector<cl_uint> values(100);
+  std::iota(values.begin(), values.end(), 1);
+  const Buffer sums = make_buffer(7 * sizeof(cl_uint));
+  for (const cl_int count : {0, 3, 31, 60, 100}) {
+    std::vector<cl_uint> wanted(7);
+    for (cl_int i = 0; i < count; ++i) wanted[i % 7] = 3 * wanted[i % 7] + values[i];
+    run(kernel, {{7}}, sums, upload(values), count);
+    CHECK(read<cl_uint>(sums) == wanted);
+  }
 }
 
 TEST_CASE_METHOD(Fixture, "A range may have more than 2^32 items", "[hardware]") {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "abi/language.h"
+#include "abi/spirv.h"
 #include "base/format.h"
 #include "compiler/runner.h"
 #include "support/catch.h"
@@ -68,7 +69,9 @@ TEST_CASE("a bad option is refused by name") {
 }
 
 TEST_CASE("the macros say what the device is") {
-  CHECK(holds("__OPENCL_VERSION__ == 300 && __OPENCL_C_VERSION__ == 120", ""));
+  CHECK(holds(takes_spirv() ? "__OPENCL_VERSION__ == 310" : "__OPENCL_VERSION__ == 300", ""));
+  CHECK(holds("__OPENCL_C_VERSION__ == 120", ""));
+  CHECK(holds("__OPENCL_C_VERSION__ == 310 && CL_VERSION_3_1 == 310", "-cl-std=CL3.1"));
   CHECK(holds("__OPENCL_C_VERSION__ == 200", "-cl-std=CL2.0"));
   CHECK(holds("__FAST_RELAXED_MATH__", "-cl-fast-relaxed-math"));
   CHECK_FALSE(holds("__NVPTX__ || __NV_CL_C_VERSION || cl_nv_pragma_unroll", ""));

@@ -39,6 +39,12 @@ TEST_CASE("a chain of integer multiply-adds is not factored into more instructio
   CHECK(count(code, "add.s32") == 0);
 }
 
+TEST_CASE("a strided loop has several loads in flight, unless its stores could reach them") {
+  const std::string loop = "for (int n = i; n < j; n += k) ";
+  CHECK(count(ptx_of(loop + "x += p[n]; *p = x;"), "ld.global") == 5);
+  CHECK(count(ptx_of(loop + "p[n] += x;"), "ld.global") == 1);
+}
+
 TEST_CASE("a store of a float's low bits goes through a move") {
   const std::string code = ptx_of("*(global ushort*)p = as_uint(x + y);");
   CHECK(count(code, "mov.b32 %bits1") == 1);

@@ -134,4 +134,16 @@ TEST_CASE("any name that OpenCL C allows is a kernel's name") {
   }
 }
 
+TEST_CASE("a kernel sees its groups through any function that depends on them") {
+  const auto sees = [](const std::string& value) {
+    const std::string source = "size_t f() { return " + value +
+                               "; } kernel void k(global int* p) { p[get_global_id(0)] = f(); }";
+    return executable_of(build_job("sm_90", source, "-cl-std=CL3.0")).kernels.at(0).sees_groups;
+  };
+  CHECK_FALSE(sees("get_global_size(0)"));
+  CHECK(sees("get_local_id(0)"));
+  CHECK(sees("get_num_groups(0)"));
+  CHECK(sees("sub_group_reduce_add(1)"));
+}
+
 }  // namespace clutch::test

@@ -18,15 +18,25 @@ namespace {
 
 using Archives = std::span<const std::string_view>;
 
+StringRef bytes_at(StringRef archive, ArchiveSpan span) {
+  return archive.substr(span.offset, span.size);
+}
+
+/// The rest of an archive's index, from where `symbol` would be.
+std::span<const ArchiveEntry> entries_from(StringRef archive, StringRef symbol) {
+  const auto name = [&](const ArchiveEntry& entry) { return bytes_at(archive, entry.symbol); };
+  const auto* count = reinterpret_cast<const std::uint32_t*>(archive.data());
+  const std::span entries(reinterpret_cast<const ArchiveEntry*>(count + 1), *count);
+  return {std::ranges::lower_bound(entries, symbol, std::less<>(), name), entries.end()};
+}
+
 /// The bitcode that defines `symbol`, or nothing.
 StringRef find_shard(Archives archives, StringRef symbol) {
   for (const StringRef archive : archives) {
-    const auto bytes = [&](ArchiveSpan span) { return archive.substr(span.offset, span.size); };
-    const auto name = [&](const ArchiveEntry& entry) { return bytes(entry.symbol); };
-    const auto* count = reinterpret_cast<const std::uint32_t*>(archive.data());
-    const std::span entries(reinterpret_cast<const ArchiveEntry*>(count + 1), *count);
-    const auto found = std::ranges::lower_bound(entries, symbol, std::less<>(), name);
-    if (found != entries.end() && name(*found) == symbol) return bytes(found->bitcode);
+    const std::span rest = entries_from(archive, symbol);
+    if (!rest.empty() && bytes_at(archive, rest.front().symbol) == symbol) {
+      return bytes_at(archive, rest.front().bitcode);
+    }
   }
   return {};
 }
@@ -66,6 +76,18 @@ std::unique_ptr<Module> open_shard(StringRef bitcode, const Module& module, Arch
 }
 
 }  // namespace
+
+std::vector<std::string_view> builtins_starting(std::string_view prefix, Archives archives) {
+  std::vector<std::string_view> symbols;
+  for (const StringRef archive : archives) {
+    for (const ArchiveEntry& entry : entries_from(archive, prefix)) {
+      const StringRef symbol = bytes_at(archive, entry.symbol);
+      if (!symbol.starts_with(prefix)) break;
+      symbols.push_back(symbol);
+    }
+  }
+  return symbols;
+}
 
 void link_builtins(Module& module, Archives archives) {
   Linker linker(module);

@@ -17,7 +17,7 @@ namespace {
 /// Its name in the source.
 std::string source_name(const GlobalValue& value) {
   StringRef name = value.getName();
-  name.consume_front("__clang_ocl_kern_imp_");
+  name.consume_front(kernel_body_prefix);
   return demangle(name);
 }
 
@@ -69,6 +69,28 @@ void reject_undefined(const Module& module) {
     }
   }
   if (!names.empty()) reject("undefined reference to {}", join(names, ", "));
+}
+
+void reject_mismatched_calls(const Module& module) {
+  for (const Function& callee : module) {
+    for (const User* user : callee.users()) {
+      const auto* call = dyn_cast<CallInst>(user);
+      if (call != nullptr && call->getFunctionType() != callee.getFunctionType() &&
+          (callee.hasFnAttribute(spirv_attribute) ||
+           call->getFunction()->hasFnAttribute(spirv_attribute))) {
+        reject("'{}' is called with other types than it is defined with", source_name(callee));
+      }
+    }
+  }
+}
+
+void call_kernel_bodies(Module& module) {
+  for (Function& function : module) {
+    if (!is_kernel(function) || function.use_empty()) continue;
+    if (Function* body = module.getFunction((kernel_body_prefix + function.getName()).str())) {
+      function.replaceUsesWithIf(body, [](Use& use) { return isa<CallInst>(use.getUser()); });
+    }
+  }
 }
 
 void fold_calls(Module& module, StringRef name, std::uint64_t result) {

@@ -11,6 +11,12 @@ namespace clutch {
 /// builtins/primitives.h declares them.
 constexpr llvm::StringLiteral primitive_prefix = "__clutch_";
 
+/// A kernel only calls its body, which is named so. Other functions call that body too.
+constexpr llvm::StringLiteral kernel_body_prefix = "__clang_ocl_kern_imp_";
+
+/// Marks each function that came from SPIR-V. Stored binaries have it.
+constexpr llvm::StringLiteral spirv_attribute = "clutch-spirv";
+
 bool is_kernel(const llvm::Function& function);
 
 /// The functions that use a chosen global, themselves or through what they call.
@@ -22,6 +28,13 @@ void reject_recursion(llvm::Module& module);
 
 /// Rejects a program that uses a function or a variable that nothing defines.
 void reject_undefined(const llvm::Module& module);
+
+/// Rejects a call to or from SPIR-V whose types are not the function's. Clang's ABI may pass a
+/// structure or a private pointer otherwise than SPIR-V does.
+void reject_mismatched_calls(const llvm::Module& module);
+
+/// Makes each call to a kernel, which only an import of SPIR-V can be, call its body.
+void call_kernel_bodies(llvm::Module& module);
 
 /// Replaces each call to the function `name`, if there is one, by a constant integer.
 void fold_calls(llvm::Module& module, llvm::StringRef name, std::uint64_t result);

@@ -76,13 +76,14 @@ class AmdgcnBackend final : public Backend {
     return {embedded::amdgcn_builtins(), embedded::libclc()};
   }
 
+  unsigned simd_width() const override { return wave32_ ? 32 : 64; }
+
   TargetMachine& machine() const override { return *machine_; }
 
   void adapt(Module& module, const Options& /*options*/) const override {
     const AMDGPU::IsaVersion version = AMDGPU::getIsaVersion(processor_);
     fold_calls(module, "__clutch_processor",
                version.Major << 8 | version.Minor << 4 | version.Stepping);
-    fold_calls(module, "__clutch_simd_width", wave32_ ? 32 : 64);
     StripDebugInfo(module);
     narrow_atomics(module, "agent");
     for (Function& function : module) adapt_instructions(function);

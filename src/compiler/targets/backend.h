@@ -31,6 +31,9 @@ class Backend {
   /// Where builtins are looked for, first to last.
   virtual std::vector<std::string_view> builtin_archives() const = 0;
 
+  /// The work-items in a full sub-group.
+  virtual unsigned simd_width() const = 0;
+
   virtual llvm::TargetMachine& machine() const = 0;
 
   /// Fits a program that has its builtins to the target.

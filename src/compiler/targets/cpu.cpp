@@ -68,13 +68,14 @@ class CpuBackend final : public Backend {
     return {embedded::cpu_builtins(), embedded::libclc()};
   }
 
+  unsigned simd_width() const override { return 1; }
+
   TargetMachine& machine() const override { return *machine_; }
 
   void adapt(Module& module, const Options& /*options*/) const override {
     module.setTargetTriple(machine_->getTargetTriple());
     module.setDataLayout(machine_->createDataLayout());
     fold_calls(module, "__clutch_processor", 0);
-    fold_calls(module, "__clutch_simd_width", 1);
     StripDebugInfo(module);
     for (Function& function : module) {
       // The host's threads keep denormals, which the options allow.

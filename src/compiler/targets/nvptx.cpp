@@ -104,11 +104,12 @@ class NvptxBackend final : public Backend {
     return {embedded::nvptx_builtins(), embedded::libdevice(), embedded::libclc()};
   }
 
+  unsigned simd_width() const override { return 32; }
+
   TargetMachine& machine() const override { return *machine_; }
 
   void adapt(Module& module, const Options& options) const override {
     fold_calls(module, "__clutch_processor", sm_);
-    fold_calls(module, "__clutch_simd_width", 32);
     module.addModuleFlag(Module::Override, "nvvm-reflect-ftz", options.flush_denormals ? 1 : 0);
     move_constants_to_global(module);
     narrow_atomics(module, "device");

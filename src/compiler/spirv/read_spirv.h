@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "compiler/options.h"
+#include "compiler/targets/backend.h"
+
+namespace llvm {
+class LLVMContext;
+}
+
+namespace clutch {
+
+/// Validates a module of SPIR-V, and gives the bitcode that the front end would give for its
+/// source. Only a build with takes_spirv() has it.
+std::unique_ptr<llvm::Module> read_spirv(const std::string& bytes, const Options& options,
+                                         const Backend& backend, llvm::LLVMContext& context);
+
+}  // namespace clutch

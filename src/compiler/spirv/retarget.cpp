@@ -1,0 +1,182 @@
+#include "compiler/spirv/retarget.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
+
+#include "compiler/build_error.h"
+#include "compiler/passes/address_spaces.h"
+#include "compiler/spirv/builtin_names.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+unsigned our_space(unsigned spir_space) {
+  constexpr std::array spaces = {address_space::generic, address_space::global,
+                                 address_space::constant, address_space::local,
+                                 address_space::generic};
+  // The rest are kinds of global memory, from Intel's extensions.
+  return spir_space < spaces.size() ? spaces[spir_space] : address_space::global;
+}
+
+/// Replaces each of a module's globals by one of our types.
+class Retargeting final : ValueMapTypeRemapper, ValueMaterializer {
+ public:
+  explicit Retargeting(Module& module) : module_(module) {}
+
+  void run() {
+    SmallVector<GlobalObject*> old_globals;
+    for (GlobalObject& object : module_.global_objects()) old_globals.push_back(&object);
+    for (GlobalObject* old : old_globals) {
+      // These list annotations and what must be kept, and nothing reads them.
+      if (old->hasAppendingLinkage()) continue;
+      GlobalObject* copy =
+          isa<Function>(old) ? declare(*cast<Function>(old)) : declare(*cast<GlobalVariable>(old));
+      copy->takeName(old);
+      copies_[old] = copy;
+    }
+    for (GlobalObject* old : old_globals) {
+      if (old->isDeclaration() || old->hasAppendingLinkage()) continue;
+      if (auto* variable = dyn_cast<GlobalVariable>(old)) {
+        cast<GlobalVariable>(copies_[old])
+            ->setInitializer(mapper_.mapConstant(*variable->getInitializer()));
+      } else {
+        move_code(*cast<Function>(old), *cast<Function>(copies_[old]));
+      }
+    }
+    copies_.clear();
+    for (GlobalObject* old : old_globals) {
+      old->replaceAllUsesWith(PoisonValue::get(old->getType()));
+      old->eraseFromParent();
+    }
+  }
+
+ private:
+  GlobalObject* declare(GlobalVariable& old) {
+    const unsigned space = our_space(old.getAddressSpace());
+    auto* copy =
+        new GlobalVariable(module_, remapType(old.getValueType()),
+                           old.isConstant() || space == address_space::constant, old.getLinkage(),
+                           nullptr, "", nullptr, GlobalValue::NotThreadLocal, space);
+    copy->copyAttributesFrom(&old);
+    return copy;
+  }
+
+  GlobalObject* declare(Function& old) {
+    Function* copy = Function::Create(cast<FunctionType>(remapType(old.getFunctionType())),
+                                      old.getLinkage(), "", module_);
+    copy->copyAttributesFrom(&old);
+    copy->copyMetadata(&old, 0);
+    AttributeList attributes = old.getAttributes();
+    for (const unsigned index : attributes.indexes()) {
+      for (const Attribute::AttrKind kind : {Attribute::ByVal, Attribute::StructRet}) {
+        const Attribute typed = attributes.getAttributeAtIndex(index, kind);
+        if (!typed.isValid()) continue;
+        attributes = attributes.replaceAttributeTypeAtIndex(old.getContext(), index, kind,
+                                                            remapType(typed.getValueAsType()));
+      }
+    }
+    copy->setAttributes(attributes);
+    return copy;
+  }
+
+  void move_code(Function& from, Function& to) {
+    to.splice(to.end(), &from);
+    for (auto [old, argument] : zip_equal(from.args(), to.args())) copies_[&old] = &argument;
+    for (Instruction& instruction : instructions(to)) mapper_.remapInstruction(instruction);
+    for (Instruction& cast : make_early_inc_range(instructions(to))) {
+      if (!isa<AddrSpaceCastInst>(cast) || cast.getType() != cast.getOperand(0)->getType())
+        continue;
+      cast.replaceAllUsesWith(cast.getOperand(0));
+      cast.eraseFromParent();
+    }
+  }
+
+  /// A constant cast between the private and the generic space is no cast now.
+  Value* materialize(Value* value) override {
+    auto* cast = dyn_cast<AddrSpaceCastOperator>(value);
+    if (cast == nullptr || !isa<Constant>(cast) ||
+        our_space(cast->getSrcAddressSpace()) != our_space(cast->getDestAddressSpace())) {
+      return nullptr;
+    }
+    return MapValue(cast->getPointerOperand(), copies_, RF_None, this, this);
+  }
+
+  Type* remapType(Type* type) override {
+    if (Type* known = types_.lookup(type)) return known;
+    Type* mapped = our_type(type);
+    return types_[type] = mapped;
+  }
+
+  Type* our_type(Type* type) {
+    LLVMContext& context = type->getContext();
+    if (type->isPointerTy()) {
+      return PointerType::get(context, our_space(type->getPointerAddressSpace()));
+    }
+    if (type->isTargetExtTy()) return PointerType::get(context, space_of(type->getTargetExtName()));
+    const auto parts = map_to_vector(type->subtypes(), [&](Type* part) { return remapType(part); });
+    if (ArrayRef(parts) == type->subtypes()) return type;
+    if (type->isArrayTy()) return ArrayType::get(parts[0], type->getArrayNumElements());
+    if (auto* vector = dyn_cast<VectorType>(type)) return VectorType::get(parts[0], vector);
+    if (auto* record = dyn_cast<StructType>(type)) {
+      return StructType::get(context, parts, record->isPacked());
+    }
+    return FunctionType::get(parts[0], ArrayRef(parts).drop_front(), type->isFunctionVarArg());
+  }
+
+  /// Clang's types for these are pointers.
+  unsigned space_of(StringRef opaque_type) const {
+    if (opaque_type == "spirv.Sampler") return address_space::constant;
+    if (opaque_type != "spirv.Image") return address_space::generic;
+    return module_.getTargetTriple().isAMDGPU() ? address_space::constant : address_space::global;
+  }
+
+  Module& module_;
+  DenseMap<Type*, Type*> types_;
+  ValueToValueMapTy copies_;
+  ValueMapper mapper_{copies_, RF_IgnoreMissingLocals, this, this};
+};
+
+/// Both kinds of name spell out their parameters' address spaces.
+void rename_declarations(Module& module, const Backend& backend) {
+  const std::vector<std::string_view> archives = backend.builtin_archives();
+  SmallVector<std::pair<Function*, std::string>> renamed;
+  for (Function& function : module) {
+    if (!function.isDeclaration()) continue;
+    SmallVector<Type*> overloads;
+    if (!function.isIntrinsic()) {
+      renamed.emplace_back(&function, our_builtin_name(function.getName(), archives));
+    } else if (Intrinsic::getIntrinsicSignature(&function, overloads)) {
+      renamed.emplace_back(&function, Intrinsic::getName(function.getIntrinsicID(), overloads,
+                                                         &module, function.getFunctionType()));
+    }
+  }
+  // One's new name may be another's old one.
+  for (Function* function : make_first_range(renamed)) function->setName("");
+  for (const auto& [function, name] : renamed) {
+    if (Function* same = module.getFunction(name)) {
+      function->replaceAllUsesWith(same);
+      function->eraseFromParent();
+    } else {
+      function->setName(name);
+    }
+  }
+}
+
+}  // namespace
+
+void retarget(Module& module, const Backend& backend) {
+  if (!module.alias_empty()) reject("the SPIR-V module has an alias");
+  const Triple triple(StringRef(backend.bitcode_triple()));
+  module.setTargetTriple(triple);
+  module.setDataLayout(triple.computeDataLayout());
+  Retargeting(module).run();
+  rename_declarations(module, backend);
+}
+
+}  // namespace clutch
