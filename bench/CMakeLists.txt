@@ -14,6 +14,10 @@ target_link_libraries(clutch_bench_opencl PUBLIC clutch_application)
 add_executable(bench-opencl)
 target_link_libraries(bench-opencl PRIVATE clutch_bench clutch_bench_opencl)
 
+add_executable(bench-pointers pointer_rows.cpp)
+target_include_directories(bench-pointers PRIVATE .)
+target_link_libraries(bench-pointers PRIVATE clutch_bench_main clutch_bench_opencl)
+
 add_subdirectory(kernels)
 
 if(CLUTCH_CUDA_INCLUDE_DIR)

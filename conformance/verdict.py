@@ -23,8 +23,7 @@ COMPLAINT = re.compile(r"error|fail", re.IGNORECASE)
 # What the tests need that skip without a word, from their source.
 SILENT_SKIPS = {
     "*image*": "needs images",
-    "*svm*": "needs shared virtual memory",
-    "clone_kernel_with_exec_info": "needs shared virtual memory",
+    "*svm*": "needs system SVM or SVM atomics",
     "pipe_*": "needs pipes",
     "sub_group_dispatch": "needs sub-groups",
     "negative_invalid_arg_queue": "needs device-side enqueue",

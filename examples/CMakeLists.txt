@@ -1,2 +1,13 @@
 add_executable(clutch-example allocation_modes.cpp)
 target_link_libraries(clutch-example PRIVATE clutch_application)
+
+add_executable(clutch-moving-array moving_array.cpp)
+target_link_libraries(clutch-moving-array PRIVATE clutch_application)
+
+find_path(CLUTCH_CUFFT_INCLUDE_DIR cufft.h HINTS ${cuda_roots} PATH_SUFFIXES include)
+find_library(CLUTCH_CUFFT cufft HINTS ${cuda_roots} PATH_SUFFIXES lib64 lib)
+if(CLUTCH_CUFFT_INCLUDE_DIR AND CLUTCH_CUFFT)
+  add_executable(clutch-shared-fft shared_fft.cpp)
+  target_include_directories(clutch-shared-fft SYSTEM PRIVATE ${CLUTCH_CUFFT_INCLUDE_DIR})
+  target_link_libraries(clutch-shared-fft PRIVATE clutch_application ${CLUTCH_CUFFT})
+endif()

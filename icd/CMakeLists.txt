@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(clutch SHARED ${sources})
 target_compile_definitions(clutch PRIVATE
   ${CLUTCH_DEPRECATED_APIS} CLUTCH_VERSION="${PROJECT_VERSION}")
+target_include_directories(clutch PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(clutch PRIVATE clutch_queue clutch_program)
 
 # The loader opens every driver in every OpenCL process. So the library shares no symbol with its

@@ -24,16 +24,6 @@
   X(clCreatePipe, CL_INVALID_OPERATION, "pipes") \
   X(clGetPipeInfo, CL_INVALID_MEM_OBJECT, "pipes") \
   X(clSetProgramReleaseCallback, CL_INVALID_OPERATION, "program destructors") \
-  X(clEnqueueSVMFree, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clEnqueueSVMMap, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clEnqueueSVMMemFill, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clEnqueueSVMMemcpy, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clEnqueueSVMMigrateMem, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clEnqueueSVMUnmap, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clSVMAlloc, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clSVMFree, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clSetKernelArgSVMPointer, CL_INVALID_OPERATION, "shared virtual memory") \
-  X(clSetKernelExecInfo, CL_INVALID_OPERATION, "shared virtual memory") \
   X(clCreateSubDevices, CL_INVALID_VALUE, "sub-devices") \
   X(clCreateSubDevicesEXT, CL_INVALID_VALUE, "sub-devices") \
   X(clReleaseDeviceEXT, CL_INVALID_DEVICE, "sub-devices") \

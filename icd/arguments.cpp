@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/platform.h"
+#include "memory_report.h"
 
 namespace clutch::api {
 
@@ -33,6 +34,7 @@ std::vector<Device*> unwrap_devices(cl_uint count, const cl_device_id* list,
 
 std::vector<Device*> platform_devices(cl_platform_id handle) {
   Platform& platform = handle ? unwrap(handle) : Platform::instance();
+  report_memory_at_exit();
   std::vector<Device*> devices;
   for (const Ref<Device>& device : platform.devices()) devices.push_back(device.get());
   return devices;

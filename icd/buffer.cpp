@@ -9,25 +9,42 @@
 #include "image_handles.h"
 #include "info.h"
 #include "memory_flags.h"
+#include "newer_headers.h"
+#include "pointers.h"
 #include "queue/scheduler.h"
 
 namespace clutch::api {
 namespace {
 
+std::vector<cl_mem_properties> checked_properties(const cl_mem_properties* list) {
+  if (!list) return {};
+  const cl_mem_properties* end = list;
+  if (*end == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && end[1] <= CL_TRUE) end += 2;
+  require(*end == 0, CL_INVALID_PROPERTY,
+          "the buffer property {:#x} is unknown, repeated or has a bad value", *end);
+  return {list, end + 1};
+}
+
+std::vector<DeviceAddress> device_addresses(Buffer& buffer) {
+  const auto& properties = (buffer.parent() ? *buffer.parent() : buffer).properties();
+  require(properties.size() > 1 && properties[1] == CL_TRUE, CL_INVALID_OPERATION,
+          "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+  return buffer.publish_addresses();
+}
+
 cl_mem create(cl_context context_handle, const cl_mem_properties* properties, cl_mem_flags flags,
               size_t size, void* host_ptr) {
   Context& context = unwrap(context_handle);
-  if (properties) {
-    require(*properties == 0, CL_INVALID_PROPERTY, "{:#x} is not a buffer property", *properties);
-  }
+  const std::vector<cl_mem_properties> kept = checked_properties(properties);
   flags = checked_memory_flags(flags);
   const std::uint64_t largest =
       std::ranges::max(context.devices(), {}, &Device::max_allocation)->max_allocation();
   require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
           "size {} is not between 1 and the largest allocation, {}", size, largest);
   check_host_pointer(flags, host_ptr);
-  return hand_over(make_ref<Buffer>(context, flags, size, host_ptr,
-                                    std::vector<cl_mem_properties>(properties ? 1 : 0)));
+  Ref<Buffer> buffer = buffer_from_allocation(context, flags, size, host_ptr, kept);
+  if (!buffer) buffer = make_ref<Buffer>(context, flags, size, host_ptr, kept);
+  return hand_over(buffer);
 }
 
 void* application_memory(const Buffer& buffer) {
@@ -58,7 +75,9 @@ void answer(Buffer& buffer, cl_mem_info name, const InfoReply& reply) {
     case CL_MEM_OFFSET:
       return reply.value<size_t>(image ? 0 : buffer.window().begin);
     case CL_MEM_USES_SVM_POINTER:
-      return reply.value<cl_bool>(CL_FALSE);
+      return reply.value<cl_bool>(buffer.allocation() && buffer.allocation()->is_svm());
+    case CL_MEM_DEVICE_ADDRESS_EXT:
+      return reply.array(device_addresses(buffer));
     case CL_MEM_PROPERTIES:
       return reply.array(buffer.properties());
     default:

@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "entry.h"
 #include "extension_functions.h"
+#include "pointers.h"
 #include "queue/run_kernel.h"
 #include "record.h"
 
@@ -60,6 +61,29 @@ cl_int clCommandFillBufferKHR(cl_command_buffer_khr commands, cl_command_queue q
   });
 }
 
+cl_int clCommandSVMMemcpyKHR(cl_command_buffer_khr commands, cl_command_queue queue,
+                             const cl_properties* properties, void* destination, const void* source,
+                             size_t size, cl_uint wait_count, const cl_sync_point_khr* wait_list,
+                             cl_sync_point_khr* sync_point, void** mutable_handle) {
+  return guarded([&] {
+    const Record record(commands, queue, properties, wait_count, wait_list, sync_point,
+                        mutable_handle);
+    record.add(copy_pointers_command(record, destination, source, size));
+  });
+}
+
+cl_int clCommandSVMMemFillKHR(cl_command_buffer_khr commands, cl_command_queue queue,
+                              const cl_properties* properties, void* pointer, const void* pattern,
+                              size_t pattern_size, size_t size, cl_uint wait_count,
+                              const cl_sync_point_khr* wait_list, cl_sync_point_khr* sync_point,
+                              void** mutable_handle) {
+  return guarded([&] {
+    const Record record(commands, queue, properties, wait_count, wait_list, sync_point,
+                        mutable_handle);
+    record.add(fill_pointer_command(record, pointer, pattern, pattern_size, size));
+  });
+}
+
 cl_int clCommandNDRangeKernelKHR(cl_command_buffer_khr commands, cl_command_queue queue,
                                  const cl_properties* properties, cl_kernel kernel_handle,
                                  cl_uint dimensions, const size_t* offset,
@@ -85,6 +109,8 @@ void* find_recording_function(std::string_view name) {
   CLUTCH_OFFER(clCommandCopyBufferKHR);
   CLUTCH_OFFER(clCommandCopyBufferRectKHR);
   CLUTCH_OFFER(clCommandFillBufferKHR);
+  CLUTCH_OFFER(clCommandSVMMemcpyKHR);
+  CLUTCH_OFFER(clCommandSVMMemFillKHR);
   CLUTCH_OFFER(clCommandNDRangeKernelKHR);
   return find_image_recording_function(name);
 }

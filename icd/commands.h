@@ -3,6 +3,7 @@
 #include <CL/cl.h>
 
 #include <memory>
+#include <span>
 
 #include "enqueue.h"
 #include "program/kernel.h"
@@ -30,6 +31,13 @@ std::unique_ptr<Operation> copy_rectangle_command(const CommandTarget& target, R
 std::unique_ptr<Operation> fill_buffer_command(const CommandTarget& target, cl_mem handle,
                                                const void* pattern, size_t pattern_size,
                                                size_t offset, size_t size);
+
+/// `offset` is where the fill starts, in a buffer or in the address space.
+std::span<const std::byte> checked_pattern(const void* pattern, size_t pattern_size, size_t offset,
+                                           size_t size);
+cl_map_flags checked_map_flags(cl_map_flags flags, const Buffer& buffer);
+/// Checks the flags too.
+bool migrates_to_host(cl_mem_migration_flags flags);
 
 Kernel& unwrap_kernel(const CommandTarget& target, cl_kernel handle);
 NDRange checked_ndrange(cl_uint dimensions, const size_t* offset, const size_t* global_size,

@@ -166,7 +166,6 @@ void answer_absent_feature_query(const Device& device, cl_device_info name,
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
       return reply.value<cl_uint>(0);
     // Bit fields, a list that holds only its end, and a null handle: all are as wide as size_t.
-    case CL_DEVICE_SVM_CAPABILITIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
@@ -187,7 +186,7 @@ void answer_absent_feature_query(const Device& device, cl_device_info name,
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity, void* value,
                        size_t* size) {
   return guarded(
-      [&] { answer_identity_query(unwrap(device), name, InfoReply(capacity, value, size)); });
+      [&] { answer_pointer_query(unwrap(device), name, InfoReply(capacity, value, size)); });
 }
 
 }  // namespace clutch::api

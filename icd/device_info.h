@@ -9,6 +9,7 @@
 /// any other to the next; the last one fails.
 namespace clutch::api {
 
+void answer_pointer_query(Device& device, cl_device_info name, const InfoReply& reply);
 void answer_identity_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_limit_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_command_buffer_query(const Device& device, cl_device_info name, const InfoReply& reply);

@@ -1,13 +1,12 @@
 #include <span>
 #include <vector>
 
-#include "enqueue.h"
+#include "commands.h"
 #include "entry.h"
 #include "entry_points.h"
 #include "queue/residency.h"
 
 namespace clutch::api {
-namespace {
 
 cl_map_flags checked_map_flags(cl_map_flags flags, const Buffer& buffer) {
   constexpr cl_map_flags read_write = CL_MAP_READ | CL_MAP_WRITE;
@@ -22,7 +21,12 @@ cl_map_flags checked_map_flags(cl_map_flags flags, const Buffer& buffer) {
   return flags;
 }
 
-}  // namespace
+bool migrates_to_host(cl_mem_migration_flags flags) {
+  constexpr cl_mem_migration_flags known =
+      CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+  require((flags & ~known) == 0, CL_INVALID_VALUE, "flags {:#x} has unknown bits", flags);
+  return (flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0;
+}
 
 Layout enqueue_map(const Enqueue& enqueue, cl_command_type type, BufferBox box, Extent extent,
                    cl_map_flags flags, bool blocking) {
@@ -77,16 +81,13 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
   return guarded([&] {
     const Enqueue enqueue(queue, wait_count, wait_list, event);
     require(count != 0 && handles != nullptr, CL_INVALID_VALUE, "there are no memory objects");
-    constexpr cl_mem_migration_flags known =
-        CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    require((flags & ~known) == 0, CL_INVALID_VALUE, "flags {:#x} has unknown bits", flags);
+    Location destination = migrates_to_host(flags) ? on_host : &enqueue.device();
     std::vector<Buffer*> buffers;
     for (cl_mem handle : std::span(handles, count)) buffers.push_back(&enqueue.memory(handle));
 
-    Location destination = flags & CL_MIGRATE_MEM_OBJECT_HOST ? on_host : &enqueue.device();
     const bool keep_contents = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0;
     enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS,
-                   migrate_operation(destination, buffers, keep_contents));
+                   migrate_operation(enqueue.device(), destination, buffers, keep_contents));
   });
 }
 

@@ -69,17 +69,23 @@ std::unique_ptr<Operation> copy_rectangle_command(const CommandTarget& target, R
                       checked_box(source_buffer, from, extent), extent);
 }
 
+std::span<const std::byte> checked_pattern(const void* pattern, size_t pattern_size, size_t offset,
+                                           size_t size) {
+  require(pattern != nullptr, CL_INVALID_VALUE, "pattern is null");
+  require(std::has_single_bit(pattern_size) && pattern_size <= largest_pattern, CL_INVALID_VALUE,
+          "pattern_size {} is not a power of two up to {}", pattern_size, largest_pattern);
+  require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
+          "the start {} and size {} must be multiples of pattern_size {}", offset, size,
+          pattern_size);
+  return {static_cast<const std::byte*>(pattern), pattern_size};
+}
+
 std::unique_ptr<Operation> fill_buffer_command(const CommandTarget& target, cl_mem handle,
                                                const void* pattern, size_t pattern_size,
                                                size_t offset, size_t size) {
   Buffer& buffer = target.buffer(handle);
   const ByteRange range = checked_range(buffer, offset, size);
-  require(pattern != nullptr, CL_INVALID_VALUE, "pattern is null");
-  require(std::has_single_bit(pattern_size) && pattern_size <= largest_pattern, CL_INVALID_VALUE,
-          "pattern_size {} is not a power of two up to {}", pattern_size, largest_pattern);
-  require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
-          "offset {} and size {} must be multiples of pattern_size {}", offset, size, pattern_size);
-  const std::span bytes(static_cast<const std::byte*>(pattern), pattern_size);
+  const auto bytes = checked_pattern(pattern, pattern_size, offset, size);
   return size == 0 ? nullptr : std::make_unique<Fill>(target.device(), buffer, range, bytes);
 }
 

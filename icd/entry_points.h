@@ -97,6 +97,16 @@
   X(clEnqueueBarrierWithWaitList) \
   X(clGetExtensionFunctionAddressForPlatform) \
   X(clCreateCommandQueueWithProperties) \
+  X(clEnqueueSVMFree) \
+  X(clEnqueueSVMMap) \
+  X(clEnqueueSVMMemFill) \
+  X(clEnqueueSVMMemcpy) \
+  X(clEnqueueSVMMigrateMem) \
+  X(clEnqueueSVMUnmap) \
+  X(clSVMAlloc) \
+  X(clSVMFree) \
+  X(clSetKernelArgSVMPointer) \
+  X(clSetKernelExecInfo) \
   X(clGetKernelSubGroupInfoKHR) \
   X(clCloneKernel) \
   X(clGetDeviceAndHostTimer) \

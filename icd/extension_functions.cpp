@@ -1,5 +1,7 @@
 #include "extension_functions.h"
 
+#include <initializer_list>
+
 #include "entry_points.h"
 
 namespace clutch::api {
@@ -10,6 +12,10 @@ void* find_extension_function(std::string_view name) {
     return reinterpret_cast<void*>(api::clCreateProgramWithIL);
   if (name == "clGetKernelSuggestedLocalWorkSizeKHR") {
     return reinterpret_cast<void*>(api::clGetKernelSuggestedLocalWorkSize);
+  }
+  for (const auto find : {find_usm_function, find_usm_command_function,
+                          find_kernel_pointer_function, find_native_function}) {
+    if (void* function = find(name)) return function;
   }
   // ocl-icd asks for this core function here.
   CLUTCH_OFFER(clGetPlatformInfo);

@@ -8,6 +8,10 @@ namespace clutch::api {
 
 void* find_extension_function(std::string_view name);
 void* find_command_buffer_function(std::string_view name);
+void* find_kernel_pointer_function(std::string_view name);
+void* find_native_function(std::string_view name);
+void* find_usm_function(std::string_view name);
+void* find_usm_command_function(std::string_view name);
 
 /// One line of such a lookup.
 #define CLUTCH_OFFER(function) \

@@ -9,6 +9,9 @@ namespace {
 constexpr cl_version first_version = CL_MAKE_VERSION(1, 0, 0);
 
 constexpr std::array runtime_extensions = std::to_array<LanguageOption>({
+    {"cl_clutch_native", first_version},
+    {"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)},
+    {"cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 1, 0)},
     {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
     {"cl_khr_device_uuid", first_version},
     {"cl_khr_extended_versioning", first_version},

@@ -31,6 +31,11 @@ cl_mem_flags checked_memory_flags(cl_mem_flags flags) {
   return flags == 0 ? CL_MEM_READ_WRITE : flags;
 }
 
+cl_mem_flags checked_access_flags(cl_mem_flags flags) {
+  check_flags(flags, kernel_access | host_access);
+  return flags == 0 ? CL_MEM_READ_WRITE : flags;
+}
+
 void check_host_pointer(cl_mem_flags flags, const void* host_ptr) {
   const bool wants_pointer = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
   require(wants_pointer == (host_ptr != nullptr), CL_INVALID_HOST_PTR,

@@ -1,5 +1,7 @@
 #include "queue/queue.h"
 
+#include <CL/cl_clutch_native.h>
+
 #include <optional>
 #include <utility>
 #include <vector>
@@ -66,6 +68,10 @@ void answer(Queue& queue, cl_command_queue_info name, const InfoReply& reply) {
       return reply.array(queue.properties());
     case CL_QUEUE_DEVICE_DEFAULT:
       return reply.value<cl_command_queue>(nullptr);
+    case CL_QUEUE_NATIVE_STREAM_CLUTCH:
+      require(queue.in_order() && queue.device().properties().is_gpu(), CL_INVALID_OPERATION,
+              "only an in-order queue on a GPU has one native stream");
+      return reply.value<void*>(queue.scheduler().share_stream(queue));
     case CL_QUEUE_SIZE:
       fail(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
     default:

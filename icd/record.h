@@ -6,6 +6,7 @@
 
 #include "command_buffer.h"
 #include "enqueue.h"
+#include "queue/copy.h"
 
 namespace clutch::api {
 
@@ -30,9 +31,13 @@ class Record : public CommandTarget {
     }
   }
 
-  /// For an operation that is repeatable, or null.
+  /// For a copy, an operation that is repeatable, or null.
   void add(std::unique_ptr<Operation> operation) const {
-    give(commands_.record(std::move(operation), nullptr));
+    CommandBuffer::Recipe recipe;
+    if (const auto* copy = dynamic_cast<const Copy*>(operation.get())) {
+      recipe = [copy] { return copy->again(); };
+    }
+    give(commands_.record(std::move(operation), std::move(recipe)));
   }
   /// For one that may not be.
   void add_recipe(const CommandBuffer::Recipe& recipe) const {

@@ -3,7 +3,8 @@ find_library(CLUTCH_OPENCL_LOADER OpenCL REQUIRED)
 
 # What every test program shares. Optimising assertions costs more time than it saves.
 add_library(clutch_test_base STATIC support/process.cpp)
-target_include_directories(clutch_test_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(clutch_test_base PUBLIC
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(clutch_test_base PUBLIC -O0)
 target_link_libraries(clutch_test_base PUBLIC Catch2::Catch2WithMain Threads::Threads)
 
@@ -13,7 +14,8 @@ file(GLOB api_tests CONFIGURE_DEPENDS api/*.cpp)
 if(NOT CLUTCH_SPIRV)
   list(FILTER api_tests EXCLUDE REGEX spirv_test)
 endif()
-add_executable(clutch-api-tests support/fixture.cpp support/model.cpp ${api_tests})
+add_executable(clutch-api-tests support/fixture.cpp support/model.cpp support/model_pointers.cpp
+  support/pointers.cpp ${api_tests})
 target_include_directories(clutch-api-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
 target_compile_definitions(clutch-api-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
 target_link_libraries(clutch-api-tests PRIVATE
@@ -35,6 +37,10 @@ function(clutch_add_api_run name)
 endfunction()
 
 clutch_add_api_run(api-cpu CLUTCH_BACKENDS=cpu CLUTCH_CPU_DEVICES=2)
+
+add_test(NAME example-moving-array COMMAND clutch-moving-array)
+get_test_property(api-cpu ENVIRONMENT cpu_variables)
+set_tests_properties(example-moving-array PROPERTIES ENVIRONMENT "${cpu_variables}")
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 if(unit_tests)

@@ -4,6 +4,8 @@ add_library(clutch_base STATIC
   error.cpp
   format.cpp
   log.cpp
+  object.cpp
+  readable.cpp
   settings.cpp
   shared_library.cpp
   threads.cpp)

@@ -8,12 +8,20 @@ namespace clutch {
 namespace {
 
 thread_local unsigned locks_held = 0;
+thread_local void (*waiting_chore)() noexcept = nullptr;
 
 }  // namespace
 
 NoCallbacksHere::NoCallbacksHere() { ++locks_held; }
 
-NoCallbacksHere::~NoCallbacksHere() { --locks_held; }
+NoCallbacksHere::~NoCallbacksHere() {
+  if (--locks_held == 0 && waiting_chore) std::exchange(waiting_chore, nullptr)();
+}
+
+void when_no_lock_is_held(void (*chore)() noexcept) noexcept {
+  if (locks_held == 0) return chore();
+  waiting_chore = chore;
+}
 
 void call_application(Job callback) noexcept {
   try {

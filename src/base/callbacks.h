@@ -20,6 +20,10 @@ class NoCallbacksHere {
 /// Runs the application's code now or, under a NoCallbacksHere, soon on another thread.
 void call_application(Job callback) noexcept;
 
+/// Does slow work now or, under a NoCallbacksHere, when this thread leaves it. Only one kind of
+/// chore can wait at a time.
+void when_no_lock_is_held(void (*chore)() noexcept) noexcept;
+
 /// An object's destructor callbacks, which run newest first when this is destroyed. Declare it
 /// before the members that must be gone by then. Any thread may add one.
 class DestructorCallbacks {

@@ -14,6 +14,7 @@ LogLevel requested_level() {
   const std::string_view name = variable ? variable : "";
   if (name.empty() || name == "0" || name == "off") return LogLevel::off;
   if (name == "error") return LogLevel::error;
+  if (name == "memory") return LogLevel::memory;
   if (name == "debug") return LogLevel::debug;
   return LogLevel::info;
 }

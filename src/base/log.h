@@ -7,9 +7,10 @@ namespace clutch {
 /// Each level includes those before it.
 enum class LogLevel {
   off,
-  error,  ///< Why a call or a command failed.
-  info,   ///< Devices found or left out, and builds.
-  debug,  ///< Data that Clutch moves on its own.
+  error,   ///< Why a call or a command failed.
+  memory,  ///< At exit: the accounts, and the objects that were never released.
+  info,    ///< Devices found or left out, and builds.
+  debug,   ///< Data that Clutch moves on its own.
 };
 
 /// Whether CLUTCH_LOG asks for this level.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "base/ref.h"
 
@@ -54,11 +55,15 @@ class Object : public RefCounted, public Handle {
   std::uint32_t application_references() const { return application_references_.load(); }
 
  protected:
-  explicit Object(ObjectKind own_kind) : Handle{.kind = own_kind} {}
-  ~Object() override { kind.store(ObjectKind::destroyed, std::memory_order_relaxed); }
+  explicit Object(ObjectKind own_kind);
+  ~Object() override;
 
  private:
   std::atomic<std::uint32_t> application_references_{0};
 };
+
+/// The objects that the application holds, oldest first. They are tracked only if CLUTCH_LOG asks
+/// for the memory report.
+std::vector<Ref<Object>> held_objects();
 
 }  // namespace clutch

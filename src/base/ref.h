@@ -56,6 +56,17 @@ class Ref {
     return *this;
   }
 
+  /// Null if the object's last owner has let it go. The caller keeps its destructor from ending.
+  static Ref if_alive(T& object) {
+    std::atomic<std::uint32_t>& references = static_cast<const RefCounted&>(object).references_;
+    std::uint32_t count = references.load(std::memory_order_relaxed);
+    while (count != 0 && !references.compare_exchange_weak(count, count + 1)) {
+    }
+    Ref owner;
+    if (count != 0) owner.object_ = &object;
+    return owner;
+  }
+
   T* get() const { return object_; }
   T& operator*() const { return *object_; }
   T* operator->() const { return object_; }

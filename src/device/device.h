@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -7,6 +8,7 @@
 #include "device/clock.h"
 #include "device/driver.h"
 #include "device/fence.h"
+#include "device/memory_account.h"
 #include "device/memory_budget.h"
 #include "device/stream.h"
 
@@ -29,6 +31,7 @@ class Device : public Object {
   std::uint64_t max_allocation() const;
 
   MemoryBudget& budget() { return budget_; }
+  MemoryAccount& account(MemoryKind memory) { return accounts_[static_cast<std::size_t>(memory)]; }
   FencePool& fences() { return fences_; }
   StreamPool& streams() { return streams_; }
   DeviceClock& clock() { return clock_; }
@@ -37,6 +40,7 @@ class Device : public Object {
   std::unique_ptr<Driver> driver_;
   const DeviceProperties& properties_;
   MemoryBudget budget_;
+  std::array<MemoryAccount, memory_kinds.size()> accounts_;
   FencePool fences_;
   StreamPool streams_;
   DeviceClock clock_;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,6 +26,15 @@ using FunctionHandle = struct OpaqueFunction*;
 constexpr std::uint64_t device_alignment = 256;
 
 enum class CopyDirection : std::uint8_t { to_device, to_host, within_device };
+
+/// How managed memory will be used.
+enum class Advice : std::uint8_t {
+  read_mostly,
+  not_read_mostly,
+  prefer_device,
+  prefer_host,
+  no_preference,
+};
 
 /// One end of a copy of rows. The address is the host's or the device's, as the direction says.
 struct PitchedAddress {
@@ -89,6 +99,24 @@ class Driver {
   virtual void unpin(void* memory) noexcept = 0;
   /// Whether the range lies within one pinned allocation or registration, whoever made it.
   virtual bool is_pinned(const void* memory, std::uint64_t size) = 0;
+
+  /// Managed memory moves by itself between the host and the devices of one back end. Wherever a
+  /// call takes a device's address, it takes managed memory and allocate_pinned()'s too. These
+  /// three need `has_managed_memory`. free() frees it.
+  virtual DeviceAddress allocate_managed(std::uint64_t size) = 0;
+  virtual void prefetch(StreamHandle stream, DeviceAddress address, std::uint64_t size,
+                        bool to_host) = 0;
+  virtual void advise(DeviceAddress address, std::uint64_t size, Advice advice) = 0;
+
+  virtual int ordinal() const = 0;
+  /// CUDA's context. The other back ends have none.
+  virtual void* native_context() { return nullptr; }
+  /// Runs code that calls the vendor's API, with this device current.
+  virtual void run_as_current(const std::function<void()>& code) = 0;
+  /// Whether memory or a stream that others have made can serve this device, as far as the vendor
+  /// can say. A GPU's stream handle is the vendor's own.
+  virtual bool can_use_memory(DeviceAddress address, std::uint64_t size) = 0;
+  virtual bool can_use_stream(StreamHandle stream) = 0;
 
   virtual StreamHandle create_stream() = 0;
   /// The stream must be idle.

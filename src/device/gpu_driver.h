@@ -55,6 +55,34 @@ class GpuDriver : public Driver {
 
   void unpin(void* memory) noexcept final { dispose(api_.mem_host_unregister, memory); }
 
+  DeviceAddress allocate_managed(std::uint64_t size) final {
+    typename Api::Address address{};
+    call(api_.mem_alloc_managed, &address, size, Api::attach_global);
+    return std::bit_cast<DeviceAddress>(address);
+  }
+
+  void prefetch(StreamHandle stream, DeviceAddress address, std::uint64_t size,
+                bool to_host) final {
+    call(api_.mem_prefetch, native(address), size, to_host ? Api::host_ordinal : ordinal_,
+         native(stream));
+  }
+
+  void advise(DeviceAddress address, std::uint64_t size, Advice advice) final {
+    // In the order of Advice.
+    constexpr std::array names{Api::set_read_mostly, Api::unset_read_mostly,
+                               Api::set_preferred_location, Api::set_preferred_location,
+                               Api::unset_preferred_location};
+    call(api_.mem_advise, native(address), size, names.at(static_cast<std::size_t>(advice)),
+         advice == Advice::prefer_host ? Api::host_ordinal : ordinal_);
+  }
+
+  int ordinal() const final { return ordinal_; }
+
+  void run_as_current(const std::function<void()>& code) final {
+    const auto current = context_.enter();
+    code();
+  }
+
   StreamHandle create_stream() final {
     typename Api::Stream stream = nullptr;
     call(api_.stream_create, &stream, Api::stream_non_blocking);
@@ -146,7 +174,7 @@ class GpuDriver : public Driver {
 
  protected:
   GpuDriver(const Api& api, int device, DeviceProperties properties)
-      : api_(api), context_(api, device), properties_(std::move(properties)) {}
+      : api_(api), context_(api, device), ordinal_(device), properties_(std::move(properties)) {}
 
   static auto native(DeviceAddress address) {
     return std::bit_cast<typename Api::Address>(address);
@@ -194,6 +222,7 @@ class GpuDriver : public Driver {
     }
   }
 
+  const int ordinal_;
   const DeviceProperties properties_;
   std::mutex peers_mutex_;
   std::set<const Driver*> peers_;

@@ -75,6 +75,11 @@ struct DeviceProperties {
   bool integrated = false;
   /// Whether streams can copy to and from any host memory, so that pinning has no use.
   bool streams_reach_pageable = false;
+  /// Whether it has managed memory that the host may touch while kernels run. WSL2's and Jetson's
+  /// is not of that kind, and Clutch does not use it.
+  bool has_managed_memory = false;
+  /// Whether a kernel's atomic operations work in pinned and managed memory.
+  bool has_atomics_in_host_memory = false;
   /// Whether Driver::signal can work.
   bool streams_signal_host = false;
   /// Whether it is known to be quicker to update a graph's launches than to launch them, and safe

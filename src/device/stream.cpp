@@ -17,6 +17,7 @@ Stream StreamPool::take() {
 }
 
 void StreamPool::GiveBack::operator()(StreamHandle stream) const noexcept {
+  if (!pool) return;
   const std::lock_guard lock(pool->mutex_);
   if (pool->idle_.size() < max_idle_streams) {
     pool->idle_.push_back(stream);

@@ -12,6 +12,7 @@ namespace clutch {
 class StreamPool {
  public:
   struct GiveBack {
+    /// Null for a stream of the application's.
     StreamPool* pool;
     void operator()(StreamHandle stream) const noexcept;
   };

@@ -22,6 +22,15 @@ Buffer::Buffer(Context& context, cl_mem_flags flags, std::uint64_t size, void* h
       window_{0, size},
       properties_(std::move(properties)) {}
 
+Buffer::Buffer(Context& context, cl_mem_flags flags, std::shared_ptr<Allocation> allocation,
+               ByteRange bytes, std::vector<cl_mem_properties> properties)
+    : Object(object_kind),
+      context_(context),
+      storage_(std::make_unique<Storage>(context, mode_for(flags), std::move(allocation), bytes)),
+      flags_(flags),
+      window_{0, bytes.size()},
+      properties_(std::move(properties)) {}
+
 Buffer::Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window,
                std::vector<cl_mem_properties> properties)
     : Object(object_kind),
@@ -31,6 +40,26 @@ Buffer::Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window,
       window_(window),
       properties_(std::move(properties)) {}
 
-Buffer::~Buffer() { storage().mappings().remove_all(*this); }
+Buffer::~Buffer() {
+  storage().mappings().remove_all(*this);
+  if (!published_) return;
+  for (Device* device : context_->devices()) {
+    storage_->memory().pointers().withdraw(address_on(*device));
+  }
+}
+
+std::vector<DeviceAddress> Buffer::publish_addresses() {
+  std::vector<DeviceAddress> addresses;
+  for (Device* device : context_->devices()) {
+    addresses.push_back(allocation() ? fixed_address() : address_on(*device));
+  }
+  if (allocation()) return addresses;
+  Buffer& root = parent_ ? *parent_ : *this;
+  root.published_ = true;
+  for (const DeviceAddress address : addresses) {
+    storage().memory().pointers().publish(root, address - window_.begin);
+  }
+  return addresses;
+}
 
 }  // namespace clutch

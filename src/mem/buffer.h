@@ -2,6 +2,7 @@
 
 #include <CL/cl.h>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -15,7 +16,7 @@
 namespace clutch {
 
 /// A buffer or a sub-buffer: a window onto a Storage, which the root buffer owns. Any thread may
-/// use it. The ICD has checked the arguments of both constructors.
+/// use it. The ICD has checked the arguments of its constructors.
 class Buffer : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::memory;
@@ -25,6 +26,9 @@ class Buffer : public Object {
   /// `properties` is kept as the application gave it.
   Buffer(Context& context, cl_mem_flags flags, std::uint64_t size, void* host_ptr,
          std::vector<cl_mem_properties> properties);
+  /// A buffer over bytes of an allocation.
+  Buffer(Context& context, cl_mem_flags flags, std::shared_ptr<Allocation> allocation,
+         ByteRange bytes, std::vector<cl_mem_properties> properties = {});
   /// `flags` includes what it inherits.
   Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window,
          std::vector<cl_mem_properties> properties = {});
@@ -37,6 +41,8 @@ class Buffer : public Object {
   ByteRange window() const { return window_; }
   Buffer* parent() const { return parent_.get(); }
   Storage& storage() const { return parent_ ? parent_->storage() : *storage_; }
+  /// Null unless its bytes are those of an SVM, USM or foreign allocation.
+  Allocation* allocation() const { return storage().allocation().get(); }
   const std::vector<cl_mem_properties>& properties() const { return properties_; }
   DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
   /// Expires with the buffer, for a kernel, which must not keep its arguments alive.
@@ -55,6 +61,12 @@ class Buffer : public Object {
   DeviceAddress address_on(Device& device) const {
     return storage().address_on(device) + window_.begin;
   }
+  /// Its address, if it has an allocation, and else zero.
+  std::uint64_t fixed_address() const {
+    return allocation() ? address_of(storage().host_copy()) + window_.begin : 0;
+  }
+  /// Its address on each of the context's devices. Kernels may be given these from now on.
+  std::vector<DeviceAddress> publish_addresses();
 
  private:
   // Destroyed last to first: the memory is unpinned, and then the callbacks may free it.
@@ -65,6 +77,7 @@ class Buffer : public Object {
   cl_mem_flags flags_;
   ByteRange window_;
   std::vector<cl_mem_properties> properties_;
+  std::atomic<bool> published_ = false;
   std::shared_ptr<const void> lifeline_ = std::make_shared<char>();
 };
 

@@ -1,5 +1,6 @@
 #include "mem/context_memory.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -7,13 +8,19 @@
 namespace clutch {
 
 ContextMemory::ContextMemory(Context& context) : context_(context) {
-  for (Device* device : context.devices()) pools_.emplace_back(*device);
+  for (Device* device : context.devices()) {
+    for (const MemoryKind kind : memory_kinds) pools_.emplace_back(*device, kind);
+  }
 }
 
-Block ContextMemory::allocate_device(Device& device, std::uint64_t size) {
-  Pool& pool = pools_[context_.index_of(device)].device;
+Pool& ContextMemory::pool(const Device& device, MemoryKind kind) {
+  return pools_[context_.index_of(device) * memory_kinds.size() + static_cast<std::size_t>(kind)];
+}
+
+Block ContextMemory::allocate(Device& device, MemoryKind kind, std::uint64_t size) {
+  Pool& source = pool(device, kind);
   try {
-    return pool.allocate(size);
+    return source.allocate(size);
   } catch (const Error& error) {
     std::unique_lock lock(mutex_);
     if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE || !drain_) throw;
@@ -21,11 +28,15 @@ Block ContextMemory::allocate_device(Device& device, std::uint64_t size) {
     lock.unlock();
     drain();
   }
-  return pool.allocate(size);
+  return source.allocate(size);
 }
 
 Block ContextMemory::allocate_pinned(Device& device, std::uint64_t size) {
-  return pools_[context_.index_of(device)].pinned.allocate(size);
+  return pool(device, MemoryKind::pinned).allocate(size);
+}
+
+bool ContextMemory::is_idle(std::uint64_t address) {
+  return std::ranges::any_of(pools_, [&](Pool& each) { return each.is_idle(address); });
 }
 
 void ContextMemory::on_shortage(std::function<void()> drain) {

@@ -5,35 +5,40 @@
 #include <mutex>
 
 #include "device/context.h"
+#include "mem/pointer_table.h"
 #include "mem/pool.h"
 
 namespace clutch {
 
-/// A context's pools: `context.part<ContextMemory>()`. Any thread may use it. A Block from it must
-/// not outlive the context.
+/// A context's pools and pointers: `context.part<ContextMemory>()`. Any thread may use it. A Block
+/// from it must not outlive the context.
 class ContextMemory {
  public:
   explicit ContextMemory(Context& context);
 
   /// If the device is full, it waits for the commands in flight, whose end may free buffers.
-  Block allocate_device(Device& device, std::uint64_t size);
+  Block allocate(Device& device, MemoryKind kind, std::uint64_t size);
+  Block allocate_device(Device& device, std::uint64_t size) {
+    return allocate(device, MemoryKind::device, size);
+  }
   /// Host memory that the device's streams can reach.
   Block allocate_pinned(Device& device, std::uint64_t size);
+
+  /// Whether the address lies in memory that was freed, and waits in a pool. It is slow.
+  bool is_idle(std::uint64_t address);
+
+  PointerTable& pointers() { return pointers_; }
 
   /// The scheduler says here how to wait for the commands in flight.
   void on_shortage(std::function<void()> drain);
 
  private:
-  struct Pools {
-    explicit Pools(Device& owner)
-        : device(owner, Pool::Kind::device), pinned(owner, Pool::Kind::pinned) {}
-    Pool device;
-    Pool pinned;
-  };
+  Pool& pool(const Device& device, MemoryKind kind);
 
   Context& context_;
-  /// In the order of the context's devices.
-  std::deque<Pools> pools_;
+  /// One of each kind for each of the context's devices, in their order.
+  std::deque<Pool> pools_;
+  PointerTable pointers_;
   std::mutex mutex_;
   std::function<void()> drain_;
 };

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <new>
-#include <set>
 
 #include "base/align.h"
+#include "base/callbacks.h"
 #include "base/error.h"
+#include "mem/pool_keeper.h"
 
 namespace clutch {
 namespace {
@@ -21,23 +22,8 @@ std::uint64_t block_size(std::uint64_t size) {
   return align_up(size, std::min(std::bit_floor(size) / 8, 2 * mebibyte));
 }
 
-std::uint64_t idle_limit(const Device& device, Pool::Kind kind) {
-  return std::min(device.memory_size() / 8, (kind == Pool::Kind::device ? 4 : 1) * gibibyte);
-}
-
-std::uint64_t take(std::multimap<std::uint64_t, std::uint64_t>& blocks, std::uint64_t size) {
-  const auto block = blocks.find(size);
-  return block == blocks.end() ? 0 : blocks.extract(block).mapped();
-}
-
-struct AllPools {
-  std::mutex mutex;
-  std::set<Pool*> pools;
-};
-
-AllPools& all_pools() {
-  static AllPools& all = *new AllPools;
-  return all;
+std::uint64_t idle_limit(const Device& device, MemoryKind kind) {
+  return std::min(device.memory_size() / 8, (kind == MemoryKind::device ? 4 : 1) * gibibyte);
 }
 
 }  // namespace
@@ -46,51 +32,75 @@ Block::~Block() {
   if (pool_) pool_->give_back(bytes_);
 }
 
-Pool::Pool(Device& device, Kind kind)
-    : device_(device), kind_(kind), idle_limit_(idle_limit(device, kind)) {
-  const std::lock_guard lock(all_pools().mutex);
-  all_pools().pools.insert(this);
+Pool::Pool(Device& device, MemoryKind kind)
+    : device_(device),
+      kind_(kind),
+      account_(device.account(kind)),
+      idle_limit_(idle_limit(device, kind)) {
+  pool_keeper::enrol(*this);
 }
 
 Pool::~Pool() {
-  {
-    const std::lock_guard lock(all_pools().mutex);
-    all_pools().pools.erase(this);
+  pool_keeper::strike_off(*this);
+  try {
+    take_down_to(0).free();
+  } catch (...) {
+    report_exception("emptying a pool");
   }
-  trim(0);
-  for (const ByteRange slab : slabs_) free_to_driver(slab);
+  for (const auto& [size, block] : idle_carved_) account_.pooled_bytes -= size;
+  Surplus{&device_, kind_, std::move(slabs_)}.free();
 }
 
-Block Pool::allocate(std::uint64_t size) {
-  size = block_size(size);
-  std::uint64_t address = take_idle(size);
-  if (address == 0) {
-    try {
-      address = allocate_from_driver(size);
-    } catch (const Error& error) {
-      if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
-      trim_every_context();
-      address = allocate_from_driver(size);
+Block Pool::allocate(std::uint64_t wanted) {
+  const std::uint64_t size = block_size(wanted);
+  std::uint64_t address = 0;
+  try {
+    address = obtain(size);
+  } catch (const Error& error) {
+    if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+    pool_keeper::empty_pools(device_);
+    address = obtain(size);
+  }
+  account_.allocated(wanted);
+  return {*this, {address, address + wanted}};
+}
+
+bool Pool::is_idle(std::uint64_t address) {
+  const auto holds = [&](const auto& block) {
+    return address - block.second.address < block.first;
+  };
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(idle_, holds) || std::ranges::any_of(idle_carved_, holds);
+}
+
+std::uint64_t Pool::obtain(std::uint64_t size) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const std::uint64_t address = take_idle(idle_, size)) {
+      idle_bytes_ -= size;
+      return address;
+    }
+    if (kind_ == MemoryKind::pinned && size <= largest_carved) {
+      if (const std::uint64_t address = carve(size)) return address;
     }
   }
-  return {*this, {address, address + size}};
+  return allocate_from_driver(device_, kind_, size);
 }
 
-std::uint64_t Pool::take_idle(std::uint64_t size) {
-  const std::lock_guard lock(mutex_);
-  if (const std::uint64_t address = take(idle_, size)) {
-    idle_bytes_ -= size;
-    return address;
-  }
-  return kind_ == Kind::pinned && size <= largest_carved ? carve(size) : 0;
+/// The newest of that size, so that a surplus grows stale.
+std::uint64_t Pool::take_idle(IdleBlocks& blocks, std::uint64_t size) {
+  auto block = blocks.upper_bound(size);
+  if (block == blocks.begin() || (--block)->first != size) return 0;
+  account_.pooled_bytes -= size;
+  return blocks.extract(block).mapped().address;
 }
 
 std::uint64_t Pool::carve(std::uint64_t size) {
-  if (const std::uint64_t address = take(idle_carved_, size)) return address;
+  if (const std::uint64_t address = take_idle(idle_carved_, size)) return address;
   if (uncut_.size() < size) {
     if (slabs_.size() == max_slabs) return 0;
     slabs_.reserve(max_slabs);
-    uncut_ = ByteRange{0, slab_size}.shifted(allocate_from_driver(slab_size));
+    uncut_ = ByteRange{0, slab_size}.shifted(allocate_from_driver(device_, kind_, slab_size));
     slabs_.push_back(uncut_);
   }
   return std::exchange(uncut_.begin, uncut_.begin + size);
@@ -101,53 +111,39 @@ bool Pool::is_carved(ByteRange bytes) const {
 }
 
 void Pool::give_back(ByteRange bytes) noexcept {
-  if (bytes.size() > idle_limit_ && bytes.size() > largest_carved) return free_to_driver(bytes);
-  trim(idle_limit_ - std::min(idle_limit_, bytes.size()));
-  const std::lock_guard lock(mutex_);
-  const bool carved = is_carved(bytes);
+  account_.freed(bytes.size());
+  bytes.end = bytes.begin + block_size(bytes.size());
   try {
-    (carved ? idle_carved_ : idle_).emplace(bytes.size(), bytes.begin);
-    if (!carved) idle_bytes_ += bytes.size();
+    const std::lock_guard lock(mutex_);
+    const bool carved = is_carved(bytes);
+    (carved ? idle_carved_ : idle_).emplace(bytes.size(), Idle{bytes.begin, pool_keeper::round()});
+    account_.pooled_bytes += bytes.size();
+    if (carved) return;
+    idle_bytes_ += bytes.size();
+    newest_idle_ = bytes.begin;
   } catch (const std::bad_alloc&) {
-    if (!carved) free_to_driver(bytes);
+    report_exception("pooling a block");
   }
+  if (idle_bytes_ > idle_limit_) when_no_lock_is_held(pool_keeper::enforce_limits);
+  if (needs_watching()) pool_keeper::start_watching();
 }
 
-void Pool::trim(std::uint64_t keep) noexcept {
+bool Pool::needs_watching() const {
+  return kind_ != MemoryKind::pinned && idle_bytes_ > pool_keeper::negligible_bytes;
+}
+
+Surplus Pool::take_down_to(std::uint64_t keep, std::uint64_t before_round) {
+  Surplus surplus{&device_, kind_};
   const std::lock_guard lock(mutex_);
-  while (idle_bytes_ > keep) {
-    const auto block = idle_.extract(std::prev(idle_.end()));
-    idle_bytes_ -= block.key();
-    free_to_driver({block.mapped(), block.mapped() + block.key()});
+  for (auto block = idle_.end(); idle_bytes_ > keep && block != idle_.begin();) {
+    const auto [size, idle] = *--block;
+    if (idle.round >= before_round || (idle.address == newest_idle_ && size <= keep)) continue;
+    surplus.blocks.push_back({idle.address, idle.address + size});
+    block = idle_.erase(block);
+    idle_bytes_ -= size;
+    account_.pooled_bytes -= size;
   }
-}
-
-void Pool::trim_every_context() const {
-  const std::lock_guard lock(all_pools().mutex);
-  for (Pool* pool : all_pools().pools) {
-    if (&pool->device_ == &device_) pool->trim(0);
-  }
-}
-
-std::uint64_t Pool::allocate_from_driver(std::uint64_t size) {
-  if (kind_ == Kind::pinned) return address_of(device_.driver().allocate_pinned(size));
-
-  MemoryBudget& budget = device_.budget();
-  require(budget.take(size), CL_MEM_OBJECT_ALLOCATION_FAILURE,
-          "{} more bytes do not fit on {}, where {} of {} are in use", size,
-          device_.properties().name, budget.used(), budget.limit());
-  try {
-    return device_.driver().allocate(size);
-  } catch (...) {
-    budget.give_back(size);
-    throw;
-  }
-}
-
-void Pool::free_to_driver(ByteRange bytes) noexcept {
-  if (kind_ == Kind::pinned) return device_.driver().free_pinned(host_pointer(bytes.begin));
-  device_.driver().free(bytes.begin);
-  device_.budget().give_back(bytes.size());
+  return surplus;
 }
 
 }  // namespace clutch

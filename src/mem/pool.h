@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -9,6 +10,7 @@
 
 #include "device/device.h"
 #include "mem/byte_range.h"
+#include "mem/driver_memory.h"
 
 namespace clutch {
 
@@ -45,42 +47,57 @@ class Block {
 /// another's data in it. Any thread may use it.
 class Pool {
  public:
-  enum class Kind : std::uint8_t { device, pinned };
-
-  Pool(Device& device, Kind kind);
+  Pool(Device& device, MemoryKind kind);
   ~Pool();
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
   /// If memory is short, it empties the device's pools in every context and tries again. Then it
   /// throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
-  Block allocate(std::uint64_t size);
+  Block allocate(std::uint64_t wanted);
+  /// Whether the address lies in a block that waits here for reuse. It is slow.
+  bool is_idle(std::uint64_t address);
+
+  /// The rest is for the keeper (pool_keeper.h).
+  Device& device() const { return device_; }
+  MemoryKind kind() const { return kind_; }
+  /// Whether it holds enough of the device's own memory for others to miss it.
+  bool needs_watching() const;
+  /// Gives up idle blocks, the largest first, until at most `keep` bytes are left. Those that came
+  /// in that round of the keeper's or later stay.
+  Surplus take_down_to(std::uint64_t keep, std::uint64_t before_round = UINT64_MAX);
+  /// Gives up what it holds beyond its limit.
+  Surplus take_excess() { return take_down_to(idle_limit_); }
 
  private:
   friend class Block;
 
-  std::uint64_t take_idle(std::uint64_t size);
+  struct Idle {
+    std::uint64_t address;
+    std::uint64_t round;
+  };
+  /// By size, and then in the order in which they came.
+  using IdleBlocks = std::multimap<std::uint64_t, Idle>;
+
+  std::uint64_t obtain(std::uint64_t size);
+  std::uint64_t take_idle(IdleBlocks& blocks, std::uint64_t size);
   std::uint64_t carve(std::uint64_t size);
   bool is_carved(ByteRange bytes) const;
   void give_back(ByteRange bytes) noexcept;
-  /// Frees idle blocks, the largest first, until at most `keep` bytes are left.
-  void trim(std::uint64_t keep) noexcept;
-  void trim_every_context() const;
-
-  std::uint64_t allocate_from_driver(std::uint64_t size);
-  void free_to_driver(ByteRange bytes) noexcept;
 
   Device& device_;
-  const Kind kind_;
+  const MemoryKind kind_;
+  MemoryAccount& account_;
   const std::uint64_t idle_limit_;
   std::mutex mutex_;
-  /// Addresses by size.
-  std::multimap<std::uint64_t, std::uint64_t> idle_;
-  std::uint64_t idle_bytes_ = 0;
+  IdleBlocks idle_;
+  std::atomic<std::uint64_t> idle_bytes_ = 0;
+  /// The block that came last is the likeliest to be wanted again.
+  std::uint64_t newest_idle_ = 0;
   /// Pinning has a high fixed cost, so small pinned blocks are cut from slabs, and stay cut.
   std::vector<ByteRange> slabs_;
   ByteRange uncut_;
-  std::multimap<std::uint64_t, std::uint64_t> idle_carved_;
+  IdleBlocks idle_carved_;
 };
 
 }  // namespace clutch

@@ -1,21 +1,11 @@
 #include "mem/storage.h"
 
-#include <algorithm>
+#include <utility>
 
+#include "base/error.h"
 #include "mem/staging.h"
 
 namespace clutch {
-namespace {
-
-/// Memory pinned for a GPU serves the CPU device too.
-Device& pinning_device(const Context& context) {
-  const auto devices = context.devices();
-  const auto gpu = std::ranges::find_if(
-      devices, [](const Device* device) { return !device->properties().streams_reach_pageable; });
-  return gpu == devices.end() ? *devices.front() : **gpu;
-}
-
-}  // namespace
 
 Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* host_ptr)
     : context_(context),
@@ -36,6 +26,16 @@ Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* hos
   coherence_.written(first, {0, size});
 }
 
+Storage::Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> allocation,
+                 ByteRange bytes)
+    : context_(context),
+      memory_(context.part<ContextMemory>()),
+      mode_(mode),
+      size_(bytes.size()),
+      allocation_(std::move(allocation)),
+      host_copy_(host_pointer(bytes.begin)),
+      coherence_({&on_host, 1}) {}
+
 HostMemory Storage::make_host_memory() const {
   if (mode_ == AllocMode::alloc_host_ptr) {
     return HostMemory::pinned(memory_, pinning_device(context_), size_);
@@ -53,6 +53,13 @@ std::vector<Location> Storage::locations() const {
 
 std::uint64_t Storage::address_on(Location location) {
   if (location == on_host) return address_of(host_copy_);
+  if (allocation_) {
+    require(allocation_->serves(*location), CL_INVALID_OPERATION,
+            "the memory at {:#x} belongs to {}, and this {} cannot reach it",
+            address_of(host_copy_), allocation_->home().properties().name,
+            location->properties().name);
+    return address_of(host_copy_);
+  }
   DeviceCopy& copy = device_copies_[context_.index_of(*location)];
   if (copy.address.load(std::memory_order_acquire) == 0) allocate(*location, copy);
   return copy.address.load(std::memory_order_acquire);

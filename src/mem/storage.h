@@ -3,10 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "device/context.h"
+#include "mem/allocation.h"
 #include "mem/coherence.h"
 #include "mem/context_memory.h"
 #include "mem/host_memory.h"
@@ -33,17 +35,24 @@ class Storage {
   /// `host_ptr` is the host copy for use_host_ptr. Otherwise it is null, or the first contents,
   /// which are read before this returns.
   Storage(Context& context, AllocMode mode, std::uint64_t size, void* host_ptr);
+  /// Bytes of an allocation, which are its only copy.
+  Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> allocation,
+          ByteRange bytes);
 
+  /// Null for a storage with copies of its own.
+  const std::shared_ptr<Allocation>& allocation() const { return allocation_; }
   AllocMode mode() const { return mode_; }
   ContextMemory& memory() const { return memory_; }
-  /// Null if there is no host copy.
+  /// Null if there is no host copy. Over an allocation it is the address, even of device memory.
   std::byte* host_copy() const { return host_copy_; }
   /// Whether a map returns a pointer into the host copy.
   bool maps_in_place() const {
+    if (allocation_ && allocation_->kind() == MemoryKind::device) return false;
     return mode_ == AllocMode::use_host_ptr || mode_ == AllocMode::alloc_host_ptr;
   }
 
-  /// The first call for a device allocates its copy.
+  /// The first call for a device allocates its copy. Throws CL_INVALID_OPERATION if the device
+  /// cannot reach the allocation.
   std::uint64_t address_on(Location location);
   std::uint64_t address_on(Device& device) { return address_on(&device); }
 
@@ -68,6 +77,7 @@ class Storage {
   ContextMemory& memory_;
   const AllocMode mode_;
   const std::uint64_t size_;
+  const std::shared_ptr<Allocation> allocation_;
   const HostMemory host_memory_;
   std::byte* const host_copy_;
   Coherence coherence_;

@@ -48,7 +48,16 @@ Transfer Transfer::simplified() const {
   return result;
 }
 
+void Transfer::count(Device& host) const {
+  const auto account_of = [&](const Place& place) -> MemoryAccount& {
+    return place.location ? place.location->account(place.kind) : host.account(MemoryKind::pinned);
+  };
+  account_of(destination).bytes_in += extent.bytes();
+  account_of(source).bytes_out += extent.bytes();
+}
+
 void Transfer::issue(StreamHandle stream) const {
+  count(*device());
   Driver& driver = device()->driver();
   const CopyDirection direction = direction_of(*this);
   const Layout& to = destination.layout;

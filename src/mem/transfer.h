@@ -31,12 +31,15 @@ struct Layout {
     return {start, row(extent.rows - 1, extent.slices - 1) + extent.width};
   }
   Layout shifted(std::uint64_t offset) const { return {start + offset, row_pitch, slice_pitch}; }
+  bool operator==(const Layout&) const = default;
 };
 
 /// One end of a transfer. Its layout starts at an address.
 struct Place {
   Location location;
   Layout layout;
+  /// Of memory on a device.
+  MemoryKind kind = MemoryKind::device;
 };
 
 /// A copy of a box of bytes between two places that do not overlap.
@@ -56,6 +59,8 @@ struct Transfer {
 
   /// Gives the work to a stream of device(), which must be able to reach both ends.
   void issue(StreamHandle stream) const;
+  /// Enters it in the accounts of its devices. The host's end goes to `host`.
+  void count(Device& host) const;
   /// Both ends must be on the host.
   void copy_on_host() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "abi/launch_block.h"
 #include "base/align.h"
 #include "base/error.h"
 
@@ -31,7 +32,8 @@ Kernel::Kernel(Program& program, std::string_view name)
       values_(info().hidden_offset),
       pointers_(info().arguments.size()),
       is_set_(pointers_.size()),
-      unset_count_(pointers_.size()) {}
+      unset_count_(pointers_.size()),
+      pointer_table_(context().part<ContextMemory>().pointers()) {}
 
 Kernel::Kernel(const Kernel& original)
     : Object(object_kind),
@@ -40,7 +42,9 @@ Kernel::Kernel(const Kernel& original)
       values_(original.values_),
       pointers_(original.pointers_),
       is_set_(original.is_set_),
-      unset_count_(original.unset_count_) {}
+      unset_count_(original.unset_count_),
+      indirect_access_(original.indirect_access_),
+      pointer_table_(original.pointer_table_) {}
 
 const ArgumentInfo& Kernel::argument(std::size_t index) const {
   const std::vector<ArgumentInfo>& arguments = info().arguments;
@@ -60,9 +64,24 @@ void Kernel::set_buffer(std::size_t index, Buffer* buffer) {
   Pointer& pointer = pointers_[index];
   // Applications set the same buffer again before every launch.
   if (pointer.buffer != buffer || pointer.lifeline.expired()) {
-    pointer = buffer ? Pointer{.buffer = buffer, .lifeline = buffer->lifeline()} : Pointer{};
+    pointer = buffer ? Pointer{.buffer = buffer,
+                               .lifeline = buffer->lifeline(),
+                               .address = buffer->fixed_address()}
+                     : Pointer{};
   }
   mark_set(index);
+}
+
+void Kernel::set_address(std::size_t index, std::uint64_t address) {
+  Pointer& pointer = pointers_[index];
+  pointer = {.address = address, .was_known = bool(pointer_table_.find_for_kernel(address))};
+  mark_set(index);
+}
+
+bool Kernel::has_aligned_pointers() const {
+  return std::ranges::all_of(pointers_, [](const Pointer& pointer) {
+    return pointer.address % fast_pointer_alignment == 0;
+  });
 }
 
 void Kernel::set_local(std::size_t index, std::uint64_t size) {

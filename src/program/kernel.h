@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -35,6 +37,19 @@ class Kernel : public Object {
     /// Expires with the buffer.
     std::weak_ptr<const void> lifeline;
     std::uint64_t local_size = 0;
+    /// For an argument that was set by its address, or to a buffer that has a fixed one.
+    std::uint64_t address = 0;
+    /// The address led to memory of the context's when it was set, so it must at a launch too.
+    bool was_known = false;
+  };
+
+  /// The memory that a kernel reaches other than by its arguments. Each extension has a list.
+  struct IndirectAccess {
+    enum List : std::uint8_t { svm, usm, device_addresses, list_count };
+
+    std::array<std::vector<std::uint64_t>, list_count> addresses;
+    /// The types of allocation of which it may reach any.
+    std::set<PointerType> any_of;
   };
 
   /// Throws clCreateKernel's errors.
@@ -63,6 +78,8 @@ class Kernel : public Object {
   /// The ICD has checked the index, and that the argument is of that kind and size.
   void set_value(std::size_t index, const void* value);
   void set_buffer(std::size_t index, Buffer* buffer);
+  /// Any address will do. Its memory is looked up at each launch.
+  void set_address(std::size_t index, std::uint64_t address);
   void set_local(std::size_t index, std::uint64_t size);
 
   /// Throws CL_INVALID_KERNEL_ARGS, and names the first argument that is not set.
@@ -72,6 +89,12 @@ class Kernel : public Object {
   /// The parameter block up to the hidden arguments, with zeros where the pointers go.
   std::span<const std::byte> values() const { return values_; }
   const Pointer& pointer(std::size_t index) const { return pointers_[index]; }
+  /// Whether the pointers are as aligned as the fast variant assumes.
+  bool has_aligned_pointers() const;
+
+  IndirectAccess& indirect_access() { return indirect_access_; }
+  const IndirectAccess& indirect_access() const { return indirect_access_; }
+  const PointerTable& pointer_table() const { return pointer_table_; }
 
   /// The local memory that one group takes with the arguments as they are now.
   std::uint64_t local_memory_size(const KernelInfo& variant) const;
@@ -86,6 +109,8 @@ class Kernel : public Object {
   std::vector<Pointer> pointers_;
   std::vector<bool> is_set_;
   std::size_t unset_count_;
+  IndirectAccess indirect_access_;
+  const PointerTable& pointer_table_;
 };
 
 /// Lays out a launch's dynamic local memory: the kernel's own variables, then its arguments.

@@ -93,7 +93,8 @@ KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range,
   code_ = instance->code;
   const Sizes local_size =
       local_size_for(range, kernel, *code_, device.properties(), code_->info->sees_groups);
-  const bool is_plain = cut_into_launches(range, local_size, *code_->info);
+  const bool is_plain =
+      cut_into_launches(range, local_size, *code_->info) && kernel.has_aligned_pointers();
   if (!is_plain && code_->executable->variant == Variant::fast) {
     code_ = &program_->general_kernel(instance->index);
   }
@@ -102,6 +103,7 @@ KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range,
     const auto [x, y, z] = range.global_size;
     specialize(kernel, instance->index, recorded ? UINT64_MAX : x * y * z, local_size);
   }
+  hold_indirect_memory(kernel);
   if (code_->info->prints) {
     printf_ = std::make_unique<PrintfOutput>(kernel.context(), device, *code_->executable);
   }
@@ -154,12 +156,42 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
               index - 1, argument.name, variant.name);
       buffers_.push_back({*buffer, argument.written && buffer->kernels_may_write()});
       put(argument.offset, buffer->address_on(device));
+    } else if (pointer.address != 0) {
+      const Ref<Buffer> holder = kernel.pointer_table().find_for_kernel(pointer.address);
+      require(holder || !pointer.was_known, CL_INVALID_KERNEL_ARGS,
+              "argument {} ({}) of kernel '{}' points to memory that has been freed", index - 1,
+              argument.name, variant.name);
+      if (holder) {
+        require(pointer.address - holder->address_on(device) <= holder->size(),
+                CL_INVALID_OPERATION,
+                "argument {} ({}) of kernel '{}' is a buffer's address on another device",
+                index - 1, argument.name, variant.name);
+        buffers_.push_back({holder, argument.written && holder->kernels_may_write()});
+      }
+      put(argument.offset, pointer.address);
     }
   }
   require(layout.total_size() <= device.properties().local_memory_size, CL_OUT_OF_RESOURCES,
           "kernel '{}' needs {} bytes of local memory, and the device has {}", variant.name,
           layout.total_size(), device.properties().local_memory_size);
   dynamic_local_size_ = layout.dynamic_size();
+}
+
+void KernelLaunch::hold_indirect_memory(const Kernel& kernel) {
+  const Kernel::IndirectAccess& indirect = kernel.indirect_access();
+  reaches_any_ = !indirect.any_of.empty();
+  for (const std::vector<std::uint64_t>& addresses : indirect.addresses) {
+    for (const std::uint64_t address : addresses) {
+      const Ref<Buffer> holder = kernel.pointer_table().find_for_kernel(address);
+      if (holder) buffers_.push_back({holder, holder->kernels_may_write()});
+    }
+  }
+}
+
+bool KernelLaunch::uses(const Allocation& allocation) const {
+  return reaches_any_ || std::ranges::any_of(buffers_, [&](const BufferArgument& argument) {
+           return argument.buffer->allocation() == &allocation;
+         });
 }
 
 void KernelLaunch::pack_hidden_arguments(const NDRange& range, const Sizes& local_size) {

@@ -46,6 +46,8 @@ class KernelLaunch {
   KernelLaunch(Kernel& kernel, Device& device, const NDRange& range, bool recorded = false);
 
   std::span<const BufferArgument> buffers() const { return {buffers_.data(), buffers_.size()}; }
+  /// Whether the kernel may touch the allocation.
+  bool uses(const Allocation& allocation) const;
 
   /// Gives the stream all of the work, which for an empty range is none. It does not wait,
   /// compile or allocate, because the scheduler's lock is held.
@@ -69,6 +71,7 @@ class KernelLaunch {
                   const Sizes& local_size);
   /// Returns false, and changes nothing, unless each image has the texture that the variant takes.
   bool pack_textures(const Kernel& kernel, const KernelInfo& variant);
+  void hold_indirect_memory(const Kernel& kernel);
   void pack_hidden_arguments(const NDRange& range, const Sizes& local_size);
 
   GridLaunch grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const;
@@ -81,6 +84,8 @@ class KernelLaunch {
   const KernelCode* code_ = nullptr;
   std::array<Axis, 3> axes_;
   std::uint32_t dynamic_local_size_ = 0;
+  /// It may reach allocations that `buffers_` does not list.
+  bool reaches_any_ = false;
   std::unique_ptr<PrintfOutput> printf_;
   std::vector<ImageTexture*> texture_copies_;
   boost::container::small_vector<BufferArgument, 8> buffers_;

@@ -1,6 +1,7 @@
 #include "queue/copy.h"
 
 #include "base/align.h"
+#include "base/error.h"
 #include "mem/staging.h"
 
 namespace clutch {
@@ -10,6 +11,9 @@ namespace {
 constexpr std::uint64_t largest_bounce = 256 * kibibyte;
 
 Place place_of(BufferBox box, Device& device) {
+  if (const Allocation* allocation = box.buffer.allocation()) {
+    return allocation->place_for(device, box.layout.shifted(box.buffer.fixed_address()));
+  }
   return {&device, box.layout.shifted(box.buffer.address_on(device))};
 }
 
@@ -27,10 +31,29 @@ Access writing(BufferBox box, Extent extent, Device& device) {
   return {box.buffer, span, &device, has_gaps, true};
 }
 
+/// The SVM or USM allocation that holds a box of what the application calls host memory, or null.
+/// Kernels write such memory, so it must be copied in the stream's order.
+Ref<Buffer> allocation_at(ContextMemory& memory, Layout host, Extent extent) {
+  Ref<Buffer> holder = memory.pointers().find(host.start);
+  if (!holder || !holder->allocation()) return nullptr;
+  const ByteRange span = host.span(extent);
+  require(holder->allocation()->bytes().contains(span), CL_INVALID_VALUE,
+          "{} bytes at {:#x} pass the end of their {}-byte allocation", span.size(), span.begin,
+          holder->size());
+  return holder;
+}
+
+BufferBox within(Buffer& holder, Layout host) {
+  return {holder, host.shifted(-holder.fixed_address())};
+}
+
 }  // namespace
 
 std::unique_ptr<Copy> Copy::read(Device& device, BufferBox source, Layout host, Extent extent) {
   Storage& storage = source.buffer.storage();
+  if (const Ref<Buffer> holder = allocation_at(storage.memory(), host, extent)) {
+    return between(device, within(*holder, host), source, extent);
+  }
   const bool any_source = !storage.coherence().has_one_copy();
   const Place from = any_source ? Place{&device, source.layout} : place_of(source, device);
   auto copy = std::make_unique<Copy>(device, storage.memory(),
@@ -42,9 +65,12 @@ std::unique_ptr<Copy> Copy::read(Device& device, BufferBox source, Layout host, 
 
 std::unique_ptr<Copy> Copy::write(Device& device, BufferBox destination, Layout host,
                                   Extent extent) {
+  ContextMemory& memory = destination.buffer.storage().memory();
+  if (const Ref<Buffer> holder = allocation_at(memory, host, extent)) {
+    return between(device, destination, within(*holder, host), extent);
+  }
   const Transfer transfer{place_of(destination, device), {on_host, host}, extent};
-  auto copy =
-      std::make_unique<Copy>(device, destination.buffer.storage().memory(), transfer.simplified());
+  auto copy = std::make_unique<Copy>(device, memory, transfer.simplified());
   copy->accesses.push_back(writing(destination, extent, device));
   return copy;
 }
@@ -72,6 +98,13 @@ std::unique_ptr<Copy> Copy::move(Device& device, const Access& wanted, Coherence
   return copy;
 }
 
+std::unique_ptr<Copy> Copy::again() const {
+  auto copy = std::make_unique<Copy>(device_, memory_, transfer_);
+  copy->accesses = accesses;
+  copy->any_source_ = any_source_;
+  return copy;
+}
+
 void Copy::locate() {
   if (!any_source_) return;
   Access& access = accesses.front();
@@ -81,7 +114,14 @@ void Copy::locate() {
       access.buffer->storage().address_on(access.location) + access.range.begin;
 }
 
+/// An application may read a USE_HOST_PTR buffer into the memory that it is made of.
+bool Copy::is_onto_itself() const {
+  return transfer_.source.location == transfer_.destination.location &&
+         transfer_.source.layout == transfer_.destination.layout;
+}
+
 Route Copy::route(const HostWrites& in_flight) {
+  if (is_onto_itself()) return Route::nobody;
   if (transfer_.device() != &device_) return Route::host;
   const Device* source = transfer_.source.location;
   if (source == on_host || transfer_.destination.location == on_host) {
@@ -109,7 +149,11 @@ Route Copy::route_with_host(const HostWrites& in_flight) {
 }
 
 void Copy::issue(StreamHandle stream) {
-  if (by_kernel_) return by_kernel_->issue(stream);
+  if (is_onto_itself()) return;
+  if (by_kernel_) {
+    transfer_.count(device_);
+    return by_kernel_->issue(stream);
+  }
   if (!bounce_) return transfer_.issue(stream);
   const Transfer into_bounce{bounce_place(), transfer_.source, transfer_.extent};
   if (concludes) return into_bounce.issue(stream);
@@ -125,6 +169,9 @@ void Copy::conclude() {
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.copy_on_host();
 }
 
-void Copy::run_on_host() { copy_and_wait(memory_, transfer_); }
+void Copy::run_on_host() {
+  if (!transfer_.device()) transfer_.count(device_);
+  copy_and_wait(memory_, transfer_);
+}
 
 }  // namespace clutch

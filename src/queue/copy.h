@@ -38,6 +38,9 @@ class Copy final : public Operation {
         transfer_(transfer),
         by_kernel_(RowCopy::if_quicker(transfer)) {}
 
+  /// The same copy once more, of one that has not been given to the scheduler.
+  std::unique_ptr<Copy> again() const;
+
   void locate() override;
   Route route(const HostWrites& in_flight) override;
   void issue(StreamHandle stream) override;
@@ -46,6 +49,7 @@ class Copy final : public Operation {
   void run_on_host() override;
 
  private:
+  bool is_onto_itself() const;
   Route route_with_host(const HostWrites& in_flight);
   Place bounce_place() const { return packed_on_host(bounce_.address(), transfer_.extent); }
 

@@ -122,6 +122,8 @@ class Event : public Object, public ListHook {
   std::vector<Link> waiters_;
   std::vector<Subscription> subscriptions_;
 
+  /// The timeline whose stream was lent to the application's code, and where it will be issued.
+  Timeline* borrowed_ = nullptr;
   /// Its place, while it is issued.
   Timeline* timeline_ = nullptr;
   std::uint64_t serial_ = 0;

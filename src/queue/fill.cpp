@@ -35,7 +35,8 @@ Fill::Fill(Device& device, BufferBox box, Extent extent, std::span<const std::by
   const Box stored = box.in_storage(extent);
   accesses.push_back({box.buffer, stored.span(), &device, stored.has_gaps(), true});
   pattern = shortened(pattern);
-  if (pattern.size() <= sizeof value_) {
+  // A buffer over the application's own memory can begin at any address.
+  if (pattern.size() <= sizeof value_ && addresses_.begin % pattern.size() == 0) {
     value_size_ = pattern.size();
     std::memcpy(&value_, pattern.data(), pattern.size());
     return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <memory>
@@ -37,12 +38,14 @@ enum class Route : std::uint8_t {
   stream,
   /// A host thread, once all that the command waits for has ended.
   host,
+  /// The application's code, which is lent a stream as soon as one could take the work.
+  application,
 };
 
 /// The work of one command. It keeps what it uses alive, and is destroyed when the command ends.
 /// This base class does nothing, and so is a marker.
 ///
-/// The scheduler makes all calls but run_on_host() under its lock, so they must not wait.
+/// The scheduler makes all calls but the two run_ ones under its lock, so they must not wait.
 class Operation {
  public:
   virtual ~Operation() = default;
@@ -60,10 +63,20 @@ class Operation {
   /// Short host work that follows the stream's, if `concludes` is set.
   virtual void conclude() {}
   virtual void run_on_host() {}
+  /// For Route::application, before issue().
+  virtual void run_application(StreamHandle /*stream*/) {}
+
+  /// Whether it may touch the allocation.
+  virtual bool uses(const Allocation& allocation) const {
+    return std::ranges::any_of(
+        accesses, [&](const Access& access) { return access.buffer->allocation() == &allocation; });
+  }
 
   boost::container::small_vector<Access, 2> accesses;
   /// For a map or an unmap.
   std::shared_ptr<const Mapping> mapping;
+  /// Its host work may call the API, so nothing that the API does may wait for it.
+  bool calls_application = false;
   /// Set by route(): whether conclude() must run, and the host memory that the stream or
   /// conclude() will write.
   bool concludes = false;

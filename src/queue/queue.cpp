@@ -26,6 +26,13 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags
   device.fences().prepare_signals();
 }
 
+Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags,
+             StreamHandle stream)
+    : Queue(context, device, flags, std::vector<cl_queue_properties>()) {
+  shares_stream_ = true;
+  free_running_.emplace_back(*this, Stream(stream, {nullptr}));
+}
+
 void Queue::append(Event& command) {
   // A failure reaches the commands already behind it. Later ones start afresh.
   const auto follow = [&](Event& earlier) {
@@ -46,6 +53,7 @@ void Queue::append(Event& command) {
 void Queue::remove(Event& command) {
   command.unlink();
   if (barrier_ == &command) barrier_ = nullptr;
+  if (unfinished_.empty()) unlink();
 }
 
 std::vector<Ref<Event>> Queue::frontier() {
@@ -57,10 +65,12 @@ std::vector<Ref<Event>> Queue::frontier() {
   return commands;
 }
 
+Timeline& Queue::only_timeline() {
+  return free_running_.empty() ? free_running_.emplace_back(*this) : free_running_.front();
+}
+
 Timeline& Queue::timeline_for(const Event& command) {
-  if (in_order()) {
-    return free_running_.empty() ? free_running_.emplace_back(*this) : free_running_.front();
-  }
+  if (in_order()) return only_timeline();
 
   // It can share a timeline at no cost if it waits for the end of that one, and for no other.
   Timeline* shared = nullptr;

@@ -15,13 +15,15 @@ namespace clutch {
 
 /// A command queue: the order among its commands, and the streams that run them. Any thread may
 /// call the public methods; the rest is the scheduler's, under its lock.
-class Queue : public Object {
+class Queue : public Object, public ListHook {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::queue;
 
   /// `properties` is kept as the application gave it.
   Queue(Context& context, Device& device, cl_command_queue_properties flags,
         std::vector<cl_queue_properties> properties);
+  /// An in-order queue over a stream that stays the application's.
+  Queue(Context& context, Device& device, cl_command_queue_properties flags, StreamHandle stream);
 
   Context& context() const { return *context_; }
   Device& device() const { return device_; }
@@ -40,6 +42,8 @@ class Queue : public Object {
   /// The commands whose end implies the end of all that are in the queue.
   std::vector<Ref<Event>> frontier();
 
+  /// Of an in-order queue.
+  Timeline& only_timeline();
   /// A timeline for a command whose dependencies have all been issued.
   Timeline& timeline_for(const Event& command);
 
@@ -48,6 +52,9 @@ class Queue : public Object {
   Scheduler& scheduler_;
   const cl_command_queue_properties flags_;
   const std::vector<cl_queue_properties> properties_;
+
+  /// The application has its stream, and may put work of its own there.
+  bool shares_stream_ = false;
 
   /// In the order in which they were enqueued.
   boost::intrusive::list<Event, boost::intrusive::constant_time_size<false>> unfinished_;

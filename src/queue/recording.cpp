@@ -16,6 +16,7 @@ class Replay final : public Operation {
 
   Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
   void issue(StreamHandle stream) override { recording_->issue(stream); }
+  bool uses(const Allocation& allocation) const override { return recording_->uses(allocation); }
 
  private:
   Ref<Recording> recording_;
@@ -68,6 +69,10 @@ std::unique_ptr<Operation> Recording::replay() {
   auto operation = std::make_unique<Replay>(*this);
   operation->accesses.assign(accesses_.begin(), accesses_.end());
   return operation;
+}
+
+bool Recording::uses(const Allocation& allocation) const {
+  return std::ranges::any_of(operations_, [&](const auto& each) { return each->uses(allocation); });
 }
 
 void Recording::issue(StreamHandle stream) {

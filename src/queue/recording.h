@@ -17,6 +17,7 @@ class Recording : public RefCounted {
   std::unique_ptr<Operation> replay();
 
   void issue(StreamHandle stream);
+  bool uses(const Allocation& allocation) const;
 
  private:
   /// One or the other.

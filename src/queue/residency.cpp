@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "queue/hints.h"
+
 namespace clutch {
 namespace {
 
@@ -52,10 +54,14 @@ std::unique_ptr<Operation> unmap_operation(Device& device, Buffer& buffer,
   return remap(device, buffer, std::move(mapping), false, uploads);
 }
 
-std::unique_ptr<Operation> migrate_operation(Location destination, std::span<Buffer* const> buffers,
-                                             bool keep_contents) {
-  auto operation = std::make_unique<Operation>();
+std::unique_ptr<Operation> migrate_operation(Device& device, Location destination,
+                                             std::span<Buffer* const> buffers, bool keep_contents) {
+  auto operation = std::make_unique<Prefetch>(device, destination == on_host);
   for (Buffer* buffer : buffers) {
+    if (buffer->allocation()) {
+      operation->add({*buffer, ByteRange{0, buffer->size()}.shifted(buffer->fixed_address())});
+      continue;
+    }
     if (destination == on_host && !buffer->storage().host_copy()) continue;
     buffer->storage().address_on(destination);
     operation->accesses.push_back(

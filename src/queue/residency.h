@@ -20,7 +20,7 @@ std::unique_ptr<Operation> unmap_operation(Device& device, Buffer& buffer,
                                            std::shared_ptr<const Mapping> mapping);
 
 /// A buffer with no host side stays where it is when asked to go to the host.
-std::unique_ptr<Operation> migrate_operation(Location destination, std::span<Buffer* const> buffers,
-                                             bool keep_contents);
+std::unique_ptr<Operation> migrate_operation(Device& device, Location destination,
+                                             std::span<Buffer* const> buffers, bool keep_contents);
 
 }  // namespace clutch

@@ -22,6 +22,7 @@ class RunKernel final : public Operation {
   std::optional<PlainLaunch> plain_launch() const override { return launch_.plain(); }
   bool repeatable() const override { return !concludes && !launch_.refreshes_textures(); }
   void conclude() override { launch_.print(); }
+  bool uses(const Allocation& allocation) const override { return launch_.uses(allocation); }
 
  private:
   KernelLaunch launch_;

@@ -40,9 +40,9 @@ Ref<Event> Scheduler::submit(Queue& queue, Submission submission) {
   }
   for (Event* dependency : submission.wait_list) command->depend_on(*dependency, true);
   const bool earlier_failure = queue.unreported_failure_;
-  queue.append(*command);
-  ++unfinished_;
-  advance(*command);
+  if (queue.shares_stream_ && type != CL_COMMAND_NDRANGE_KERNEL) follow_foreign_work(queue);
+  accept(*command);
+  if (command->borrowed_) run_on_host(lock, *command);
   if (submission.blocking) wait(lock, *command);
 
   const cl_int outcome = command->outcome_;
@@ -69,6 +69,14 @@ void Scheduler::subscribe(Event& event, cl_int status, Event::Callback callback)
   event.subscriptions_.push_back({status, std::move(callback)});
   set_status(event, event.status());
   if (event.timeline_ && !event.subscriptions_.empty()) watch(event);
+}
+
+void Scheduler::accept(Event& command) {
+  Queue& queue = *command.queue_;
+  queue.append(command);
+  if (!queue.is_linked()) busy_queues_.push_back(queue);
+  ++unfinished_;
+  advance(command);
 }
 
 void Scheduler::advance(Event& command) {
@@ -101,6 +109,10 @@ bool Scheduler::try_to_start(Event& command) {
   const Route route = command.operation_->route(host_writes_);
   if (route == Route::host) {
     if (!park(command, Event::Need::end)) give_to_host(command);
+    return true;
+  }
+  if (route == Route::application) {
+    lend_stream(command);
     return true;
   }
   const auto has_ended = [](const Event::Link& link) { return link.event->has_ended(); };
@@ -190,7 +202,7 @@ void Scheduler::add_move(Event& command, const Access& access, Coherence::Move m
 void Scheduler::issue(Event& command) {
   Queue& queue = *command.queue_;
   if (!queue.in_order()) poll(queue);
-  Timeline& timeline = queue.timeline_for(command);
+  Timeline& timeline = command.borrowed_ ? *command.borrowed_ : queue.timeline_for(command);
   if (timeline.idle()) busy_timelines_.push_back(timeline);
   command.serial_ = timeline.push(command, command.operation_->concludes);
   command.timeline_ = &timeline;
@@ -214,10 +226,7 @@ void Scheduler::issue(Event& command) {
   if (timeline.take_poll_turn()) poll(timeline, command.serial_);
 }
 
-void Scheduler::give_to_stream(Event& command, Timeline& timeline) {
-  Queue& queue = *command.queue_;
-  Operation& operation = *command.operation_;
-  timeline.bus_bytes += operation.bus_bytes;
+void Scheduler::wait_for_dependencies(const Event& command, Timeline& timeline) {
   for (const Event::Link& link : command.dependencies_) {
     const Event& dependency = *link.event;
     require(!link.carries_failure || dependency.outcome_ == CL_COMPLETE, dependency_failed,
@@ -225,18 +234,26 @@ void Scheduler::give_to_stream(Event& command, Timeline& timeline) {
     if (!dependency.timeline_ || dependency.timeline_ == &timeline) continue;
     timeline.wait_for(*dependency.timeline_->mark_for(dependency.serial_).fence);
   }
+}
+
+void Scheduler::give_to_stream(Event& command, Timeline& timeline) {
+  Queue& queue = *command.queue_;
+  Operation& operation = *command.operation_;
+  timeline.bus_bytes += operation.bus_bytes;
+  wait_for_dependencies(command, timeline);
 
   if (operation.host_output.size() > 0) {
     host_writes_.begin(operation.host_output, operation.concludes);
     command.writes_host_ = true;
   }
   const bool needs_fence = command.is_move_ || !queue.in_order();
-  if (const auto launch = needs_fence ? std::nullopt : operation.plain_launch()) {
+  const bool goes_alone = needs_fence || queue.shares_stream_;
+  if (const auto launch = goes_alone ? std::nullopt : operation.plain_launch()) {
     timeline.launch(*launch, command.observed_);
     return note_writes(command);
   }
   StreamHandle stream = timeline.stream();
-  timeline.begin_timing(command.serial_);
+  if (!command.borrowed_) timeline.begin_timing(command.serial_);
   operation.issue(stream);
   note_writes(command);
   if (!timeline.end_timing(command.serial_) && (needs_fence || command.observed_)) {
@@ -252,7 +269,7 @@ void Scheduler::give_to_host(Event& command) {
     });
   }
   note_writes(command);
-  host_commands_.insert(&command);
+  if (!command.operation_->calls_application) host_commands_.insert(&command);
   command.stage_ = Event::Stage::ready_for_host;
   command.dependencies_.clear();
   set_status(command, CL_SUBMITTED);

@@ -58,6 +58,12 @@ class Scheduler {
   /// Brings the event's status up to date, without waiting.
   void refresh(Event& event);
 
+  /// An in-order queue's stream, for the application to put work on. No launch is held back from it
+  /// afterwards, and later commands follow that work.
+  StreamHandle share_stream(Queue& queue);
+  /// Waits for the commands enqueued so far that may touch the allocation.
+  void wait_for_users(const Allocation& allocation);
+
   /// The application has let these go, so nobody may ever wait for the commands that hold them.
   void abandon(Queue& queue);
   void abandon(Buffer& buffer);
@@ -86,6 +92,7 @@ class Scheduler {
   };
 
   // scheduler.cpp: from parked to issued, and to the end.
+  void accept(Event& command);
   void advance(Event& command);
   bool try_to_start(Event& command);
   bool park(Event& command, Event::Need need);
@@ -93,6 +100,7 @@ class Scheduler {
   void add_moves(Event& command);
   void add_move(Event& command, const Access& access, Coherence::Move move, std::size_t inherited);
   void issue(Event& command);
+  static void wait_for_dependencies(const Event& command, Timeline& timeline);
   void give_to_stream(Event& command, Timeline& timeline);
   void give_to_host(Event& command);
   static void note_writes(const Event& command);
@@ -102,11 +110,16 @@ class Scheduler {
   void set_status(Event& event, cl_int status);
   void release_waiters(Event& event);
 
+  // scheduler_sharing.cpp: streams that the application's code uses too.
+  void follow_foreign_work(Queue& queue);
+  void lend_stream(Event& command);
+
   // scheduler_waiting.cpp: learning that work has ended.
   void advance_ready() noexcept;
   void wait(Lock& lock, Event& event);
   void wait_through(Lock& lock, Timeline& timeline, std::uint64_t serial);
   void run_on_host(Lock& lock, Event& command);
+  void run_with_stream(Lock& lock, Event& command);
   void watch(Event& command);
   void follow(Timeline& timeline);
   void start_flusher(Timeline& timeline);
@@ -128,6 +141,7 @@ class Scheduler {
   /// Parked commands whose count has reached zero. A list, as chains are too long for recursion.
   std::deque<Ref<Event>> ready_;
   boost::intrusive::list<Timeline, boost::intrusive::constant_time_size<false>> busy_timelines_;
+  boost::intrusive::list<Queue, boost::intrusive::constant_time_size<false>> busy_queues_;
   /// Those that are ready for a host thread or on one.
   std::unordered_set<Event*> host_commands_;
   std::uint64_t issued_ = 0;

@@ -85,6 +85,7 @@ void Scheduler::wait(Event& event) {
 
 void Scheduler::finish(Queue& queue) {
   Lock lock(*this);
+  if (queue.shares_stream_) follow_foreign_work(queue);
   for (const Ref<Event>& command : queue.frontier()) wait(lock, *command);
   // What a marker waited for on other streams has ended too, but still holds its buffers.
   if (!queue.in_order()) poll(queue);
@@ -151,12 +152,22 @@ void Scheduler::wait_through(Lock& lock, Timeline& timeline, std::uint64_t seria
 
 void Scheduler::run_on_host(Lock& lock, Event& command) {
   command.stage_ = Event::Stage::on_host_thread;
+  if (command.borrowed_) return run_with_stream(lock, command);
   set_status(command, CL_RUNNING);
   if (command.profile_) command.profile_->begin_on_host();
   const cl_int outcome = lock.released("a transfer", [&] { command.operation_->run_on_host(); });
   host_commands_.erase(&command);
   if (outcome != CL_COMPLETE) fail_with(command, outcome);
   end(command);
+}
+
+void Scheduler::run_with_stream(Lock& lock, Event& command) {
+  const StreamHandle stream = command.borrowed_->stream();
+  const cl_int outcome =
+      lock.released("native work", [&] { command.operation_->run_application(stream); });
+  // Even so, the stream may have some of the work.
+  if (outcome != CL_COMPLETE) fail_with(command, outcome);
+  issue(command);
 }
 
 /// Sees to it that an issued command is retired when it ends, even if nobody asks.

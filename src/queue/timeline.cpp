@@ -14,8 +14,10 @@ constexpr std::uint64_t fresh_nanoseconds = 3000;
 
 }  // namespace
 
-Timeline::Timeline(Queue& queue)
-    : queue_(queue), stream_(queue.device().streams().take()), batch_(queue.device()) {}
+Timeline::Timeline(Queue& queue) : Timeline(queue, queue.device().streams().take()) {}
+
+Timeline::Timeline(Queue& queue, Stream stream)
+    : queue_(queue), stream_(std::move(stream)), batch_(queue.device()) {}
 
 StreamHandle Timeline::stream() {
   flush();

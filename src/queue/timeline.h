@@ -21,6 +21,7 @@ class Timeline : public ListHook {
   };
 
   explicit Timeline(Queue& queue);
+  Timeline(Queue& queue, Stream stream);
 
   Queue& queue() const { return queue_; }
   LaunchBatch& batch() { return batch_; }

@@ -70,7 +70,6 @@ TEST_CASE_METHOD(Fixture, "Absent features give the codes for a missing optional
         (has_opencl_3_1() ? CL_INVALID_VALUE : CL_INVALID_OPERATION));
   CHECK(refusal(clCreateFromGLBuffer, context, 0, 1) == CL_INVALID_CONTEXT);
   CHECK(refusal(clCreateProgramWithBuiltInKernels, context, 1, &device, "k") == CL_INVALID_VALUE);
-  CHECK(clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0) == nullptr);
   CHECK(clSetDefaultDeviceCommandQueue(context, device, queue) == CL_INVALID_OPERATION);
   CHECK(clGetPipeInfo(make_buffer(4), CL_PIPE_PACKET_SIZE, 0, nullptr, nullptr) ==
         CL_INVALID_MEM_OBJECT);

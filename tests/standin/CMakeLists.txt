@@ -48,9 +48,11 @@ add_executable(clutch-standin-tests
   standin_fixture.cpp
   strictness_test.cpp
   burst_test.cpp
+  pointer_test.cpp
   texture_test.cpp
   traffic_test.cpp
-  ../support/fixture.cpp)
+  ../support/fixture.cpp
+  ../support/pointers.cpp)
 target_include_directories(clutch-standin-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
 target_compile_definitions(clutch-standin-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
 target_link_libraries(clutch-standin-tests PRIVATE

@@ -11,7 +11,7 @@
 /// compiler_wrapper.cpp has filed. So they prove the runtime, and only a GPU proves generated code.
 ///
 /// Variables read at the start: STANDIN_DEVICES (2), STANDIN_VERSION (the number that the library
-/// reports) and STANDIN_INIT_RESULT (what initialising returns).
+/// reports), STANDIN_INIT_RESULT (what initialising returns) and STANDIN_CONCURRENT_MANAGED (1).
 namespace clutch::standin {
 
 /// A test's handle on one stand-in library, from its `clutch_standin_control()`. Any thread may
@@ -20,7 +20,7 @@ class Control {
  public:
   /// Calls so far of an operation, by its name in core/operations.h, or one of these totals:
   /// "contexts", "pageable_copies", "bytes_to_device", "bytes_to_host", "bytes_within_device",
-  /// "bytes_between_devices".
+  /// "bytes_between_devices", "prefetched_to_device", "prefetched_to_host", and "advice N for D".
   virtual std::uint64_t count(const std::string& what) = 0;
 
   /// After `skipped` more calls of an operation, makes `times` of them run out of memory. An empty
@@ -38,6 +38,8 @@ class Control {
   virtual void make_current(int device) = 0;
   virtual bool pin(void* memory, std::size_t size) = 0;
   virtual bool unpin(void* memory) = 0;
+  /// Holds that much of the first device's memory, in place of what it held before.
+  virtual void occupy(std::uint64_t bytes) = 0;
 
  protected:
   ~Control() = default;

@@ -9,6 +9,12 @@
 #include <cuda.h>
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent from, CUevent to);
+#undef cuMemAdvise
+extern "C" CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice,
+                                CUdevice device);
+#undef cuMemPrefetchAsync
+extern "C" CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device,
+                                       CUstream stream);
 #pragma GCC visibility pop
 
 #include "standin/core/operations.h"
@@ -69,6 +75,7 @@ std::map<CUdevice_attribute, std::uint64_t> attributes_of(int device) {
           {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, model.max_local_memory},
           {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
           {CU_DEVICE_ATTRIBUTE_MAX_PITCH, standin::max_pitch},
+          {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, standin::manages_concurrently()},
           {CU_DEVICE_ATTRIBUTE_ECC_ENABLED, 1},
           {CU_DEVICE_ATTRIBUTE_INTEGRATED, 0}};
 }
@@ -154,6 +161,18 @@ CUresult cuMemHostRegister_v2(void* memory, std::size_t size, unsigned flags) {
   return answer(standin::pin(memory, size, flags));
 }
 CUresult cuMemHostUnregister(void* memory) { return answer(standin::unpin(memory)); }
+CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t size, unsigned flags) {
+  standin::Address made = 0;
+  const standin::Result result = standin::allocate_managed(&made, size, flags);
+  *address = made;
+  return answer(result);
+}
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device, CUstream stream) {
+  return answer(standin::prefetch(stream, address, size, device));
+}
+CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device) {
+  return answer(standin::advise(address, size, advice, device));
+}
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* names, void** values,
                                 CUdeviceptr address) {
@@ -164,6 +183,10 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* names, void
     if (names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
       const unsigned type = extent.on_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
       *static_cast<unsigned*>(values[i]) = known ? type : 0;
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) {
+      *static_cast<unsigned*>(values[i]) = extent.managed;
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+      *static_cast<int*>(values[i]) = extent.device;
     } else if (names[i] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER) {
       *static_cast<CUdeviceptr*>(values[i]) = known ? address : 0;
     } else if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
@@ -181,6 +204,12 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   return answer(standin::create_stream(out(stream), flags));
 }
 CUresult cuStreamDestroy_v2(CUstream stream) { return answer(standin::destroy_stream(stream)); }
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  int device = 0;
+  const standin::Result result = standin::query_stream(&device, stream);
+  *context = context_of(device);
+  return answer(result);
+}
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return answer(standin::wait(stream, event));
 }

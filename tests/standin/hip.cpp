@@ -36,8 +36,9 @@ std::map<int, std::uint64_t> attributes_of(int device) {
   using standin::model;
   return {{0, hip5 ? 0 : 1},  // ECC
           {5, 2'100'000},     // clock
-          {16, 0},            // integrated
-          {19, 4 << 20},      // L2
+          {9, standin::manages_concurrently()},
+          {16, 0},        // integrated
+          {19, 4 << 20},  // L2
           {26, model.max_block[0]},
           {27, model.max_block[1]},
           {28, model.max_block[2]},
@@ -140,6 +141,15 @@ int hipHostRegister(void* memory, std::size_t size, unsigned flags) {
   return standin::pin(memory, size, flags);
 }
 int hipHostUnregister(void* memory) { return standin::unpin(memory); }
+int hipMallocManaged(Address* address, std::size_t size, unsigned flags) {
+  return standin::allocate_managed(address, size, flags);
+}
+int hipMemPrefetchAsync(Address address, std::size_t size, int device, void* stream) {
+  return standin::prefetch(stream, address, size, device);
+}
+int hipMemAdvise(Address address, std::size_t size, int advice, int device) {
+  return standin::advise(address, size, advice, device);
+}
 int hipDrvPointerGetAttributes(unsigned count, const int* names, void** values, Address address) {
   if (count != 1 || *names != 11) return standin::reject("only a range's start is safe to ask for");
   standin::Extent extent;
@@ -152,6 +162,11 @@ int hipStreamCreateWithFlags(void** stream, unsigned flags) {
   return standin::create_stream(stream, flags);
 }
 int hipStreamDestroy(void* stream) { return standin::destroy_stream(stream); }
+int hipStreamGetFlags(void* stream, unsigned* flags) {
+  int device = 0;
+  *flags = 1;
+  return standin::query_stream(&device, stream);
+}
 int hipStreamWaitEvent(void* stream, void* event, unsigned) { return standin::wait(stream, event); }
 
 int hipMemcpyHtoDAsync(Address to, void* from, std::size_t size, void* stream) {

@@ -8,7 +8,7 @@
 namespace clutch::test {
 namespace {
 
-constexpr std::size_t root_count = 6;
+constexpr std::size_t root_count = 8;
 constexpr std::size_t sub_buffer_alignment = 128;
 /// Large enough to be pinned, and staged on several threads.
 constexpr std::size_t large_size = 1'200'000;
@@ -44,10 +44,11 @@ Model::~Model() {
 
 void Model::step() {
   static constexpr std::array actions{
-      &Model::read,     &Model::read,         &Model::write,       &Model::write,
-      &Model::relay,    &Model::copy,         &Model::rectangle,   &Model::rectangle,
-      &Model::launch,   &Model::launch,       &Model::launch,      &Model::open_map,
-      &Model::open_map, &Model::fill_pattern, &Model::synchronise, &Model::migrate};
+      &Model::read,          &Model::read,          &Model::write,       &Model::write,
+      &Model::relay,         &Model::copy,          &Model::rectangle,   &Model::rectangle,
+      &Model::launch,        &Model::launch,        &Model::launch,      &Model::open_map,
+      &Model::open_map,      &Model::fill_pattern,  &Model::synchronise, &Model::migrate,
+      &Model::copy_pointers, &Model::copy_pointers, &Model::hint};
   (this->*actions[below(actions.size())])();
   if (one_in(100)) replace_buffer();
   if (loans_.size() > 64) settle_loans(16);
@@ -63,18 +64,24 @@ void Model::check_all() {
   }
 }
 
+Buffer Model::make_ordinary_buffer(const Bytes& contents) {
+  const cl_mem_flags mode = allocation_modes[below(allocation_modes.size())];
+  const std::size_t skew = below(16);
+  auto memory = std::make_unique<Bytes>(skew + contents.size());
+  std::ranges::copy(contents, memory->data() + skew);
+  Buffer buffer = buffer_holding(fixture_, mode, memory->data() + skew, contents.size());
+  ok(clSetMemObjectDestructorCallback(
+      buffer, [](cl_mem, void* bytes) { delete static_cast<Bytes*>(bytes); }, memory.release()));
+  return buffer;
+}
+
 Model::Root Model::make_root() {
   Root root;
   const std::size_t size = 1024 + below(16'000) + (one_in(8) ? large_size : 0);
   root.mirror = random_bytes(size, random_());
-  const cl_mem_flags mode = allocation_modes[below(allocation_modes.size())];
-  const std::size_t skew = below(16);
-  auto memory = std::make_unique<Bytes>(skew + size);
-  std::ranges::copy(root.mirror, memory->data() + skew);
-  root.views.push_back({buffer_holding(fixture_, mode, memory->data() + skew, size), {0, size}});
-  ok(clSetMemObjectDestructorCallback(
-      root.views[0].buffer, [](cl_mem, void* bytes) { delete static_cast<Bytes*>(bytes); },
-      memory.release()));
+  root.views.push_back(
+      {below(5) < 2 ? make_buffer_over_pointer(root) : make_ordinary_buffer(root.mirror),
+       {0, size}});
   for (int count = 0; count < 3; ++count) {
     const std::size_t origin = below(size / sub_buffer_alignment) * sub_buffer_alignment;
     const Span span{origin, 1 + below(size - origin)};
@@ -100,8 +107,13 @@ Model::Region Model::part_of_view(bool writes, std::size_t unit, std::size_t lim
   return region;
 }
 
-/// Pageable, or pinned as applications get it: by mapping a buffer.
+/// Pageable, or pinned as applications get it: by mapping a buffer, or from USM.
 std::shared_ptr<std::uint8_t> Model::host_memory(const Bytes& contents) {
+  if (one_in(8)) {
+    Pointer pinned = allocate(fixture_, Memory::host, contents.size());
+    std::ranges::copy(contents, pinned.get());
+    return pinned;
+  }
   if (one_in(3)) {
     const auto owner =
         std::make_shared<Buffer>(fixture_.make_buffer(contents.size(), CL_MEM_ALLOC_HOST_PTR));
@@ -118,7 +130,7 @@ std::shared_ptr<std::uint8_t> Model::host_memory(const Bytes& contents) {
 std::shared_ptr<Event> Model::submit(const std::vector<Region>& regions, const Enqueue& enqueue,
                                      bool blocking, const std::shared_ptr<Event>& after) {
   for (const Region& region : regions) close_maps(*region.root, region.span, region.writes);
-  cl_command_queue queue = queues_[below(queues_.size())];
+  cl_command_queue queue = queue_for(regions);
   const bool ordered = in_order(queue);
   std::vector<cl_event> wait_list;
   if (after) wait_list.push_back(*after);
@@ -303,8 +315,14 @@ void Model::rectangle() {
 
 void Model::fill_pattern() {
   const Bytes pattern = random_bytes(std::size_t{1} << below(8), random_());
-  const Region to = part_of_view(true, pattern.size());
+  Region to = part_of_view(true, pattern.size());
+  to.in_place = true;
+  const bool by_pointer = to.pointer() && one_in(2);
   submit({to}, [&](auto queue, auto... events) {
+    if (by_pointer) {
+      return clEnqueueSVMMemFill(queue, to.pointer(), pattern.data(), pattern.size(), to.span.size,
+                                 events...);
+    }
     return clEnqueueFillBuffer(queue, to.buffer, pattern.data(), pattern.size(), to.offset,
                                to.span.size, events...);
   });
@@ -314,13 +332,26 @@ void Model::fill_pattern() {
 }
 
 void Model::launch() {
-  const Region from = whole_view(false);
-  const Region to = whole_view(true);
+  // A pointer can stand anywhere in its allocation.
+  const auto argument = [&](bool writes) {
+    Region region = part_of_view(writes);
+    if (region.pointer() && one_in(2)) {
+      region.buffer = nullptr;
+    } else {
+      region = whole_view(writes);
+    }
+    region.in_place = true;
+    return region;
+  };
+  const Region from = argument(false);
+  const Region to = argument(true);
   if (from.root == to.root && from.span.overlaps(to.span)) return launch();
   const std::size_t size = std::min(from.span.size, to.span.size);
   const auto salt = static_cast<cl_uchar>(random_());
   submit({from, to}, [&](auto queue, auto... events) {
     set_arguments(kernel_, to.buffer, from.buffer, salt);
+    if (!to.buffer) set_argument(kernel_, 0, At{to.pointer()});
+    if (!from.buffer) set_argument(kernel_, 1, At{from.pointer()});
     return clEnqueueNDRangeKernel(queue, kernel_, 1, nullptr, &size, nullptr, events...);
   });
   std::uint8_t* result = to.mirror();
@@ -362,10 +393,14 @@ void Model::synchronise() {
   submit({}, one_in(2) ? clEnqueueMarkerWithWaitList : clEnqueueBarrierWithWaitList);
 }
 
-/// The old buffer may still have commands in flight.
+/// The old buffer may still have commands in flight, but an allocation may not.
 void Model::replace_buffer() {
   Root& root = roots_[below(roots_.size())];
   close_maps(root, {0, root.mirror.size()}, true);
+  if (root.pointer) {
+    for (const Use& use : root.uses) wait(use.event);
+    root.views.clear();
+  }
   root = make_root();
 }
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "support/commands.h"
+#include "support/pointers.h"
 
 namespace clutch::test {
 
@@ -56,6 +56,9 @@ class Model {
 
   struct Root {
     Bytes mirror;
+    /// The SVM or USM allocation under the buffer, if any, and the devices that cannot reach it.
+    Pointer pointer;
+    std::vector<cl_device_id> out_of_reach;
     /// The buffer itself, and then its sub-buffers.
     std::vector<View> views;
     std::vector<Use> uses;
@@ -69,8 +72,13 @@ class Model {
     std::size_t offset;
     Span span;
     bool writes;
+    /// The queue's device must reach it, as for a kernel or a fill.
+    bool in_place = false;
 
     std::uint8_t* mirror() const { return &root->mirror[span.begin]; }
+    std::uint8_t* pointer() const {
+      return root->pointer ? root->pointer.get() + span.begin : nullptr;
+    }
   };
 
   /// Host memory that a command uses, and what it must hold afterwards.
@@ -86,6 +94,9 @@ class Model {
   bool one_in(std::size_t odds) { return below(odds) == 0; }
 
   Root make_root();
+  Buffer make_ordinary_buffer(const Bytes& contents);
+  Buffer make_buffer_over_pointer(Root& root);
+  cl_command_queue queue_for(const std::vector<Region>& regions);
   Region whole_view(bool writes);
   Region part_of_view(bool writes, std::size_t unit = 1, std::size_t limit = SIZE_MAX);
   std::shared_ptr<std::uint8_t> host_memory(const Bytes& contents);
@@ -108,6 +119,8 @@ class Model {
   void launch();
   void open_map();
   void migrate();
+  void copy_pointers();
+  void hint();
   void synchronise();
   void replace_buffer();
 

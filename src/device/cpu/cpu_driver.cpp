@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/readable.h"
 #include "device/backends.h"
 #include "device/cpu/grid.h"
 #include "device/cpu/host.h"
@@ -52,7 +53,8 @@ void* allocate_aligned(std::uint64_t size, std::uint64_t alignment) {
 /// A device whose memory is its own part of the heap, and whose streams are threads.
 class CpuDriver final : public Driver {
  public:
-  explicit CpuDriver(DeviceProperties properties) : properties_(std::move(properties)) {}
+  CpuDriver(int ordinal, DeviceProperties properties)
+      : ordinal_(ordinal), properties_(std::move(properties)) {}
 
   const DeviceProperties& properties() const override { return properties_; }
 
@@ -75,6 +77,17 @@ class CpuDriver final : public Driver {
   bool pin(void*, std::uint64_t) override { return false; }
   void unpin(void*) noexcept override {}
   bool is_pinned(const void*, std::uint64_t) override { return false; }
+
+  DeviceAddress allocate_managed(std::uint64_t size) override { return allocate(size); }
+  void prefetch(StreamHandle, DeviceAddress, std::uint64_t, bool) override {}
+  void advise(DeviceAddress, std::uint64_t, Advice) override {}
+
+  int ordinal() const override { return ordinal_; }
+  void run_as_current(const std::function<void()>& code) override { code(); }
+  bool can_use_memory(DeviceAddress address, std::uint64_t size) override {
+    return host_can_read(address, size);
+  }
+  bool can_use_stream(StreamHandle) override { return false; }
 
   StreamHandle create_stream() override {
     return reinterpret_cast<StreamHandle>(new Ref<Stream>(make_ref<Stream>()));
@@ -138,6 +151,7 @@ class CpuDriver final : public Driver {
   }
 
  private:
+  const int ordinal_;
   const DeviceProperties properties_;
   std::atomic<std::uint64_t> allocated_ = 0;
 };
@@ -150,7 +164,8 @@ namespace clutch {
 Drivers make_cpu_devices(unsigned count) {
   Drivers drivers;
   for (unsigned index = 0; index < count; ++index) {
-    drivers.push_back(std::make_unique<cpu::CpuDriver>(cpu::describe_device(index, count)));
+    drivers.push_back(std::make_unique<cpu::CpuDriver>(static_cast<int>(index),
+                                                       cpu::describe_device(index, count)));
   }
   return drivers;
 }

@@ -117,6 +117,8 @@ DeviceProperties describe_processor() {
   device.cache_line_size = std::max(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 64L);
   device.integrated = true;
   device.streams_reach_pageable = true;
+  device.has_managed_memory = true;
+  device.has_atomics_in_host_memory = true;
   return device;
 }
 

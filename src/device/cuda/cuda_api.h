@@ -35,9 +35,13 @@ namespace clutch::cuda {
   X(mem_free_host, cuMemFreeHost, PFN_cuMemFreeHost_v2000)                                  \
   X(mem_host_register, cuMemHostRegister_v2, PFN_cuMemHostRegister_v6050)                   \
   X(mem_host_unregister, cuMemHostUnregister, PFN_cuMemHostUnregister_v4000)                \
+  X(mem_alloc_managed, cuMemAllocManaged, PFN_cuMemAllocManaged_v6000)                      \
+  X(mem_prefetch, cuMemPrefetchAsync, PFN_cuMemPrefetchAsync_v8000)                         \
+  X(mem_advise, cuMemAdvise, PFN_cuMemAdvise_v8000)                                         \
   X(pointer_get_attributes, cuPointerGetAttributes, PFN_cuPointerGetAttributes_v7000)       \
   X(stream_create, cuStreamCreate, PFN_cuStreamCreate_v2000)                                \
   X(stream_destroy, cuStreamDestroy_v2, PFN_cuStreamDestroy_v4000)                          \
+  X(stream_get_ctx, cuStreamGetCtx, PFN_cuStreamGetCtx_v9020)                               \
   X(stream_wait_event, cuStreamWaitEvent, PFN_cuStreamWaitEvent_v3020)                      \
   X(memcpy_h_to_d, cuMemcpyHtoDAsync_v2, PFN_cuMemcpyHtoDAsync_v3020)                       \
   X(memcpy_d_to_h, cuMemcpyDtoHAsync_v2, PFN_cuMemcpyDtoHAsync_v3020)                       \
@@ -86,6 +90,12 @@ class Api final : public VendorApi {
 
   static constexpr unsigned host_alloc_portable = CU_MEMHOSTALLOC_PORTABLE;
   static constexpr unsigned host_register_portable = CU_MEMHOSTREGISTER_PORTABLE;
+  static constexpr unsigned attach_global = CU_MEM_ATTACH_GLOBAL;
+  static constexpr int host_ordinal = CU_DEVICE_CPU;
+  static constexpr auto set_read_mostly = CU_MEM_ADVISE_SET_READ_MOSTLY;
+  static constexpr auto unset_read_mostly = CU_MEM_ADVISE_UNSET_READ_MOSTLY;
+  static constexpr auto set_preferred_location = CU_MEM_ADVISE_SET_PREFERRED_LOCATION;
+  static constexpr auto unset_preferred_location = CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION;
   static constexpr unsigned stream_non_blocking = CU_STREAM_NON_BLOCKING;
   /// Not CU_EVENT_BLOCKING_SYNC, which adds a microsecond to every record.
   static constexpr unsigned event_flags = CU_EVENT_DEFAULT;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -18,20 +19,24 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
       : GpuDriver(api, device, read_properties(api, device)) {}
 
   bool is_pinned(const void* memory, std::uint64_t size) override {
-    unsigned type = 0;
-    CUdeviceptr on_device = 0;
-    CUdeviceptr start = 0;
-    std::size_t length = 0;
-    std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    std::array<void*, names.size()> values{&type, &on_device, &start, &length};
-    const auto address = reinterpret_cast<CUdeviceptr>(memory);
-    const int result =
-        attempt(api_.pointer_get_attributes, names.size(), names.data(), values.data(), address);
-    // Registered memory may have another address on the device, and its range is given there.
-    const auto within = [&](CUdeviceptr at) { return at >= start && at + size <= start + length; };
-    return result == CUDA_SUCCESS && type == CU_MEMORYTYPE_HOST &&
-           (within(address) || within(on_device));
+    const std::optional<Owner> owner = owner_of(reinterpret_cast<CUdeviceptr>(memory), size);
+    return owner && owner->type == CU_MEMORYTYPE_HOST;
+  }
+
+  void* native_context() override { return context_.get(); }
+
+  bool can_use_memory(DeviceAddress address, std::uint64_t size) override {
+    const std::optional<Owner> owner = owner_of(address, size);
+    return owner && owner->on_device == address &&
+           (owner->type == CU_MEMORYTYPE_HOST || owner->managed || owner->ordinal == ordinal());
+  }
+
+  bool can_use_stream(StreamHandle stream) override {
+    // That handle means another stream on each of Clutch's threads.
+    if (native(stream) == CU_STREAM_PER_THREAD) return false;
+    CUcontext owner = nullptr;
+    return attempt(api_.stream_get_ctx, native(stream), &owner) == CUDA_SUCCESS &&
+           owner == context_.get();
   }
 
   void copy_rows(StreamHandle stream, CopyDirection direction, PitchedAddress destination,
@@ -80,7 +85,36 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
 
   ModuleHandle load(const Executable& executable, std::string& log) override;
   Function find_function(ModuleHandle module, const KernelInfo& kernel) override;
+
+ private:
+  struct Owner {
+    unsigned type = 0;
+    unsigned managed = 0;
+    int ordinal = 0;
+    CUdeviceptr on_device = 0;
+  };
+
+  /// Has a value if the range lies within one allocation or registration.
+  std::optional<Owner> owner_of(CUdeviceptr address, std::uint64_t size);
 };
+
+std::optional<CudaDriver::Owner> CudaDriver::owner_of(CUdeviceptr address, std::uint64_t size) {
+  Owner owner;
+  CUdeviceptr start = 0;
+  std::size_t length = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, names.size()> values{&owner.type,      &owner.managed, &owner.ordinal,
+                                         &owner.on_device, &start,         &length};
+  const int result =
+      attempt(api_.pointer_get_attributes, names.size(), names.data(), values.data(), address);
+  // Registered memory may have another address on the device, and its range is given there.
+  const auto within = [&](CUdeviceptr at) { return at >= start && at + size <= start + length; };
+  const bool known = result == CUDA_SUCCESS && owner.type != 0;
+  return known && (within(address) || within(owner.on_device)) ? std::optional(owner)
+                                                               : std::nullopt;
+}
 
 ModuleHandle CudaDriver::load(const Executable& executable, std::string& log) {
   constexpr std::size_t log_size = 1 << 16;

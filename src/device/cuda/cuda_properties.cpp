@@ -62,6 +62,8 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .max_pitch = attribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH),
       .error_correction = attribute(CU_DEVICE_ATTRIBUTE_ECC_ENABLED) != 0,
       .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
+      .has_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0,
+      .has_atomics_in_host_memory = true,
       .streams_signal_host = api.stream_write_value.call != nullptr,
       .updates_graphs = true,
       .has_textures = true,

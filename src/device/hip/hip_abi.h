@@ -14,7 +14,14 @@ namespace clutch::hip {
   X(no_device, hipErrorNoDevice, 100)                                               \
   X(host_alloc_portable, hipHostMallocPortable, 1)                                  \
   X(host_register_portable, hipHostRegisterPortable, 1)                             \
+  X(attach_global, hipMemAttachGlobal, 1)                                           \
+  X(host_ordinal, hipCpuDeviceId, -1)                                               \
+  X(set_read_mostly, hipMemAdviseSetReadMostly, 1)                                  \
+  X(unset_read_mostly, hipMemAdviseUnsetReadMostly, 2)                              \
+  X(set_preferred_location, hipMemAdviseSetPreferredLocation, 3)                    \
+  X(unset_preferred_location, hipMemAdviseUnsetPreferredLocation, 4)                \
   X(stream_non_blocking, hipStreamNonBlocking, 1)                                   \
+  X(stream_per_thread, hipStreamPerThread, 2)                                       \
   X(event_blocking_sync, hipEventBlockingSync, 1)                                   \
   X(event_disable_timing, hipEventDisableTiming, 2)                                 \
   X(launch_buffer_pointer, HIP_LAUNCH_PARAM_BUFFER_POINTER, 1)                      \
@@ -28,6 +35,7 @@ namespace clutch::hip {
   X(function_private_size, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                  \
   X(device_ecc, hipDeviceAttributeEccEnabled, 0)                                    \
   X(device_clock_khz, hipDeviceAttributeClockRate, 5)                               \
+  X(device_concurrent_managed, hipDeviceAttributeConcurrentManagedAccess, 9)        \
   X(device_integrated, hipDeviceAttributeIntegrated, 16)                            \
   X(device_l2_size, hipDeviceAttributeL2CacheSize, 19)                              \
   X(device_max_block_x, hipDeviceAttributeMaxBlockDimX, 26)                         \
@@ -67,9 +75,13 @@ namespace clutch::hip {
   X(mem_free_host, hipHostFree, (void*))                                                      \
   X(mem_host_register, hipHostRegister, (void*, std::size_t, unsigned))                       \
   X(mem_host_unregister, hipHostUnregister, (void*))                                          \
+  X(mem_alloc_managed, hipMallocManaged, (Address*, std::size_t, unsigned))                   \
+  X(mem_prefetch, hipMemPrefetchAsync, (const void*, std::size_t, int, Stream))               \
+  X(mem_advise, hipMemAdvise, (const void*, std::size_t, int, int))                           \
   X(pointer_get_attributes, hipDrvPointerGetAttributes, (unsigned, int*, void**, Address))    \
   X(stream_create, hipStreamCreateWithFlags, (Stream*, unsigned))                             \
   X(stream_destroy, hipStreamDestroy, (Stream))                                               \
+  X(stream_get_flags, hipStreamGetFlags, (Stream, unsigned*))                                 \
   X(stream_wait_event, hipStreamWaitEvent, (Stream, Event, unsigned))                         \
   X(memcpy_h_to_d, hipMemcpyHtoDAsync, (Address, void*, std::size_t, Stream))                 \
   X(memcpy_d_to_h, hipMemcpyDtoHAsync, (void*, Address, std::size_t, Stream))                 \

@@ -60,6 +60,17 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
     return range && (size == 0 || range == known_range(memory, size - 1));
   }
 
+  bool can_use_memory(DeviceAddress address, std::uint64_t size) override {
+    return is_pinned(as_pointer(address), size);
+  }
+
+  bool can_use_stream(StreamHandle stream) override {
+    // hipStreamPerThread means another stream on each of Clutch's threads.
+    if (stream == as_pointer(Api::stream_per_thread)) return false;
+    unsigned flags = 0;
+    return !stream || attempt(api_.stream_get_flags, native(stream), &flags) == Api::success;
+  }
+
   void copy_rows(StreamHandle stream, CopyDirection direction, PitchedAddress destination,
                  PitchedAddress source, std::uint64_t width, std::uint64_t rows) override {
     call(api_.memcpy_2d, native(destination.address), destination.pitch, native(source.address),

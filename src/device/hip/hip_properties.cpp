@@ -84,6 +84,7 @@ DeviceProperties read_properties(const Api& api, int device) {
       .max_pitch = attribute(Api::device_max_pitch),
       .error_correction = attribute(Api::device_ecc) != 0,
       .integrated = attribute(Api::device_integrated) != 0,
+      .has_managed_memory = attribute(Api::device_concurrent_managed) != 0,
       .timer_resolution_ns = 1000,
   };
   api.check(api.device_total_mem, &properties.memory_size, device);

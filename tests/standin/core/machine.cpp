@@ -45,6 +45,10 @@ class Machine final : public Control {
     const std::lock_guard lock(mutex);
     clock_offset += nanoseconds;
   }
+  void occupy(std::uint64_t bytes) override {
+    const std::lock_guard lock(mutex);
+    gpu(0).allocated += bytes - std::exchange(gpu(0).occupied, bytes);
+  }
   std::vector<std::string> collect_violations() override {
     const std::lock_guard lock(mutex);
     collecting = true;
@@ -149,6 +153,8 @@ const char* name_of(int result) {
 }
 
 int reported_version() { return setting("STANDIN_VERSION", model.version); }
+
+bool manages_concurrently() { return setting("STANDIN_CONCURRENT_MANAGED", 1) != 0; }
 
 Result reject(const std::string& rule) {
   return operate("reject", [&] { violate(rule); });

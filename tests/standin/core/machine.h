@@ -41,6 +41,8 @@ struct Gpu {
   /// A kernel has faulted, which fails every later call in the context.
   bool lost = false;
   std::uint64_t allocated = 0;
+  /// The part of that which a test holds.
+  std::uint64_t occupied = 0;
   std::set<int> reachable_peers;
 };
 

@@ -17,7 +17,7 @@ using cpu::page_size;
 constexpr Address device_bit = Address{1} << 54;
 constexpr unsigned portable = 1;
 
-enum class Kind { device, pinned, registered };
+enum class Kind { device, pinned, registered, managed };
 
 struct Block {
   Kind kind;
@@ -64,6 +64,15 @@ Block take(Kind kind, Address start) {
   return std::move(blocks().extract(found).mapped());
 }
 
+Block& managed_block(Address start, std::size_t size, int device) {
+  Block* block = overlapping(start, start + size);
+  demand(block && block->kind == Kind::managed && block->start <= start && size > 0 &&
+             start + size <= block->end(),
+         "{} bytes at {:#x} do not lie within one managed allocation", size, start);
+  if (device != Place::host) gpu(device);
+  return *block;
+}
+
 }  // namespace
 
 Reached reach(const LateStream& stream, const Place& place, std::size_t size) {
@@ -76,8 +85,10 @@ Reached reach(const LateStream& stream, const Place& place, std::size_t size) {
 
   demand(block && block->start <= start && start + size <= block->end(),
          "{} bytes at {:#x} do not lie within one allocation or registration", size, start);
-  demand(block->owner == owner, "{:#x} belongs to {}, not {} (the host is -1)", start, block->owner,
-         owner);
+  // Memory that the driver made for both sides has an address on the devices too.
+  const bool shared = block->kind == Kind::managed || block->kind == Kind::pinned;
+  demand(block->owner == owner || shared, "{:#x} belongs to {}, not {} (the host is -1)", start,
+         block->owner, owner);
   stream.use(block->uses);
   return {bytes_at(start), owner};
 }
@@ -104,8 +115,37 @@ Result allocate(Address* address, std::size_t size) {
 
 Result free(Address address) {
   return operate("free", [&] {
+    if (!(address & device_bit)) return std::free(bytes_at(take(Kind::managed, address).start));
     gpu(context()).allocated -= take(Kind::device, address).size;
     std::free(bytes_at(address));
+  });
+}
+
+Result allocate_managed(Address* address, std::size_t size, unsigned flags) {
+  return operate("allocate_managed", [&] {
+    context();
+    demand(flags == 1, "the memory would not be attached to every stream");
+    demand(manages_concurrently(), "the host would fault on this memory whenever a kernel runs");
+    // As the drivers do, it gives more than the device holds.
+    *address = obtain(size, page_size());
+    add(Kind::managed, *address, size, Place::host);
+  });
+}
+
+Result prefetch(void* stream, Address address, std::size_t size, int device) {
+  return operate("prefetch", [&] {
+    LateStream& on = LateStream::from(stream);
+    on.use(managed_block(address, size, device).uses);
+    on.enqueue([] {});
+    tally(device == Place::host ? "prefetched_to_host" : "prefetched_to_device", size);
+  });
+}
+
+Result advise(Address address, std::size_t size, int advice, int device) {
+  return operate("advise", [&] {
+    context();
+    managed_block(address, size, device);
+    tally(format("advice {} for {}", advice, device).c_str());
   });
 }
 
@@ -156,7 +196,11 @@ Result unpin(void* memory) {
 Result query_pointer(Extent* extent, Address address) {
   return operate("query_pointer", [&] {
     const Block* block = overlapping(address, address + 1);
-    *extent = block ? Extent{block->start, block->size, block->owner == Place::host} : Extent{};
+    *extent = {};
+    if (!block) return;
+    const bool managed = block->kind == Kind::managed;
+    *extent = {block->start, block->size, block->owner == Place::host && !managed, managed,
+               std::max(block->owner, 0)};
   });
 }
 

@@ -76,17 +76,26 @@ Result allocate_pinned(void** memory, std::size_t size, unsigned flags);
 Result free_pinned(void* memory);
 Result pin(void* memory, std::size_t size, unsigned flags);
 Result unpin(void* memory);
+Result allocate_managed(Address* address, std::size_t size, unsigned flags);
+/// A device of -1 is the host. The advice is numbered alike by both vendors.
+Result prefetch(void* stream, Address address, std::size_t size, int device);
+Result advise(Address address, std::size_t size, int advice, int device);
+/// Whether the host may touch managed memory while kernels run.
+bool manages_concurrently();
 
 /// An allocation or a registration. Its size is 0 for memory that the driver does not know.
 struct Extent {
   Address start = 0;
   std::size_t size = 0;
   bool on_host = false;
+  bool managed = false;
+  int device = 0;
 };
 Result query_pointer(Extent* extent, Address address);
 
 Result create_stream(void** stream, unsigned flags);
 Result destroy_stream(void* stream);
+Result query_stream(int* device, void* stream);
 Result create_event(void** event, unsigned flags);
 Result destroy_event(void* event);
 Result record(void* event, void* stream);

@@ -117,6 +117,10 @@ Result destroy_stream(void* stream) {
   });
 }
 
+Result query_stream(int* device, void* stream) {
+  return operate("query_stream", [&] { *device = streams().any(stream).device; });
+}
+
 Result create_event(void** event, unsigned flags) {
   return operate("create_event", [&] {
     demand((flags & ~(blocking_sync | disable_timing)) == 0, "unknown flags {:#x}", flags);

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace clutch {
+
+enum class MemoryKind : std::uint8_t { device, pinned, managed };
+constexpr std::array memory_kinds{MemoryKind::device, MemoryKind::pinned, MemoryKind::managed};
+
+/// What every context has done with one kind of one device's memory. Any thread may use it.
+struct MemoryAccount {
+  using Count = std::atomic<std::uint64_t>;
+
+  void allocated(std::uint64_t size) {
+    ++allocations;
+    const std::uint64_t now = bytes += size;
+    std::uint64_t peak = peak_bytes.load();
+    while (peak < now && !peak_bytes.compare_exchange_weak(peak, now)) {
+    }
+  }
+
+  void freed(std::uint64_t size) {
+    bytes -= size;
+    ++frees;
+  }
+
+  /// In use, by the sizes that were asked for.
+  Count bytes = 0;
+  Count peak_bytes = 0;
+  Count allocations = 0;
+  Count frees = 0;
+  /// Kept for reuse.
+  Count pooled_bytes = 0;
+  /// Taken from the driver: those in use, rounded up, and those pooled.
+  Count reserved_bytes = 0;
+  /// Copied into and out of it. The pinned account has the host's end of every copy.
+  Count bytes_in = 0;
+  Count bytes_out = 0;
+};
+
+}  // namespace clutch

@@ -1,0 +1,91 @@
+#include "mem/allocation.h"
+
+#include <algorithm>
+
+#include "base/align.h"
+#include "base/error.h"
+#include "mem/context_memory.h"
+
+namespace clutch {
+namespace {
+
+Device& home_for(const Context& context, const AllocationRequest& request) {
+  const bool stays = request.type == PointerType::device ||
+                     (request.device && request.device->properties().is_gpu());
+  return stays ? *request.device : pinning_device(context);
+}
+
+MemoryKind kind_for(const Context& context, PointerType type, const Device& home) {
+  if (type == PointerType::device) return MemoryKind::device;
+  // Pinned memory does all that managed memory does, only more slowly.
+  const bool all_manage = std::ranges::all_of(context.devices(), [&](const Device* device) {
+    return device->properties().has_managed_memory || !device->driver().is_peer(home.driver());
+  });
+  return all_manage && type != PointerType::host ? MemoryKind::managed : MemoryKind::pinned;
+}
+
+std::uint64_t slack_for(const AllocationRequest& request) {
+  return std::max(request.alignment, device_alignment) - device_alignment;
+}
+
+}  // namespace
+
+Device& pinning_device(const Context& context) {
+  const auto devices = context.devices();
+  const auto gpu = std::ranges::find_if(
+      devices, [](const Device* device) { return !device->properties().streams_reach_pageable; });
+  return gpu == devices.end() ? *devices.front() : **gpu;
+}
+
+Allocation::Allocation(Context& context, const AllocationRequest& request)
+    : request_(request),
+      home_(home_for(context, request)),
+      kind_(kind_for(context, request.type, home_)),
+      block_(
+          context.part<ContextMemory>().allocate(home_, kind_, request.size + slack_for(request))),
+      bytes_(ByteRange{0, request.size}.shifted(align_up(block_.address(), request.alignment))) {}
+
+Allocation::Allocation(Device& device, ByteRange bytes)
+    : request_{PointerType::foreign, bytes.size(), &device},
+      home_(device),
+      kind_(MemoryKind::device),
+      bytes_(bytes) {}
+
+Allocation::~Allocation() {
+  if (!advised_) return;
+  try {
+    for (const Advice advice : {Advice::not_read_mostly, Advice::no_preference}) {
+      home_.driver().advise(bytes_.begin, bytes_.size(), advice);
+    }
+  } catch (...) {
+    report_exception("withdrawing advice");
+  }
+}
+
+bool Allocation::serves(const Device& device) const {
+  if (kind_ == MemoryKind::device) return &device == &home_;
+  return device.properties().streams_reach_pageable || device.driver().is_peer(home_.driver());
+}
+
+Place Allocation::place_for(Device& device, Layout layout) const {
+  if (kind_ == MemoryKind::pinned) return {on_host, layout};
+  return {migrates_to(device) ? &device : &home_, layout, kind_};
+}
+
+void Allocation::advise(Device& device, ByteRange range, Advice advice) {
+  advised_ = true;
+  device.driver().advise(range.begin, range.size(), advice);
+}
+
+void Allocation::note_map(ByteRange range) {
+  const std::lock_guard lock(mutex_);
+  maps_.emplace(range.begin, range.end);
+}
+
+ByteRange Allocation::take_map(std::uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  const auto map = maps_.extract(address);
+  return map ? ByteRange{address, map.mapped()} : ByteRange{};
+}
+
+}  // namespace clutch

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "device/context.h"
+#include "mem/pool.h"
+#include "mem/transfer.h"
+
+namespace clutch {
+
+/// Who made an allocation, and what they were promised.
+enum class PointerType : std::uint8_t { coarse_svm, fine_svm, host, device, shared, foreign };
+
+struct AllocationRequest {
+  PointerType type;
+  std::uint64_t size;
+  /// The device that the application named, if any.
+  Device* device = nullptr;
+  /// Kept as the application gave them.
+  std::uint64_t flags = 0;
+  /// A power of two.
+  std::uint64_t alignment = device_alignment;
+};
+
+/// Memory that the application knows by its address. It has one copy, which Clutch never moves.
+/// The storages over it share it, and keep its context alive. Any thread may use it.
+class Allocation {
+ public:
+  /// Takes the memory from the context's pools. Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
+  Allocation(Context& context, const AllocationRequest& request);
+  /// Device memory that stays the application's.
+  Allocation(Device& device, ByteRange bytes);
+  ~Allocation();
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+
+  const AllocationRequest& request() const { return request_; }
+  bool is_svm() const {
+    return request_.type == PointerType::coarse_svm || request_.type == PointerType::fine_svm;
+  }
+  ByteRange bytes() const { return bytes_; }
+  MemoryKind kind() const { return kind_; }
+  /// The device whose driver made it.
+  Device& home() const { return home_; }
+
+  /// Whether the device's kernels can follow pointers into it.
+  bool serves(const Device& device) const;
+  /// Whether the device can prefetch it, and take advice about it.
+  bool migrates_to(const Device& device) const {
+    return kind_ == MemoryKind::managed && device.driver().is_peer(home_.driver());
+  }
+  /// Where a copy on the device's queue finds the box.
+  Place place_for(Device& device, Layout layout) const;
+
+  /// It must migrate to the device. The advice is withdrawn before the memory is used again.
+  void advise(Device& device, ByteRange range, Advice advice);
+
+  /// Remembers a map, so that its unmap knows which bytes to send back.
+  void note_map(ByteRange range);
+  /// Empty if no map begins there.
+  ByteRange take_map(std::uint64_t address);
+
+ private:
+  const AllocationRequest request_;
+  Device& home_;
+  const MemoryKind kind_;
+  const Block block_;
+  const ByteRange bytes_;
+  std::atomic<bool> advised_ = false;
+  std::mutex mutex_;
+  /// Ends by beginnings.
+  std::multimap<std::uint64_t, std::uint64_t> maps_;
+};
+
+/// Memory that is pinned for a GPU, or managed by one, serves the CPU device too.
+Device& pinning_device(const Context& context);
+
+}  // namespace clutch

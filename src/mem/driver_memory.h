@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "device/device.h"
+#include "mem/byte_range.h"
+
+/// Memory as it comes from a driver and goes back to it. Both are slow, and a free waits for the
+/// whole device, so only the pools call these. Any thread may.
+namespace clutch {
+
+/// Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
+std::uint64_t allocate_from_driver(Device& device, MemoryKind kind, std::uint64_t size);
+
+/// Blocks on their way back to a driver.
+struct Surplus {
+  /// Wipes them first, as a driver may give the same bytes to another context.
+  void free() const noexcept;
+
+  Device* device;
+  MemoryKind kind;
+  std::vector<ByteRange> blocks;
+};
+
+}  // namespace clutch

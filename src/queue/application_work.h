@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "queue/operation.h"
+
+/// The commands whose work is the application's own code.
+namespace clutch {
+
+/// Calls a function once all that the command waits for has ended.
+class HostCall final : public Operation {
+ public:
+  explicit HostCall(Job function) : function_(std::move(function)) { calls_application = true; }
+
+  Route route(const HostWrites& /*in_flight*/) override { return Route::host; }
+  void run_on_host() override { function_(); }
+
+ private:
+  Job function_;
+};
+
+/// Lets CUDA or HIP code put work on the queue's stream. The CPU device has no stream to lend, so
+/// there the code does the work itself, in its turn.
+class NativeWork final : public Operation {
+ public:
+  using Function = std::function<cl_int(void* stream, void* const* pointers)>;
+
+  NativeWork(Device& device, std::span<Buffer* const> buffers, Function function);
+
+  Route route(const HostWrites& /*in_flight*/) override {
+    return device_.properties().is_gpu() ? Route::application : Route::host;
+  }
+  void run_on_host() override { run_application(nullptr); }
+  void run_application(StreamHandle stream) override;
+  bool uses(const Allocation& /*allocation*/) const override { return true; }
+
+ private:
+  Device& device_;
+  Function function_;
+  std::vector<void*> pointers_;
+};
+
+}  // namespace clutch

@@ -1,0 +1,41 @@
+#include "queue/hints.h"
+
+namespace clutch {
+namespace {
+
+/// It neither reads nor writes, but keeps the memory.
+Access holding(Buffer& buffer) { return {buffer, buffer.window(), on_host, false, false}; }
+
+}  // namespace
+
+void Prefetch::add(const PointerRange& range) {
+  accesses.push_back(holding(range.buffer));
+  if (range.addresses.size() > 0 && range.buffer.allocation()->migrates_to(device_)) {
+    ranges_.push_back(range.addresses);
+  }
+}
+
+void Prefetch::issue(StreamHandle stream) {
+  for (const ByteRange range : ranges_) {
+    device_.driver().prefetch(stream, range.begin, range.size(), to_host_);
+  }
+}
+
+Advise::Advise(Device& device, const PointerRange& range, Advice advice)
+    : device_(device),
+      allocation_(*range.buffer.allocation()),
+      addresses_(range.addresses),
+      advice_(advice) {
+  accesses.push_back(holding(range.buffer));
+}
+
+Route Advise::route(const HostWrites& /*in_flight*/) {
+  return applies() ? Route::stream : Route::nobody;
+}
+
+/// The drivers take advice at once, and not in a stream's order. It changes no result.
+void Advise::issue(StreamHandle /*stream*/) {
+  if (applies()) allocation_.advise(device_, addresses_, advice_);
+}
+
+}  // namespace clutch
