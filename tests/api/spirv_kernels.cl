@@ -13,7 +13,9 @@ __attribute__((noinline)) void add_to(int* anywhere, int amount) { *anywhere += 
 kernel void mixture(global int* out, constant int* in, Settings settings, local int* shared) {
   const int item = get_local_id(0);
   int own = in[item] * settings.scale + settings.tag;
-  shared[item] = primes[item % 4];
+  int copied[] = {2, 3, 5, 7, 11, 13, 17, 19};
+  copied[item] = primes[item % 4];
+  shared[item] = copied[item & 3];
   add_to(&own, 1);
   add_to(shared + item, own);
   barrier(CLK_LOCAL_MEM_FENCE);

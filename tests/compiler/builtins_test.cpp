@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "abi/language.h"
+#include "abi/spirv.h"
 #include "base/format.h"
 #include "compiler/runner.h"
 #include "support/catch.h"
@@ -94,6 +95,31 @@ TEST_CASE("every builtin that we advertise links") {
   source += ") { if (get_local_id(3) != 0) {\n" + calls + "} }";
   CAPTURE(version);
   CHECK(executable_of(build_job(processor, source, "-w -cl-std=" + version)).kernels.size() == 1);
+}
+
+TEST_CASE("builtins link from SPIR-V, whose names for them differ from Clang's") {
+  if (!takes_spirv()) return;
+  const TemporaryFolder folder;
+  write_file(folder.path() / "k.cl", R"(
+    kernel void k(global atomic_int* a, global float4* p, constant half* h, local float4* l,
+                  read_only image2d_t image, sampler_t sampler) {
+      int seen = clock_read_device();
+      atomic_compare_exchange_strong(a, &seen, sub_group_reduce_add(1));
+      event_t copied = async_work_group_copy(l, p, 4, 0);
+      wait_group_events(1, &copied);
+      float4 cosine;
+      *p = sincos(vload_half4(1, h), &cosine) + cosine + read_imagef(image, sampler, (float2)seen);
+    })");
+  const Outcome module =
+      run_command(format("'{}' --target=spirv64v1.4 -cl-std=CL3.0 -O0 -c k.cl -o - "
+                         "-mllvm --spirv-ext=+SPV_KHR_shader_clock",
+                         CLANG),
+                  folder.path());
+  INFO(module.errors);
+  REQUIRE(module.passed);
+  CompileJob job = build_job(GENERATE(from_range(each_family())), module.output);
+  job.is_spirv = true;
+  CHECK(executable_of(job).kernels.size() == 1);
 }
 
 TEST_CASE("a program's own function does not capture a builtin's calls") {

@@ -8,6 +8,7 @@
 #include "abi/image_descriptor.h"
 #include "base/align.h"
 #include "compiler/build_error.h"
+#include "compiler/passes/call_graph.h"
 
 using namespace llvm;
 
@@ -42,6 +43,7 @@ std::string hinted_type_name(const MDNode& hint) {
 }
 
 std::string attributes_of(const Function& kernel) {
+  if (kernel.hasFnAttribute(spirv_attribute)) return "";
   SmallVector<std::string> attributes;
   for (const char* name : {"reqd_work_group_size", "work_group_size_hint"}) {
     if (const MDNode* node = kernel.getMetadata(name)) {

@@ -24,6 +24,19 @@ std::string replaced(std::string text, std::string_view part, std::string_view b
   return text;
 }
 
+/// Clang numbers the back-references after an _Atomic otherwise than the demangler does. The only
+/// builtins with such a reference are those that take two orders.
+std::string declaration_of(std::string_view symbol) {
+  constexpr std::string_view order = "12memory_order";
+  std::string spelled(symbol);
+  if (const std::size_t first = spelled.find(order); first != std::string::npos) {
+    const std::size_t second = first + order.size();
+    if (spelled[second] == 'S')
+      spelled.replace(second, spelled.find('_', second) + 1 - second, order);
+  }
+  return demangle(spelled);
+}
+
 /// Without the qualifiers that change nothing in a call.
 Parameters parameters_of(std::string declaration) {
   for (const char* qualifier : {" const", " volatile", " restrict", " _Atomic"}) {
@@ -68,7 +81,7 @@ std::string our_builtin_name(std::string_view symbol, std::span<const std::strin
   if (!rest.consume_front("_Z") || rest.consumeInteger(10, length) || length >= rest.size()) {
     return std::string(symbol);
   }
-  const std::string declaration = demangle(symbol);
+  const std::string declaration = declaration_of(symbol);
   if (!declaration.ends_with(')')) return std::string(symbol);
 
   const Parameters wanted = parameters_of(with_our_spaces(declaration));
@@ -78,7 +91,7 @@ std::string our_builtin_name(std::string_view symbol, std::span<const std::strin
        builtins_starting(symbol.substr(0, symbol.size() - rest.size() + length), archives)) {
     // A name with a dot is private to its file.
     if (overload.find('.') != std::string_view::npos) continue;
-    if (const int same = likeness(wanted, parameters_of(demangle(overload))); same > most) {
+    if (const int same = likeness(wanted, parameters_of(declaration_of(overload))); same > most) {
       most = same;
       best = overload;
     }

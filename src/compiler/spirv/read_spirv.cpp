@@ -5,7 +5,9 @@
 #include <llvm/IR/Verifier.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
+#include <span>
 #include <spirv-tools/libspirv.hpp>
 #include <sstream>
 
@@ -21,22 +23,24 @@
 namespace clutch {
 namespace {
 
-/// Debian 12's validator takes a module that reads a clock for a shader. So it is shown one that
-/// has an undefined value in each such place.
-void hide_clocks(std::vector<std::uint32_t>& words) {
+/// Debian 12's validator takes a module that reads a clock for a shader, and refuses an array as
+/// printf's format. So it is shown an undefined value in place of each such instruction.
+void hide_false_faults(std::span<std::uint32_t> words) {
   const auto first_word = [](std::uint32_t size, std::uint32_t code) { return size << 16 | code; };
-  const std::uint32_t op_nop = first_word(1, 0);
-  const std::uint32_t op_undef = first_word(3, 1);
-  const std::uint32_t op_capability = first_word(2, 17);
-  const std::uint32_t op_read_clock = first_word(4, 5056);
-  constexpr std::uint32_t capability_kernel = 6;
-  constexpr std::uint32_t capability_clock = 5055;
-  for (std::size_t at = 5; at + 3 < words.size(); at += std::max(words[at] >> 16, 1U)) {
-    if (words[at] == op_capability && words[at + 1] == capability_clock) {
-      words[at + 1] = capability_kernel;
-    } else if (words[at] == op_read_clock) {
-      words[at] = op_undef;
-      words[at + 3] = op_nop;
+  constexpr std::uint32_t op_nop = 0, op_undef = 1, op_extended = 12, op_capability = 17;
+  constexpr std::uint32_t op_read_clock = 5056, opencl_printf = 184;
+  constexpr std::uint32_t capability_kernel = 6, capability_clock = 5055;
+  for (std::size_t at = 5, size = 0; at < words.size(); at += size) {
+    size = words[at] >> 16;
+    if (size == 0 || size > words.size() - at) return;
+    const std::span instruction = words.subspan(at, size);
+    if (instruction[0] == first_word(2, op_capability) && instruction[1] == capability_clock) {
+      instruction[1] = capability_kernel;
+    } else if (instruction[0] == first_word(4, op_read_clock) ||
+               (instruction[0] == first_word(size, op_extended) && size > 5 &&
+                instruction[4] == opencl_printf)) {
+      instruction[0] = first_word(3, op_undef);
+      std::ranges::fill(instruction.subspan(3), first_word(1, op_nop));
     }
   }
 }
@@ -46,7 +50,7 @@ void validate(const std::string& bytes) {
   if (bytes.size() % sizeof(std::uint32_t) != 0) reject("the SPIR-V module ends within a word");
   std::vector<std::uint32_t> words(bytes.size() / sizeof(std::uint32_t));
   std::memcpy(words.data(), bytes.data(), bytes.size());
-  hide_clocks(words);
+  hide_false_faults(words);
 
   // Its OpenCL environments know only of SPIR-V 1.2.
   static_assert(newest_spirv_minor == 4);

@@ -1,8 +1,8 @@
 #include "compiler/spirv/retarget.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
@@ -38,6 +38,7 @@ class Retargeting final : ValueMapTypeRemapper, ValueMaterializer {
       GlobalObject* copy =
           isa<Function>(old) ? declare(*cast<Function>(old)) : declare(*cast<GlobalVariable>(old));
       copy->takeName(old);
+      if (auto* function = dyn_cast<Function>(copy)) function->updateAfterNameChange();
       copies_[old] = copy;
     }
     for (GlobalObject* old : old_globals) {
@@ -142,6 +143,30 @@ class Retargeting final : ValueMapTypeRemapper, ValueMaterializer {
   ValueMapper mapper_{copies_, RF_IgnoreMissingLocals, this, this};
 };
 
+/// LLVM's SPIR-V back end gives a plain asynchronous copy a stride of 32 bits, not a size_t.
+void widen_strides(Module& module) {
+  constexpr unsigned stride = 3;
+  constexpr StringLiteral narrow_ending = "j9ocl_event";
+  for (Function& narrow : make_early_inc_range(module)) {
+    StringRef start = narrow.getName();
+    if (!narrow.isDeclaration() || !start.starts_with("_Z29async_work_group_strided_copy") ||
+        !start.consume_back(narrow_ending) || narrow.arg_size() <= stride) {
+      continue;
+    }
+    SmallVector<Type*> types(narrow.getFunctionType()->params());
+    types[stride] = Type::getInt64Ty(module.getContext());
+    const FunctionCallee wide =
+        module.getOrInsertFunction((start + "m" + narrow_ending.drop_front()).str(),
+                                   FunctionType::get(narrow.getReturnType(), types, false));
+    for (User* user : make_early_inc_range(narrow.users())) {
+      auto& call = cast<CallInst>(*user);
+      call.setArgOperand(stride,
+                         IRBuilder<>(&call).CreateZExt(call.getArgOperand(stride), types[stride]));
+      call.setCalledFunction(wide);
+    }
+  }
+}
+
 /// Both kinds of name spell out their parameters' address spaces.
 void rename_declarations(Module& module, const Backend& backend) {
   const std::vector<std::string_view> archives = backend.builtin_archives();
@@ -176,6 +201,7 @@ void retarget(Module& module, const Backend& backend) {
   module.setTargetTriple(triple);
   module.setDataLayout(triple.computeDataLayout());
   Retargeting(module).run();
+  widen_strides(module);
   rename_declarations(module, backend);
 }
 
