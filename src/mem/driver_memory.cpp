@@ -27,13 +27,17 @@ std::uint64_t allocate_within_budget(Device& device, MemoryKind kind, std::uint6
 
 void wipe(const Surplus& surplus) {
   Device& device = *surplus.device;
-  const bool by_host = surplus.kind == MemoryKind::pinned || !device.properties().is_gpu();
+  const bool is_gpu = device.properties().is_gpu();
+  const bool by_host = surplus.kind == MemoryKind::pinned || !is_gpu;
   Stream stream;
   for (const ByteRange block : surplus.blocks) {
     const bool only_on_gpu = !by_host && surplus.kind == MemoryKind::device;
     if (block.size() > largest_reused_by_host && !only_on_gpu) continue;
     if (by_host) {
-      std::memset(host_pointer(block.begin), 0, block.size());
+      // A driver that has shut down, as at exit, may have taken its pinned memory with it.
+      std::byte* bytes = host_pointer(block.begin);
+      if (!is_gpu || device.driver().is_pinned(bytes, block.size()))
+        std::memset(bytes, 0, block.size());
       continue;
     }
     if (!stream) stream = device.streams().take();

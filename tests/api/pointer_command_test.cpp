@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/command_buffer.h"
 #include "support/pointers.h"
 
 /// The commands that SVM and USM both have, through the calls of both.
@@ -163,6 +164,38 @@ TEST_CASE_METHOD(Fixture, "A buffer is read into a pointer and written from one,
     CHECK((read<std::uint8_t>(buffer) == added(bytes, 5)));
     CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 3000, memory.get() + 1, 0, nullptr,
                               nullptr) == CL_INVALID_VALUE);
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "A command buffer replays fills, copies and launches on pointers") {
+  const Kernel add = build_kernel(add_source);
+  for (const Memory kind : pointer_kinds) {
+    CAPTURE(kind);
+    const Pointer memory = allocate(*this, kind, 64);
+    const Buffer over = make_buffer(64, CL_MEM_USE_HOST_PTR, memory.get());
+    const Buffer plain = make_buffer(64);
+    Bytes in(32);
+    Bytes out(64);
+    const std::size_t zero = 0;
+    const std::size_t one = 1;
+    const Commands commands(queue);
+    ok(commands.record("clCommandSVMMemFillKHR", memory.get(), "\7", one, out.size()));
+    ok(commands.record("clCommandSVMMemcpyKHR", memory.get(), in.data(), in.size()));
+    set_arguments(add, At{memory.get()}, cl_uchar{1});
+    ok(commands.launch(add, 64));
+    ok(commands.record("clCommandCopyBufferKHR", over.get(), plain.get(), zero, zero, out.size()));
+    ok(commands.record("clCommandSVMMemcpyKHR", out.data(), memory.get(), out.size()));
+    CHECK(commands.record("clCommandSVMMemcpyKHR", out.data(), memory.get() + 1, out.size()) ==
+          CL_INVALID_VALUE);
+    ok(commands.finalize());
+    for (const std::uint8_t value : {10, 20}) {
+      std::ranges::fill(in, value);
+      ok(commands.enqueue());
+      Bytes expected(32, value + 1);
+      expected.resize(64, 8);
+      CHECK(read<std::uint8_t>(plain) == expected);
+      CHECK(out == expected);
+    }
   }
 }
 
