@@ -117,7 +117,11 @@ LANGUAGE = (
         takes_name=False,
     ),
 )
-EXTENSIONS = (Suite("cl_khr_command_buffer"), Suite("svm"), Suite("cl_ext_buffer_device_address"))
+EXTENSIONS = (
+    Suite("cl_khr_command_buffer"),
+    Suite("svm"),
+    Suite("cl_ext_buffer_device_address"),
+)
 WITH_PITCHES = ((), ("use_pitches",))
 IMAGES = (
     Suite("cl_get_info"),

@@ -22,8 +22,8 @@ COMPLAINT = re.compile(r"error|fail", re.IGNORECASE)
 
 # What the tests need that skip without a word, from their source.
 SILENT_SKIPS = {
+    "*immutable*": "needs cl_ext_immutable_memory_objects",
     "*image*": "needs images",
-    "*svm*": "needs system SVM or SVM atomics",
     "pipe_*": "needs pipes",
     "sub_group_dispatch": "needs sub-groups",
     "negative_invalid_arg_queue": "needs device-side enqueue",

@@ -15,7 +15,9 @@ import pyopencl as cl  # type: ignore[import-not-found,unused-ignore]
 # From CL/cl_clutch_native.h.
 NATIVE_API_CUDA = 1
 DEVICE_MEMORY_ACCOUNT = 0xC1C03
-ACCOUNT_FIELDS = "bytes peak_bytes allocations frees live pooled_bytes bytes_in bytes_out"
+ACCOUNT_FIELDS = (
+    "bytes peak_bytes allocations frees live pooled_bytes bytes_in bytes_out"
+)
 
 SOURCE = """
 kernel void square_plus_one(global long* x) {
@@ -29,7 +31,9 @@ class Native:
 
     def __init__(self, ordinal: int) -> None:
         self.loader = ctypes.CDLL("libOpenCL.so.1")
-        self.platform = next(p for p in cl.get_platforms() if "cl_clutch_native" in p.extensions)
+        self.platform = next(
+            p for p in cl.get_platforms() if "cl_clutch_native" in p.extensions
+        )
         device = self.create(
             "clGetDeviceFromNativeCLUTCH",
             c_void_p(self.platform.int_ptr),
@@ -45,9 +49,13 @@ class Native:
         look_up.restype, look_up.argtypes = c_void_p, (c_void_p, c_char_p)
         signature = ctypes.CFUNCTYPE(c_void_p, *map(type, arguments), POINTER(c_int))
         code = c_int()
-        handle = signature(look_up(self.platform.int_ptr, name.encode()))(*arguments, byref(code))
+        handle = signature(look_up(self.platform.int_ptr, name.encode()))(
+            *arguments, byref(code)
+        )
         if code.value != 0:
-            raise RuntimeError(f"{name} failed with {code.value} (CLUTCH_LOG=error says why)")
+            raise RuntimeError(
+                f"{name} failed with {code.value} (CLUTCH_LOG=error says why)"
+            )
         return int(handle)
 
     def buffer(self, pointer: int, size: int) -> Any:
@@ -76,7 +84,9 @@ class Native:
         names = ACCOUNT_FIELDS.split()
         values = (c_uint64 * len(names))()
         size = c_size_t(ctypes.sizeof(values))
-        if self.loader.clGetDeviceInfo(self.device, DEVICE_MEMORY_ACCOUNT, size, values, None):
+        if self.loader.clGetDeviceInfo(
+            self.device, DEVICE_MEMORY_ACCOUNT, size, values, None
+        ):
             raise RuntimeError("the device has no account")
         return dict(zip(names, values, strict=True))
 
@@ -99,7 +109,9 @@ def main() -> int:
 
     account = native.account()
     right &= not any(account.values())
-    print(native.context.devices[0].name, account, "right" if right else "WRONG", sep="\n")
+    print(
+        native.context.devices[0].name, account, "right" if right else "WRONG", sep="\n"
+    )
     return 0 if right else 1
 
 

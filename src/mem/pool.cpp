@@ -89,10 +89,10 @@ std::uint64_t Pool::obtain(std::uint64_t size) {
 
 /// The newest of that size, so that a surplus grows stale.
 std::uint64_t Pool::take_idle(IdleBlocks& blocks, std::uint64_t size) {
-  auto block = blocks.upper_bound(size);
-  if (block == blocks.begin() || (--block)->first != size) return 0;
+  const auto [first, last] = blocks.equal_range(size);
+  if (first == last) return 0;
   account_.pooled_bytes -= size;
-  return blocks.extract(block).mapped().address;
+  return blocks.extract(std::prev(last)).mapped().address;
 }
 
 std::uint64_t Pool::carve(std::uint64_t size) {
