@@ -36,6 +36,11 @@ Registry& registry() {
   return instance;
 }
 
+ByteRange pages_of(ByteRange range) {
+  static const std::uint64_t page = sysconf(_SC_PAGESIZE);
+  return {align_down(range.begin, page), align_up(range.end, page)};
+}
+
 /// Null if the registration does not serve, or is being undone.
 Pin share(const Registration& registration, const Driver& driver, ByteRange range) {
   const bool serves = registration.range.contains(range) && driver.is_peer(*registration.driver);
@@ -65,11 +70,10 @@ class PinnedRange {
 Pin try_to_pin(Device& device, ByteRange range) {
   if (device.properties().streams_reach_pageable) return nullptr;
   Driver& driver = device.driver();
-  const std::uint64_t page = sysconf(_SC_PAGESIZE);
   const std::lock_guard lock(registry().mutex);
   // A page is pinned once. A buffer that shares only some of its pages is staged.
-  const ByteRange pages{align_down(range.begin, page), align_up(range.end, page)};
-  if (const Registration* other = registry().find(pages)) return share(*other, driver, range);
+  if (const Registration* other = registry().find(pages_of(range)))
+    return share(*other, driver, range);
   if (range.size() < smallest_worth_pinning) return nullptr;
   if (driver.is_pinned(host_pointer(range.begin), range.size())) return nullptr;
 
@@ -88,7 +92,10 @@ Pin try_to_pin(Device& device, ByteRange range) {
 std::optional<Pin> reach(Device& device, ByteRange range) {
   if (device.properties().streams_reach_pageable) return Pin();
   const std::lock_guard lock(registry().mutex);
-  if (const Registration* registration = registry().find(range)) {
+  // The driver may call all of a registration's pages pinned, but a neighbour there holds no pin.
+  const Registration* registration = registry().find(range);
+  if (!registration) registration = registry().find(pages_of(range));
+  if (registration) {
     if (Pin pin = share(*registration, device.driver(), range)) return pin;
   } else if (device.driver().is_pinned(host_pointer(range.begin), range.size())) {
     return Pin();
