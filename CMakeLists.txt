@@ -14,6 +14,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 option(CLUTCH_TESTS "Build the tests" ON)
 option(CLUTCH_HIP "Build the back end and the compiler target for AMD GPUs" ON)
+set(CLUTCH_SANITIZERS "" CACHE STRING "What -fsanitize takes, such as address,undefined")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
@@ -22,19 +23,31 @@ list(TRANSFORM CLUTCH_DEPRECATED_APIS REPLACE ".+" "CL_USE_DEPRECATED_OPENCL_\\0
 
 include(Dependencies)
 
+if(CLUTCH_SANITIZERS)
+  add_compile_options(-fsanitize=${CLUTCH_SANITIZERS} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${CLUTCH_SANITIZERS})
+endif()
+
 # Each folder includes only from those above it in this list.
 add_subdirectory(src/base)
 add_subdirectory(src/abi)
-add_subdirectory(src/compiler)
+# LLVM's libraries have no sanitizers, so such a build is given the compiler of a plain one.
+if(NOT CLUTCH_SANITIZERS)
+  add_subdirectory(src/compiler)
+endif()
 add_subdirectory(src/device)
 add_subdirectory(src/mem)
 add_subdirectory(src/program)
 add_subdirectory(src/queue)
 add_subdirectory(icd)
 
-include(Application)
-add_subdirectory(examples)
-add_subdirectory(bench)
+if(NOT CLUTCH_SANITIZERS)
+  add_subdirectory(src/cli)
+  include(Install)
+  include(Application)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
 
 if(CLUTCH_TESTS)
   enable_testing()

@@ -28,5 +28,5 @@ function(clutch_link_static_llvm program)
 
   # The program starts once for each build, and at a fixed address it has no relocations to apply.
   target_link_options(${program} PRIVATE -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld -no-pie
-    -static-libstdc++ -static-libgcc LINKER:--gc-sections $<$<CONFIG:Release>:-s>)
+    LINKER:--gc-sections $<$<CONFIG:Release>:-s>)
 endfunction()

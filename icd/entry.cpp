@@ -2,13 +2,27 @@
 
 #include <string_view>
 
-namespace clutch::api {
+#include "base/forks.h"
 
-cl_int report_failure(const std::source_location& entry_point) noexcept {
-  // The compiler gives a whole signature: "cl_int clutch::api::clFinish(cl_command_queue)".
+namespace clutch::api {
+namespace {
+
+/// The compiler gives a whole signature: "cl_int clutch::api::clFinish(cl_command_queue)".
+std::string_view name_of(const std::source_location& entry_point) {
   std::string_view name = entry_point.function_name();
   name = name.substr(0, name.find('('));
-  return report_exception(name.substr(name.find_last_of(": ") + 1));
+  return name.substr(name.find_last_of(": ") + 1);
+}
+
+}  // namespace
+
+cl_int report_failure(const std::source_location& entry_point) noexcept {
+  return report_exception(name_of(entry_point));
+}
+
+Call::Call(const std::source_location& entry_point) {
+  require_not_forked();
+  if (tracing()) traced_.emplace("api", name_of(entry_point));
 }
 
 }  // namespace clutch::api

@@ -2,10 +2,12 @@
 
 #include <CL/cl.h>
 
+#include <optional>
 #include <source_location>
 #include <type_traits>
 
 #include "base/error.h"
+#include "base/trace.h"
 
 /// The wrappers that keep exceptions from crossing the C boundary.
 ///
@@ -16,10 +18,20 @@ namespace clutch::api {
 /// Logs the exception in flight under the entry point's name, and returns its code.
 cl_int report_failure(const std::source_location& entry_point) noexcept;
 
+/// Stands around the work of every entry point.
+class Call {
+ public:
+  explicit Call(const std::source_location& entry_point);
+
+ private:
+  std::optional<TracedScope> traced_;
+};
+
 /// For an entry point that returns a code.
 template <class Body>
 cl_int guarded(Body&& body, std::source_location entry_point = std::source_location::current()) {
   try {
+    const Call call(entry_point);
     body();
     return CL_SUCCESS;
   } catch (...) {

@@ -115,7 +115,7 @@ cl_int clGetEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t c
                                void* value, size_t* size) {
   return guarded([&] {
     Event& event = unwrap(handle);
-    require(event.profile() != nullptr, CL_PROFILING_INFO_NOT_AVAILABLE,
+    require(event.profile() && event.queue()->profiles(), CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
     require(current_status(event) == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event is not complete");

@@ -12,8 +12,7 @@
 namespace clutch::api {
 namespace {
 
-/// In the order of MemoryKind, and of PointerType.
-constexpr std::array kind_names{"device", "pinned", "managed"};
+/// In the order of PointerType.
 constexpr std::array type_names{"coarse SVM", "fine SVM", "host USM", "device USM", "shared USM"};
 
 /// Of each kind, so that a leak in a loop does not flood the log.
@@ -26,9 +25,9 @@ void log_accounts(Device& device, std::size_t index) {
     log(LogLevel::memory,
         "device {} ({}), {} memory: {} bytes now, {} at the peak, {} pooled; {} allocations, "
         "{} frees, {} live; {} bytes copied in, {} out",
-        index, device.properties().name, kind_names.at(static_cast<std::size_t>(kind)),
-        account.bytes, account.peak_bytes, account.pooled_bytes, account.allocations, account.frees,
-        account.live_allocations, account.bytes_in, account.bytes_out);
+        index, device.properties().name, name_of(kind), account.bytes, account.peak_bytes,
+        account.pooled_bytes, account.allocations, account.frees, account.live_allocations,
+        account.bytes_in, account.bytes_out);
   }
 }
 

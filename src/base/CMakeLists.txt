@@ -2,14 +2,27 @@ add_library(clutch_base STATIC
   callbacks.cpp
   descriptor.cpp
   error.cpp
+  forks.cpp
   format.cpp
   log.cpp
   object.cpp
   readable.cpp
+  reserve.cpp
   settings.cpp
   shared_library.cpp
-  threads.cpp)
+  threads.cpp
+  trace.cpp)
 target_include_directories(clutch_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(clutch_base SYSTEM PUBLIC
   ${CLUTCH_OPENCL_INCLUDE_DIR} $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(clutch_base PUBLIC Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
+
+# For what is shipped: it then needs nothing but the C library, of version 2.34 or later. The
+# sanitizers bring their own runtime.
+add_library(clutch_portable INTERFACE)
+if(NOT CLUTCH_SANITIZERS)
+  add_library(clutch_old_glibc OBJECT old_glibc.cpp)
+  target_link_libraries(clutch_portable INTERFACE $<TARGET_OBJECTS:clutch_old_glibc>)
+  target_link_options(clutch_portable INTERFACE -static-libstdc++ -static-libgcc)
+  add_dependencies(clutch_portable clutch_old_glibc)
+endif()

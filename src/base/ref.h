@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/reserve.h"
+
 namespace clutch {
 
 /// The base of whatever Ref can own. Any thread may drop the last reference.
@@ -22,10 +24,16 @@ class RefCounted {
 
   void add_reference() const { references_.fetch_add(1, std::memory_order_relaxed); }
   void drop_reference() const {
-    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy();
   }
 
  private:
+  /// Nothing can be done if a destructor fails.
+  void destroy() const {
+    const MustNotFail must_not_fail;
+    delete this;
+  }
+
   template <class T>
   friend class Ref;
 

@@ -99,6 +99,7 @@ const Settings& settings() {
                           format("a count from 0 to {}", max_cpu_devices)),
       .memory_limit = read("CLUTCH_MEMORY_LIMIT", parse_size, "a size such as 512M or 4G"),
       .cache_dir = cache_dir(),
+      .trace_file = variable("CLUTCH_TRACE"),
       .vendor_identity = read("CLUTCH_IDENTITY", parse_identity, "clutch or vendor") == true,
       .specializing = read("CLUTCH_SPECIALIZE", parse_specializing, "auto, always or never")
                           .value_or(Specializing::when_worthwhile),

@@ -22,6 +22,8 @@ struct Settings {
   std::optional<std::uint64_t> memory_limit;
   /// CLUTCH_CACHE_DIR, else `clutch` in the user's cache folder. Empty if there is no home.
   std::string cache_dir;
+  /// CLUTCH_TRACE. Empty for none.
+  std::string trace_file;
   /// CLUTCH_IDENTITY=vendor.
   bool vendor_identity = false;
   /// CLUTCH_SPECIALIZE.

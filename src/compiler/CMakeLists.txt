@@ -68,5 +68,5 @@ foreach(program clutch-cc clutch-pack-builtins)
 endforeach()
 
 include(StaticLlvm)
-target_link_libraries(clutch-cc PRIVATE clutch_abi CLI11::CLI11)
+target_link_libraries(clutch-cc PRIVATE clutch_abi clutch_portable CLI11::CLI11)
 clutch_link_static_llvm(clutch-cc ${llvm_targets})

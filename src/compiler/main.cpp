@@ -1,5 +1,7 @@
 // clutch-cc: the library's compiler, and a tool for compiling kernels by hand.
 
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <filesystem>
 #include <fstream>
@@ -91,7 +93,24 @@ int run_by_hand(const Request& request) {
   return EXIT_SUCCESS;
 }
 
+/// A program that would take more fails its build, and leaves the machine usable.
+void limit_memory() {
+  constexpr rlim_t most = rlim_t{16} << 30;
+  rlimit data{};
+  getrlimit(RLIMIT_DATA, &data);
+  data.rlim_cur = std::min(data.rlim_cur, most);
+  setrlimit(RLIMIT_DATA, &data);
+  // The library's log says why it ended, and a core of this size would help nobody.
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::set_new_handler([] {
+    std::fputs("out of memory: a build may take up to 16 GiB\n", stderr);
+    std::_Exit(EXIT_FAILURE);
+  });
+}
+
 int run_job() {
+  limit_memory();
   const CompileResult result = compile(decode_compile_job(read_all(std::cin)));
   write_all(std::move(std::cout), encode(result), "the result");
   return EXIT_SUCCESS;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/forks.h"
+
 namespace clutch {
 
 Context::Context(std::vector<Device*> devices, std::vector<cl_context_properties> properties,
@@ -9,7 +11,9 @@ Context::Context(std::vector<Device*> devices, std::vector<cl_context_properties
     : Object(object_kind),
       devices_(std::move(devices)),
       properties_(std::move(properties)),
-      on_error_(std::move(on_error)) {}
+      on_error_(std::move(on_error)) {
+  disown_later_forks();
+}
 
 bool Context::has(const Device& device) const { return index_of(device) < devices_.size(); }
 

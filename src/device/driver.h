@@ -145,7 +145,8 @@ class Driver {
   virtual std::unique_ptr<Texture> make_texture(const TextureSource& /*source*/) { return nullptr; }
 
   /// A fence is the vendor's event: a place in a stream. It can be recorded again at any time,
-  /// which does not disturb waits that streams were already given.
+  /// which does not disturb waits that streams were already given. If a call fails to make, record
+  /// or wait for one, all the device's work has ended by the time that it throws.
   virtual FenceHandle create_fence(bool timed) = 0;
   virtual void destroy_fence(FenceHandle fence) noexcept = 0;
   virtual void record(StreamHandle stream, FenceHandle fence) = 0;

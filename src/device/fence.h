@@ -62,6 +62,7 @@ class FencePool {
 
   /// Marks the end of what `stream` has been given so far.
   Ref<Fence> record(StreamHandle stream, FenceUse use = FenceUse::order) {
+    const MustNotFail must_not_fail;
     return make_ref<Fence>(*this, stream, use);
   }
 

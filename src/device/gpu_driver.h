@@ -133,7 +133,8 @@ class GpuDriver : public Driver {
 
   FenceHandle create_fence(bool timed) final {
     typename Api::Event event = nullptr;
-    call(api_.event_create, &event, Api::event_flags | (timed ? 0U : Api::event_disable_timing));
+    call_for_fence(api_.event_create, &event,
+                   Api::event_flags | (timed ? 0U : Api::event_disable_timing));
     return reinterpret_cast<FenceHandle>(event);
   }
 
@@ -142,7 +143,7 @@ class GpuDriver : public Driver {
   }
 
   void record(StreamHandle stream, FenceHandle fence) final {
-    call(api_.event_record, native(fence), native(stream));
+    call_for_fence(api_.event_record, native(fence), native(stream));
   }
 
   void wait(StreamHandle stream, FenceHandle fence) final {
@@ -152,7 +153,7 @@ class GpuDriver : public Driver {
   bool reached(FenceHandle fence) final {
     const int result = attempt(api_.event_query, native(fence));
     if (result == Api::not_ready) return false;
-    if (result != Api::success) api_.raise(api_.event_query.symbol, result);
+    if (result != Api::success) raise_when_idle(api_.event_query.symbol, result);
     return true;
   }
 
@@ -194,6 +195,18 @@ class GpuDriver : public Driver {
   void call(const Entry<Pointer>& entry, Args... arguments) {
     const auto current = context_.enter();
     api_.check(entry, arguments...);
+  }
+
+  template <class Pointer, class... Args>
+  void call_for_fence(const Entry<Pointer>& entry, Args... arguments) {
+    const int result = attempt(entry, arguments...);
+    if (result != Api::success) raise_when_idle(entry.symbol, result);
+  }
+
+  /// With no fence to go by, only this makes it safe to let go of what streams were using.
+  [[noreturn]] void raise_when_idle(const char* symbol, int result) {
+    attempt(api_.device_synchronize);
+    api_.raise(symbol, result);
   }
 
   template <class Attribute>

@@ -9,6 +9,10 @@ namespace clutch {
 enum class MemoryKind : std::uint8_t { device, pinned, managed };
 constexpr std::array memory_kinds{MemoryKind::device, MemoryKind::pinned, MemoryKind::managed};
 
+constexpr const char* name_of(MemoryKind kind) {
+  return std::array{"device", "pinned", "managed"}.at(static_cast<std::size_t>(kind));
+}
+
 /// What every context has done with one kind of one device's memory. Any thread may use it.
 struct MemoryAccount {
   using Count = std::atomic<std::uint64_t>;

@@ -5,8 +5,10 @@
 #include <exception>
 #include <string_view>
 
+#include "base/forks.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "base/trace.h"
 #include "device/backends.h"
 
 namespace clutch {
@@ -38,6 +40,7 @@ void add_devices(std::string_view name, std::vector<Ref<Device>>& devices) {
   try {
     for (std::unique_ptr<Driver>& driver : backend->find()) {
       log(LogLevel::info, "{} device: {}", name, driver->properties().name);
+      if (driver->properties().is_gpu()) disown_later_forks();
       devices.push_back(make_ref<Device>(std::move(driver)));
     }
   } catch (const std::exception& error) {
@@ -58,6 +61,8 @@ std::vector<Ref<Device>> list_devices() {
 }
 
 }  // namespace
+
+Platform::Platform() : Object(object_kind) { start_trace(); }
 
 Platform& Platform::instance() {
   static const Ref<Platform>& platform = *new Ref<Platform>(new Platform);

@@ -21,7 +21,7 @@ class Platform : public Object {
   std::span<const Ref<Device>> devices();
 
  private:
-  Platform() : Object(object_kind) {}
+  Platform();
 
   std::once_flag listed_;
   std::vector<Ref<Device>> devices_;

@@ -7,6 +7,7 @@
 #include "base/align.h"
 #include "base/callbacks.h"
 #include "base/error.h"
+#include "base/trace.h"
 #include "mem/pool_keeper.h"
 
 namespace clutch {
@@ -24,6 +25,14 @@ std::uint64_t block_size(std::uint64_t size) {
 
 std::uint64_t idle_limit(const Device& device, MemoryKind kind) {
   return std::min(device.memory_size() / 8, (kind == MemoryKind::device ? 4 : 1) * gibibyte);
+}
+
+void trace_use(Device& device, MemoryKind kind) noexcept try {
+  trace_counter(format("{} memory of {} {}", name_of(kind), device.properties().name,
+                       device.driver().ordinal()),
+                device.account(kind).bytes);
+} catch (...) {
+  report_exception("tracing memory");
 }
 
 }  // namespace
@@ -62,6 +71,7 @@ Block Pool::allocate(std::uint64_t wanted) {
     address = obtain(size);
   }
   account_.allocated(wanted);
+  if (tracing()) trace_use(device_, kind_);
   return {*this, {address, address + wanted}};
 }
 
@@ -111,7 +121,9 @@ bool Pool::is_carved(ByteRange bytes) const {
 }
 
 void Pool::give_back(ByteRange bytes) noexcept {
+  const MustNotFail must_not_fail;
   account_.freed(bytes.size());
+  if (tracing()) trace_use(device_, kind_);
   bytes.end = bytes.begin + block_size(bytes.size());
   try {
     const std::lock_guard lock(mutex_);

@@ -39,6 +39,7 @@ Keeper& keeper() {
 /// Frees what `take` takes from each pool. The caller holds `freeing`.
 template <class Take>
 void sweep(Take take) noexcept {
+  const MustNotFail must_not_fail;
   std::vector<Surplus> taken;
   try {
     const std::lock_guard lock(keeper().pools_mutex);

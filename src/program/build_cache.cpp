@@ -23,7 +23,7 @@ namespace {
 
 /// Entries are spread over folders by their key's first digit, each with its share of the limit,
 /// so that making room reads only a part of the cache.
-constexpr std::uint64_t shard_count = 16;
+constexpr std::string_view shard_digits = "0123456789abcdef";
 /// An entry is the content_hash() of the rest, and then an encoded CompileResult.
 constexpr std::size_t hash_length = 32;
 
@@ -76,10 +76,10 @@ struct StoredFile {
 std::vector<StoredFile> list_entries(const std::string& shard) {
   std::vector<StoredFile> files;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(shard.c_str()), closedir);
-  if (!folder) fail_with_errno("opendir");
+  if (!folder) return files;
   while (const dirent* entry = readdir(folder.get())) {
     const std::string_view name = entry->d_name;
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789abcdef"), name.size());
+    const std::size_t digits = std::min(name.find_first_not_of(shard_digits), name.size());
     struct stat status{};
     if (digits != hash_length || fstatat(dirfd(folder.get()), entry->d_name, &status, 0) != 0) {
       continue;
@@ -121,16 +121,49 @@ std::optional<CompileResult> BuildCache::find(const std::string& key) const try 
   return std::nullopt;
 }
 
-void BuildCache::store(const std::string& key, const CompileResult& result) const try {
+void BuildCache::store(const std::string& key, const CompileResult& result) const {
   const std::string body = encode(result);
-  const std::uint64_t shard_limit = size_limit_ / shard_count;
-  if (folder_.empty() || hash_length + body.size() > shard_limit) return;
-  const std::string shard = shard_of(key);
+  write_entry(key, content_hash(body) + body);
+}
+
+std::optional<std::string> BuildCache::store_source(std::string_view text) const {
+  const std::string name = content_hash(text) + ".cl";
+  if (!write_entry(name, text)) return std::nullopt;
+  return std::filesystem::absolute(shard_of(name) + "/" + name);
+}
+
+bool BuildCache::write_entry(const std::string& name, std::string_view bytes) const try {
+  const std::uint64_t shard_limit = size_limit_ / shard_digits.size();
+  if (folder_.empty() || bytes.size() > shard_limit) return false;
+  const std::string shard = shard_of(name);
   make_private_folders(shard);
-  write_atomically(shard + "/" + key, content_hash(body) + body);
+  write_atomically(shard + "/" + name, bytes);
   trim(shard, shard_limit);
+  return true;
 } catch (const std::runtime_error& error) {
   log(LogLevel::info, "the build is not cached in {}: {}", folder_, error.what());
+  return false;
+}
+
+bool BuildCache::remove(const std::string& key) const {
+  return !folder_.empty() && unlink((shard_of(key) + "/" + key).c_str()) == 0;
+}
+
+BuildCache::Usage BuildCache::usage() const {
+  Usage usage;
+  for (const char digit : folder_.empty() ? "" : shard_digits) {
+    for (const StoredFile& file : list_entries(shard_of({digit}))) {
+      usage.entries += 1;
+      usage.bytes += file.size;
+    }
+  }
+  return usage;
+}
+
+void BuildCache::clear() const {
+  for (const char digit : folder_.empty() ? "" : shard_digits) {
+    for (const StoredFile& file : list_entries(shard_of({digit}))) unlink(file.path.c_str());
+  }
 }
 
 std::string BuildCache::shard_of(const std::string& key) const {

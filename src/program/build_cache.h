@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "abi/compile_job.h"
+#include "base/align.h"
 
 namespace clutch {
 
@@ -16,7 +17,7 @@ namespace clutch {
 class BuildCache {
  public:
   /// An empty `folder` makes a cache that keeps nothing.
-  BuildCache(std::string folder, std::uint64_t size_limit)
+  explicit BuildCache(std::string folder, std::uint64_t size_limit = gibibyte)
       : folder_(std::move(folder)), size_limit_(size_limit) {}
 
   /// A key is a content_hash(). An entry is found only if it is whole, and every file that its
@@ -25,8 +26,21 @@ class BuildCache {
 
   /// Makes room by removing the entries that have gone unused for longest.
   void store(const std::string& key, const CompileResult& result) const;
+  /// Keeps a program's text as an entry, for other tools to read, and returns its whole path.
+  std::optional<std::string> store_source(std::string_view text) const;
+  /// Returns whether there was such an entry.
+  bool remove(const std::string& key) const;
+
+  struct Usage {
+    std::uint64_t entries = 0;
+    std::uint64_t bytes = 0;
+  };
+  Usage usage() const;
+  /// Removes the entries, and nothing else that the folder holds.
+  void clear() const;
 
  private:
+  bool write_entry(const std::string& name, std::string_view bytes) const;
   std::string shard_of(const std::string& key) const;
 
   std::string folder_;

@@ -2,13 +2,17 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <optional>
+#include <sstream>
 
 #include "base/align.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/threads.h"
+#include "base/trace.h"
 #include "program/build_cache.h"
 #include "program/compiler_process.h"
 
@@ -16,7 +20,7 @@ namespace clutch {
 namespace {
 
 constexpr std::chrono::minutes compile_time_limit{10};
-constexpr std::uint64_t cache_size_limit = gibibyte;
+constexpr std::uint64_t source_size_limit = 256 * mebibyte;
 
 /// The compiler's file counts as well as our build id, because it can be replaced on its own.
 std::string cache_key(std::string_view encoded_job) {
@@ -26,15 +30,33 @@ std::string cache_key(std::string_view encoded_job) {
                              compiler.st_size, compiler.st_mtim.tv_sec, compiler.st_mtim.tv_nsec));
 }
 
+bool wants_lines(const CompileJob& job) {
+  std::istringstream words(job.options);
+  const std::istream_iterator<std::string> end;
+  return !job.source.empty() && std::find({words}, end, "-g") != end;
+}
+
+/// Profilers and debuggers read the source from the file that the line numbers name.
+CompileJob with_source_file(CompileJob job, const BuildCache& cache) {
+  job.source_name = cache.store_source(job.source).value_or(job.source_name);
+  return job;
+}
+
 CompileResult result_of(const CompileJob& job) {
-  const std::string encoded_job = encode(job);
+  if (job.source.size() > source_size_limit) {
+    return {.log = format("error: the source has {} bytes, and the limit is {}\n",
+                          job.source.size(), source_size_limit)};
+  }
+  const BuildCache cache(settings().cache_dir);
+  const std::string encoded_job =
+      wants_lines(job) ? encode(with_source_file(job, cache)) : encode(job);
   const std::string key = cache_key(encoded_job);
-  const BuildCache cache(settings().cache_dir, cache_size_limit);
   if (std::optional<CompileResult> cached = cache.find(key)) {
     log(LogLevel::info, "build {} for {}: found in the cache", key, job.target.processor);
     return std::move(*cached);
   }
 
+  const TracedScope traced("build", "compile");
   const std::uint64_t start = host_nanoseconds();
   CompileResult result = run_compiler(compiler_path(), encoded_job, compile_time_limit);
   log(LogLevel::info, "build {} for {}: the compiler ran for {} ms", key, job.target.processor,

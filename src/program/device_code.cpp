@@ -5,6 +5,7 @@
 
 #include "base/align.h"
 #include "base/error.h"
+#include "base/trace.h"
 #include "program/specializations.h"
 
 namespace clutch {
@@ -16,13 +17,18 @@ std::shared_ptr<const Executable> native_code(const std::shared_ptr<const Binary
   return {binary, &*native};
 }
 
+ModuleHandle load(Driver& driver, const Executable& executable, std::string& log) {
+  const TracedScope traced("build", "load");
+  return driver.load(executable, log);
+}
+
 }  // namespace
 
 Module::Module(Driver& driver, std::shared_ptr<const Executable> executable, std::string& log)
     : driver_(driver),
       executable_(std::move(executable)),
       kernels_(executable_->kernels.size()),
-      handle_(driver.load(*executable_, log)) {}
+      handle_(load(driver, *executable_, log)) {}
 
 Module::~Module() { driver_.unload(handle_); }
 

@@ -49,6 +49,9 @@ class KernelLaunch {
   /// Whether the kernel may touch the allocation.
   bool uses(const Allocation& allocation) const;
 
+  /// Empty for an empty range.
+  std::string name() const { return code_ ? code_->info->name : ""; }
+
   /// Gives the stream all of the work, which for an empty range is none. It does not wait,
   /// compile or allocate, because the scheduler's lock is held.
   void issue(StreamHandle stream);

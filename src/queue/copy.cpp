@@ -165,6 +165,16 @@ bool Copy::repeatable() const {
   return transfer_.source.location == &device_ && transfer_.destination.location == &device_;
 }
 
+Operation::Description Copy::describe() const {
+  const Location from = transfer_.source.location;
+  const Location to = transfer_.destination.location;
+  const char* source = from == on_host ? "host" : "device";
+  const char* destination = to == on_host                   ? "host"
+                            : from == on_host || from == to ? "device"
+                                                            : "another device";
+  return {"transfer", format("{} to {}", source, destination), transfer_.extent.bytes()};
+}
+
 void Copy::conclude() {
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.copy_on_host();
 }

@@ -47,6 +47,7 @@ class Copy final : public Operation {
   bool repeatable() const override;
   void conclude() override;
   void run_on_host() override;
+  Description describe() const override;
 
  private:
   bool is_onto_itself() const;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/object.h"
+#include "base/trace.h"
 #include "device/context.h"
 #include "queue/operation.h"
 #include "queue/profile.h"
@@ -89,7 +90,7 @@ class Event : public Object, public ListHook {
   void depend_on(Event& other, bool carries_failure);
   /// Times cost driver calls, which nobody needs once only its timeline holds the event.
   void drop_unread_profile() {
-    if (unshared() && subscriptions_.empty() && !is_move_) profile_.reset();
+    if (unshared() && subscriptions_.empty() && !is_move_ && !tracing()) profile_.reset();
   }
 
   Scheduler& scheduler_;

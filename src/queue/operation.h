@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "mem/image.h"
 #include "program/kernel_launch.h"
@@ -65,6 +66,14 @@ class Operation {
   virtual void run_on_host() {}
   /// For Route::application, before issue().
   virtual void run_application(StreamHandle /*stream*/) {}
+
+  /// For the trace. With no name, it is shown as the call that enqueued it.
+  struct Description {
+    const char* category = "command";
+    std::string name;
+    std::uint64_t bytes = 0;
+  };
+  virtual Description describe() const { return {}; }
 
   /// Whether it may touch the allocation.
   virtual bool uses(const Allocation& allocation) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "base/threads.h"
 #include "device/device.h"
@@ -25,6 +26,9 @@ class Profile {
 
   /// Works out the times once the work is done. It starts no earlier than `earliest`.
   void resolve(std::uint64_t earliest);
+
+  /// For the trace: the call that enqueued the command or, for a move, what needed it.
+  std::string origin;
 
   std::uint64_t queued;
   std::uint64_t submitted = 0;

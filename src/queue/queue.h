@@ -9,6 +9,7 @@
 #include "base/object.h"
 #include "device/context.h"
 #include "queue/event.h"
+#include "queue/queue_trace.h"
 #include "queue/timeline.h"
 
 namespace clutch {
@@ -58,6 +59,7 @@ class Queue : public Object, public ListHook {
 
   /// In the order in which they were enqueued.
   boost::intrusive::list<Event, boost::intrusive::constant_time_size<false>> unfinished_;
+  QueueTrace trace_;
   Event* barrier_ = nullptr;
   /// Commands that must wait for others get streams apart, so that they hold back no others.
   std::list<Timeline> free_running_;

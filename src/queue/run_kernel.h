@@ -23,6 +23,7 @@ class RunKernel final : public Operation {
   bool repeatable() const override { return !concludes && !launch_.refreshes_textures(); }
   void conclude() override { launch_.print(); }
   bool uses(const Allocation& allocation) const override { return launch_.uses(allocation); }
+  Description describe() const override { return {"kernel", launch_.name()}; }
 
  private:
   KernelLaunch launch_;

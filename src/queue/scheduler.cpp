@@ -30,8 +30,9 @@ Ref<Event> Scheduler::submit(Queue& queue, Submission submission) {
   command->blocking_ = submission.blocking;
   command->follows_all_ =
       (type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && submission.wait_list.empty();
-  if (submission.wants_event && queue.profiles()) {
+  if ((submission.wants_event && queue.profiles()) || tracing()) {
     command->profile_ = std::make_shared<Profile>(queue.device());
+    command->profile_->origin = TracedScope::current();
   }
 
   Lock lock(*this);
@@ -187,9 +188,11 @@ void Scheduler::add_move(Event& command, const Access& access, Coherence::Move m
     mover->depend_on(*earlier, false);
   }
   const cl_command_type type = command.type();
-  if (command.profile_ && (type == CL_COMMAND_MAP_BUFFER || type == mover->type())) {
+  const bool is_its_work = type == CL_COMMAND_MAP_BUFFER || type == mover->type();
+  if (command.profile_ && (is_its_work || tracing())) {
     mover->profile_ = std::make_shared<Profile>(queue.device());
-    command.profile_->include(mover->profile_);
+    mover->profile_->origin = QueueTrace::name_of(*command.operation_, *command.profile_);
+    if (is_its_work) command.profile_->include(mover->profile_);
   }
 
   ready_.push_back(mover);
@@ -318,7 +321,12 @@ void Scheduler::end(Event& event) {
   if (event.type_ == CL_COMMAND_MAP_BUFFER && event.outcome_ != CL_COMPLETE) {
     event.operation_->mapping->failed = true;
   }
-  if (event.profile_ && event.outcome_ == CL_COMPLETE) event.profile_->resolve(0);
+  if (event.profile_ && event.outcome_ == CL_COMPLETE) {
+    event.profile_->resolve(0);
+    if (tracing())
+      event.queue_->trace_.add(event.queue_->device(), *event.operation_, *event.profile_,
+                               event.is_move_);
+  }
   if (event.writes_host_) host_writes_.end(event.operation_->concludes);
   if (event.is_move_) {
     const Access& destination = event.operation_->accesses.front();

@@ -8,6 +8,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <thread>
 #include <unordered_set>
@@ -88,6 +89,8 @@ class Scheduler {
 
     Scheduler& scheduler_;
     NoCallbacksHere no_callbacks_;
+    /// While the mutex is held.
+    std::optional<MustNotFail> must_not_fail_;
     std::unique_lock<std::mutex> lock_;
   };
 

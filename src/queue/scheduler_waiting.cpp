@@ -23,6 +23,7 @@ Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler), lock_(sched
 Scheduler::Lock::~Lock() { releasing(); }
 
 void Scheduler::Lock::acquired() {
+  must_not_fail_.emplace();
   scheduler_.owner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
 }
 
@@ -32,6 +33,7 @@ void Scheduler::Lock::releasing() {
     scheduler_.changed_.notify_all();
   }
   scheduler_.owner_.store({}, std::memory_order_relaxed);
+  must_not_fail_.reset();
 }
 
 template <class Work>

@@ -50,7 +50,9 @@ add_executable(clutch-standin-tests
   burst_test.cpp
   pointer_test.cpp
   texture_test.cpp
+  sweep_test.cpp
   traffic_test.cpp
+  workloads.cpp
   ../support/fixture.cpp
   ../support/pointers.cpp)
 target_include_directories(clutch-standin-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
@@ -72,6 +74,11 @@ function(test_standin backend folder)
   clutch_add_api_run(api-${folder} ${variables})
   add_test(NAME standin-${folder} COMMAND clutch-standin-tests "[${backend}]~[.],[gpu]~[.]")
   set_tests_properties(standin-${folder} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 300)
+  # The two versions of HIP differ in nothing that a fault reaches.
+  if(NOT folder STREQUAL hip5)
+    add_test(NAME sweep-${folder} COMMAND clutch-standin-tests "[sweep]")
+    set_tests_properties(sweep-${folder} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900)
+  endif()
 endfunction()
 
 if(CLUTCH_CUDA_INCLUDE_DIR)

@@ -24,7 +24,8 @@ class Control {
   virtual std::uint64_t count(const std::string& what) = 0;
 
   /// After `skipped` more calls of an operation, makes `times` of them run out of memory. An empty
-  /// name means any operation.
+  /// name means any operation. The name "kernel" makes launched kernels fault. The totals
+  /// "failures" and "failed OPERATION" count the calls that this has failed.
   virtual void fail(const std::string& operation, std::uint64_t skipped, std::uint64_t times) = 0;
 
   /// Moves the devices' clock, and not the host's.

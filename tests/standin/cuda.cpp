@@ -200,6 +200,8 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* names, void
   return answer(result);
 }
 
+CUresult cuCtxSynchronize() { return answer(standin::synchronize_device()); }
+
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   return answer(standin::create_stream(out(stream), flags));
 }

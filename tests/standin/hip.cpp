@@ -119,6 +119,7 @@ int hipGetDevicePropertiesR0600(char* properties, int device) {
 #endif
 
 int hipGetDevice(int* device) { return standin::get_current(device); }
+int hipDeviceSynchronize() { return standin::synchronize_device(); }
 int hipSetDevice(int device) { return standin::set_current(device); }
 int hipDeviceCanAccessPeer(int* can, int device, int peer) {
   *can = !hip5 && device != peer;

@@ -6,8 +6,8 @@ namespace clutch::test {
 
 void ok(cl_int code, Caller caller) {
   if (code == CL_SUCCESS) return;
-  throw std::runtime_error("OpenCL error " + std::to_string(code) + " at " + caller.file_name() +
-                           ":" + std::to_string(caller.line()) + " (CLUTCH_LOG=error says why)");
+  throw Failure(code, "OpenCL error " + std::to_string(code) + " at " + caller.file_name() + ":" +
+                          std::to_string(caller.line()) + " (CLUTCH_LOG=error says why)");
 }
 
 cl_platform_id clutch_platform() {

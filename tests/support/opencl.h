@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <source_location>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,7 +17,13 @@ namespace clutch::test {
 
 using Caller = std::source_location;
 
-/// Throws, with the code and the caller's line, unless the call succeeded.
+struct Failure : std::runtime_error {
+  Failure(cl_int its_code, const std::string& message)
+      : std::runtime_error(message), code(its_code) {}
+  cl_int code;
+};
+
+/// Throws a Failure, with the code and the caller's line, unless the call succeeded.
 void ok(cl_int code, Caller caller = Caller::current());
 
 inline bool contains(std::string_view text, std::string_view part) {

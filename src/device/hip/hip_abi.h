@@ -68,6 +68,7 @@ namespace clutch::hip {
   X(device_enable_peer_access, hipDeviceEnablePeerAccess, (int, unsigned))                    \
   X(get_device, hipGetDevice, (int*))                                                         \
   X(set_device, hipSetDevice, (int))                                                          \
+  X(device_synchronize, hipDeviceSynchronize, ())                                             \
   X(mem_alloc, hipMalloc, (Address*, std::size_t))                                            \
   X(mem_free, hipFree, (Address))                                                             \
   X(mem_get_info, hipMemGetInfo, (std::size_t*, std::size_t*))                                \

@@ -1,6 +1,7 @@
 #include "device/gpu_driver.h"
 #include "device/hip/hip_api.h"
 #include "device/hip/hip_properties.h"
+#include "device/hip/shutdown.h"
 
 namespace clutch::hip {
 namespace {
@@ -19,6 +20,7 @@ class CurrentDevice {
   CurrentDevice& operator=(const CurrentDevice&) = delete;
 
  private:
+  BeforeShutdown before_shutdown_;
   const Api& api_;
   int device_;
   int previous_ = 0;
@@ -53,7 +55,9 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
            GpuDriver::pin(memory, size);
   }
 
-  void sleep_until(FenceHandle fence) override { call(api_.event_synchronize, native(fence)); }
+  void sleep_until(FenceHandle fence) override {
+    call_for_fence(api_.event_synchronize, native(fence));
+  }
 
   bool is_pinned(const void* memory, std::uint64_t size) override {
     const void* range = known_range(memory, 0);
@@ -121,7 +125,9 @@ namespace clutch {
 
 Drivers find_hip_devices() {
   static const hip::Api& api = *new hip::Api;
-  return make_gpu_drivers<hip::HipDriver>(api);
+  Drivers drivers = make_gpu_drivers<hip::HipDriver>(api);
+  hip::BeforeShutdown::watch_for_exit();
+  return drivers;
 }
 
 }  // namespace clutch

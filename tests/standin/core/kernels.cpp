@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/error.h"
 #include "device/cpu/grid.h"
 #include "device/cpu/module.h"
 #include "standin/core/memory.h"
@@ -190,7 +191,10 @@ Result launch(void* stream, const Launch& launch) {
     translate_pointers(on, *kernel.info, parameters.data());
     on.use(kernel.module->uses);
     const cpu::Grid grid({twin, launch.grid, launch.block, launch.dynamic_local_size, parameters});
-    on.enqueue([grid] { grid.run(); });
+    on.enqueue([grid, faults = kernel_faults()] {
+      require(!faults, CL_OUT_OF_RESOURCES, "the kernel faults");
+      grid.run();
+    });
   });
 }
 

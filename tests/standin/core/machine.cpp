@@ -66,6 +66,7 @@ class Machine final : public Control {
 
   std::mutex mutex;
   bool initialized = false;
+  bool shut_down = false;
   std::vector<Gpu> gpus = std::vector<Gpu>(setting("STANDIN_DEVICES", 2));
   std::map<std::string, std::uint64_t> counts;
   Fault fault;
@@ -89,7 +90,12 @@ Result operate(const char* name, const std::function<void()>& body) {
   operation_in_hand = name;
   try {
     tally(name);
-    if (machine().fault.strikes(name)) return out_of_memory;
+    demand(!machine().shut_down, "the library has shut down");
+    if (machine().fault.strikes(name)) {
+      tally("failures");
+      tally(format("failed {}", name).c_str());
+      return out_of_memory;
+    }
     body();
     return success;
   } catch (const Refusal& refusal) {
@@ -97,6 +103,20 @@ Result operate(const char* name, const std::function<void()>& body) {
   } catch (const std::bad_alloc&) {
     return out_of_memory;
   }
+}
+
+Result operate_surely(const std::function<void()>& body) {
+  const std::lock_guard lock(machine().mutex);
+  try {
+    body();
+    return success;
+  } catch (const Refusal& refusal) {
+    return refusal.result;
+  }
+}
+
+bool kernel_faults() {
+  return machine().fault.operation == "kernel" && machine().fault.strikes("kernel");
 }
 
 void unlocked(const std::function<void()>& waiting) {
@@ -165,6 +185,12 @@ Result initialize() {
     const int result = setting("STANDIN_INIT_RESULT", machine().gpus.empty() ? no_device : success);
     if (result != success) throw Refusal{static_cast<Result>(result)};
     machine().initialized = true;
+    // CUDA answers calls that come after its exit handlers, and HIP does not.
+    if (model.family != TargetFamily::amdgcn) return;
+    std::atexit([] {
+      const std::lock_guard lock(machine().mutex);
+      machine().shut_down = true;
+    });
   });
 }
 

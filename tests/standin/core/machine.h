@@ -22,6 +22,11 @@ struct Refusal {
 /// Runs the body of the operation `name`, unless a test has asked for it to fail.
 Result operate(const char* name, const std::function<void()>& body);
 
+/// For an operation that cannot be made to fail.
+Result operate_surely(const std::function<void()>& body);
+/// Within a body: whether a test has asked for this launch's kernel to fault.
+bool kernel_faults();
+
 /// Within a body: runs something that blocks, with the lock released.
 void unlocked(const std::function<void()>& waiting);
 
@@ -85,6 +90,8 @@ class Handles {
            T::kind, object.device, current);
     return object;
   }
+
+  const std::map<std::uintptr_t, T>& all() const { return objects_; }
 
   void remove(const void* handle) { objects_.erase(reinterpret_cast<std::uintptr_t>(handle)); }
 

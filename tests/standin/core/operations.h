@@ -103,6 +103,7 @@ Result wait(void* stream, void* event);
 Result signal(void* stream, Address word, std::uint32_t value);
 Result query_event(void* event);
 Result synchronize(void* event);
+Result synchronize_device();
 Result elapsed(float* milliseconds, void* from, void* to);
 
 /// One end of a copy.

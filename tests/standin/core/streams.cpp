@@ -177,6 +177,17 @@ Result synchronize(void* event) {
   });
 }
 
+Result synchronize_device() {
+  return operate_surely([] {
+    const int device = context();
+    std::vector<Recording> ends;
+    for (const auto& [handle, stream] : streams().all()) {
+      if (stream.device == device) ends.push_back({stream.runner_->mark(), stream.follows_});
+    }
+    for (const Recording& end : ends) await(end);
+  });
+}
+
 Result elapsed(float* milliseconds, void* from, void* to) {
   return operate("elapsed", [&] {
     const auto time_of = [](const Event& event) {

@@ -45,6 +45,7 @@ class LateStream {
   friend Result destroy_stream(void* stream);
   friend Result record(void* event, void* stream);
   friend Result wait(void* stream, void* event);
+  friend Result synchronize_device();
   friend Result signal(void* stream, Address word, std::uint32_t value);
 
   const void* handle_ = nullptr;

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+/// CLUTCH_TRACE: a timeline in the Trace Event Format, one event to a line. Any thread may add to
+/// it. Times are host_nanoseconds(). Nothing here throws.
+namespace clutch {
+
+/// Set by start_trace() alone.
+inline std::atomic<bool> trace_is_on = false;
+inline bool tracing() { return trace_is_on.load(std::memory_order_acquire); }
+
+/// Opens the file, if the setting names one. The platform's constructor calls it.
+void start_trace() noexcept;
+
+/// A row of the timeline that is not a thread's. Slices on it must not overlap.
+using TraceTrack = std::uint32_t;
+constexpr TraceTrack this_threads_track = 0;
+TraceTrack make_trace_track(std::string_view name) noexcept;
+
+struct TraceSlice {
+  std::string_view category;
+  std::string_view name;
+  std::uint64_t begin;
+  std::uint64_t end;
+  /// These two are left out where they are empty.
+  std::uint64_t bytes = 0;
+  std::string_view cause = {};
+};
+
+void trace(const TraceSlice& slice, TraceTrack track = this_threads_track) noexcept;
+void trace_counter(std::string_view name, std::uint64_t bytes) noexcept;
+
+/// A slice on this thread's track, from now until it is destroyed. The strings must last that long.
+class TracedScope {
+ public:
+  TracedScope(std::string_view category, std::string_view name);
+  ~TracedScope();
+  TracedScope(const TracedScope&) = delete;
+  TracedScope& operator=(const TracedScope&) = delete;
+
+  /// The name of the innermost one on this thread, if a trace is being made.
+  static std::string_view current();
+
+ private:
+  TraceSlice slice_;
+  const TracedScope* outer_;
+};
+
+}  // namespace clutch

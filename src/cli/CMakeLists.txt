@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(clutch-command ${sources})
+set_target_properties(clutch-command PROPERTIES OUTPUT_NAME clutch)
+target_compile_definitions(clutch-command PRIVATE CLUTCH_VERSION="${PROJECT_VERSION}")
+# Nothing in it takes long, and its libraries are slow to optimise.
+target_compile_options(clutch-command PRIVATE -Og)
+target_link_libraries(clutch-command PRIVATE
+  clutch_program clutch_portable CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,0 +1,71 @@
+#include "cli/doctor.h"
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "base/format.h"
+#include "base/settings.h"
+#include "program/build_cache.h"
+#include "program/compiler_process.h"
+
+namespace clutch::cli {
+namespace {
+
+using enum Finding::Status;
+
+Finding check_compiler() {
+  const CompileResult result = run_compiler(
+      compiler_path(), encode(CompileJob{.source = "kernel void k() {}"}), std::chrono::minutes(1));
+  if (result.status == CompileResult::Status::success) {
+    return {"compiler", ok, std::filesystem::weakly_canonical(compiler_path())};
+  }
+  return {"compiler", trouble, result.log.substr(0, result.log.find('\n')),
+          "Install Clutch again, and keep its bin and lib folders together."};
+}
+
+Finding check_cache() {
+  const BuildCache cache(settings().cache_dir);
+  const std::string key = content_hash(std::to_string(std::random_device()()));
+  cache.store(key, {});
+  if (cache.remove(key)) return {"cache", ok, settings().cache_dir};
+  return {
+      "cache", trouble,
+      format("\"{}\" cannot be written, so every build runs the compiler", settings().cache_dir),
+      "Set CLUTCH_CACHE_DIR to a folder that this user can write."};
+}
+
+bool wants_gpu() {
+  const std::vector<std::string>& backends = settings().backends;
+  return backends != std::vector<std::string>{"cpu"};
+}
+
+const char* name_of(Finding::Status status) {
+  return std::array{"ok", "note", "trouble"}[static_cast<std::size_t>(status)];
+}
+
+}  // namespace
+
+int doctor(bool as_json) {
+  Findings findings{check_compiler(), check_cache()};
+  const std::vector<std::string> gpus = check_devices(findings);
+  if (gpus.empty() && wants_gpu()) findings.push_back(diagnose_gpu_driver());
+  check_loader(findings, gpus);
+  const bool healthy = std::ranges::count(findings, trouble, &Finding::status) == 0;
+
+  nlohmann::ordered_json report{{"healthy", healthy}};
+  for (const auto& [check, status, what, cure] : findings) {
+    report["findings"].push_back(
+        {{"check", check}, {"status", name_of(status)}, {"what", what}, {"cure", cure}});
+    if (as_json) continue;
+    std::cout << format("{:8}{:14}{}\n", name_of(status), check, what);
+    if (!cure.empty()) std::cout << format("{:22}{}\n", "", cure);
+  }
+  if (as_json)
+    std::cout << report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+  return healthy ? 0 : 1;
+}
+
+}  // namespace clutch::cli

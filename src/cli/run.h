@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace clutch::cli {
+
+struct RunRequest {
+  std::vector<std::string> command;
+  /// Empty for none.
+  std::string trace_file;
+  bool summary = false;
+};
+
+/// Runs the command on Clutch alone, and ends as it does: it returns its exit status, or dies of
+/// its signal.
+int run(const RunRequest& request);
+
+}  // namespace clutch::cli

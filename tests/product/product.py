@@ -1,0 +1,48 @@
+"""Clutch as a user has it: installed in a folder of its own, whose name has a space."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CLUTCH_BUILD", SOURCE / "build/test"))
+EXAMPLE = BUILD / "bin/clutch-example"
+
+Done = subprocess.CompletedProcess[str]
+
+
+def new_folder() -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="clutch's test "))
+    atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+@functools.cache
+def prefix() -> Path:
+    folder = new_folder()
+    install = ("cmake", "--install", BUILD, "--prefix", folder)
+    subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
+    return folder
+
+
+def run(*command: str | Path, **variables: str) -> Done:
+    """On the CPU device, unless the variables say otherwise."""
+    usual = {"CLUTCH_BACKENDS": "cpu", "CLUTCH_CACHE_DIR": str(BUILD / "test-cache")}
+    return subprocess.run(
+        command,
+        env=os.environ | usual | variables,
+        capture_output=True,
+        text=True,
+        check=False,
+        timeout=120,
+    )
+
+
+def clutch(*arguments: str | Path, **variables: str) -> Done:
+    return run(prefix() / "bin/clutch", *arguments, **variables)

@@ -1,0 +1,79 @@
+from __future__ import annotations
+
+import json
+import signal
+import subprocess
+import unittest
+
+from product import EXAMPLE, clutch, new_folder, prefix, run
+
+MODES = ((), ("--summary",))
+
+
+class Run(unittest.TestCase):
+    def test_clutch_is_the_only_platform(self) -> None:
+        listed = clutch("run", "--", "clinfo", "-l", OCL_ICD_VENDORS="/nowhere").stdout
+        platforms = [line for line in listed.splitlines() if "Platform" in line]
+        self.assertEqual(platforms, ["Platform #0: Clutch"])
+
+    def test_words_and_the_exit_status_pass_through(self) -> None:
+        words = ("a b", "--trace", "[1,2]", "--", "")
+        for mode in MODES:
+            script = 'printf "<%s>" "$@"; exit 7'
+            done = clutch("run", *mode, "--", "sh", "-c", script, "sh", *words)
+            self.assertEqual(done.stdout, "".join(f"<{word}>" for word in words))
+            self.assertEqual(done.returncode, 7)
+            self.assertEqual(clutch("run", *mode, "--", "/no/such").returncode, 127)
+
+    def test_signals_pass_both_ways(self) -> None:
+        for mode in MODES:
+            died = clutch("run", *mode, "--", "sh", "-c", "kill -USR1 $$")
+            self.assertEqual(died.returncode, -signal.SIGUSR1)
+            script = "trap 'exit 9' TERM; echo; while :; do sleep 0.05; done"
+            command = (prefix() / "bin/clutch", "run", *mode, "--", "sh", "-c", script)
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            ) as process:
+                assert process.stdout
+                process.stdout.readline()
+                process.terminate()
+                self.assertEqual(process.wait(30), 9)
+
+    def test_the_settings_of_env_select_clutch(self) -> None:
+        script = 'eval "$("$0" env)" && clinfo -l'
+        done = run("sh", "-c", script, prefix() / "bin/clutch")
+        self.assertIn("Platform #0: Clutch", done.stdout)
+
+
+class Trace(unittest.TestCase):
+    def test_it_has_calls_commands_builds_moves_and_memory(self) -> None:
+        path = new_folder() / "trace.json"
+        twice = ("sh", "-c", '"$0" && "$0"', EXAMPLE)
+        done = clutch("run", "--trace", path, "--summary", "--", *twice)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        events = json.loads(path.read_text().rstrip(",\n") + "]")
+        self.assertEqual(len({event["pid"] for event in events}), 2)
+        categories = {event.get("cat") for event in events}
+        self.assertLessEqual({"api", "kernel", "transfer", "move", "build"}, categories)
+        kernel = next(e["name"] for e in events if e.get("cat") == "kernel")
+        causes = {e["args"]["cause"] for e in events if e.get("cat") == "move"}
+        self.assertIn(kernel, causes)
+        self.assertTrue(any(e["ph"] == "C" and e["args"]["bytes"] for e in events))
+        launches = sum(e.get("cat") == "kernel" and e["name"] == kernel for e in events)
+        self.assertRegex(done.stderr, rf"\n +[\d.]+ +{launches} +[\d.]+ +{kernel}\n")
+
+    def test_a_file_that_cannot_be_written_does_no_harm(self) -> None:
+        done = clutch("run", "--", EXAMPLE, CLUTCH_TRACE="/dev/full")
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+
+class Cache(unittest.TestCase):
+    def test_clearing_removes_entries_and_nothing_else(self) -> None:
+        folder = new_folder()
+        (folder / "notes").write_text("mine")
+        clutch("run", "--", EXAMPLE, CLUTCH_CACHE_DIR=str(folder))
+        shown = clutch("cache", CLUTCH_CACHE_DIR=str(folder)).stdout
+        self.assertRegex(shown, r": [1-9]\d* entries")
+        clutch("cache", "--clear", CLUTCH_CACHE_DIR=str(folder))
+        files = [path.name for path in folder.rglob("*") if path.is_file()]
+        self.assertEqual(files, ["notes"])

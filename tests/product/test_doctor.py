@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+import ctypes.util
+import json
+import shutil
+import unittest
+
+from product import BUILD, Done, clutch, new_folder, prefix, run
+
+STANDIN = BUILD / "standin"
+ON_CUDA = {"CLUTCH_BACKENDS": "cuda", "LD_LIBRARY_PATH": str(STANDIN / "cuda")}
+needs_standin = unittest.skipUnless((STANDIN / "cuda").is_dir(), "built without CUDA")
+
+
+class Doctor(unittest.TestCase):
+    def assert_cure(self, done: Done, words: str) -> None:
+        report = json.loads(done.stdout)
+        cures = [f["cure"] for f in report["findings"] if f["status"] == "trouble"]
+        self.assertIn(words, " ".join(cures), done.stdout)
+        self.assertEqual((done.returncode, report["healthy"]), (1, False))
+
+    def test_a_sound_installation_passes(self) -> None:
+        done = clutch("doctor", CLUTCH_CPU_DEVICES="2")
+        self.assertEqual(done.returncode, 0, done.stdout)
+        self.assertEqual(done.stdout.count("runs a kernel"), 2)
+
+    def test_a_cache_that_cannot_be_written(self) -> None:
+        done = clutch("doctor", "--json", CLUTCH_CACHE_DIR="/dev/null/cache")
+        self.assert_cure(done, "CLUTCH_CACHE_DIR")
+
+    def test_a_missing_compiler(self) -> None:
+        copy = new_folder() / "copy"
+        shutil.copytree(prefix(), copy, ignore=shutil.ignore_patterns("clutch-cc"))
+        self.assert_cure(run(copy / "bin/clutch", "doctor", "--json"), "Install Clutch")
+
+    @unittest.skipIf(ctypes.util.find_library("cuda"), "this machine has libcuda")
+    def test_no_driver_in_a_container_or_wsl(self) -> None:
+        for variable, cure in (("container", "--gpus"), ("WSL_DISTRO_NAME", "wsl/lib")):
+            done = clutch("doctor", "--json", CLUTCH_BACKENDS="cuda", **{variable: "1"})
+            self.assert_cure(done, cure)
+
+    @needs_standin
+    def test_a_driver_that_gives_no_gpu(self) -> None:
+        for variables, cure in (
+            ({"STANDIN_INIT_RESULT": "34"}, "stubs"),
+            ({"STANDIN_VERSION": "11020"}, "470"),
+            ({"STANDIN_DEVICES": "0", "CUDA_VISIBLE_DEVICES": ""}, "nvidia-smi -L"),
+        ):
+            self.assert_cure(clutch("doctor", "--json", **ON_CUDA, **variables), cure)
+
+    @needs_standin
+    def test_a_gpu_that_another_driver_offers_too(self) -> None:
+        tree = new_folder()
+        shutil.copytree(STANDIN / "lib", tree / "lib")
+        shutil.copytree(STANDIN / "bin", tree / "bin")
+        shutil.copy(prefix() / "bin/clutch", tree / "bin")
+        (tree / "clutch.icd").write_text(f"{tree}/lib/libclutch.so\n")
+        variables = ON_CUDA | {
+            "OCL_ICD_VENDORS": f"{tree}/",
+            "CLUTCH_CACHE_DIR": str(STANDIN / "cache"),
+        }
+        alone = run(tree / "bin/clutch", "doctor", **variables)
+        self.assertEqual(alone.returncode, 0, alone.stdout)
+        shutil.copy(STANDIN / "vendors/clutch.icd", tree / "other.icd")
+        doubled = run(tree / "bin/clutch", "doctor", "--json", **variables)
+        self.assert_cure(doubled, "move that driver's file")

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+import re
+import unittest
+
+from product import SOURCE, new_folder, prefix, run
+
+# A folder includes only from itself and those after it.
+RUNTIME = ("icd", "queue", "program", "mem", "device", "abi", "base")
+ORDERS = (RUNTIME, ("compiler", "abi", "base"), ("cli", *RUNTIME[2:]))
+# Where each vendor's headers may be used.
+FOREIGN = {"cuda": "src/device/cuda", "llvm/": "src/compiler", "clang/": "src/compiler"}
+
+CONSUMER = """
+cmake_minimum_required(VERSION 3.25)
+project(consumer C)
+find_package(Clutch 0.1 REQUIRED)
+add_library(consumer OBJECT consumer.c)
+target_link_libraries(consumer PRIVATE Clutch::headers)
+"""
+
+
+class Source(unittest.TestCase):
+    def test_includes_run_one_way(self) -> None:
+        allowed = {f: order[i:] for order in ORDERS for i, f in enumerate(order)}
+        folders = [SOURCE / "icd", *(SOURCE / "src").iterdir()]
+        self.assertEqual({folder.name for folder in folders}, set(allowed))
+        for folder in folders:
+            for path in (*folder.rglob("*.h"), *folder.rglob("*.cpp")):
+                text = path.read_text()
+                for other in re.findall(r'#include "([\w.]+)/', text):
+                    if not (path.parent / other).is_dir() or other == "..":
+                        self.assertIn(other, allowed[folder.name], path)
+                for start, home in FOREIGN.items():
+                    if f"#include <{start}" in text:
+                        self.assertTrue(path.is_relative_to(SOURCE / home), path)
+
+
+class Installation(unittest.TestCase):
+    def test_it_needs_only_glibc_2_34(self) -> None:
+        for name in ("lib/libclutch.so", "bin/clutch", "bin/clutch-cc"):
+            headers = run("objdump", "-p", prefix() / name).stdout
+            newest = max(map(int, re.findall(r"GLIBC_2\.(\d+)", headers)))
+            self.assertLessEqual(newest, 34, name)
+            for library in re.findall(r"NEEDED +(\S+)", headers):
+                self.assertRegex(library, r"^(libc\.|libm\.|ld-linux)", name)
+
+    def test_find_package_gives_the_extensions_header(self) -> None:
+        project = new_folder()
+        (project / "CMakeLists.txt").write_text(CONSUMER)
+        (project / "consumer.c").write_text(
+            "#include <CL/cl_clutch_native.h>\ncl_memory_account_clutch account;\n"
+        )
+        where = f"-DCMAKE_PREFIX_PATH={prefix()}"
+        build = project / "build"
+        for step in (("-GNinja", "-S", project, "-B", build, where), ("--build", build)):
+            done = run("cmake", *step)
+            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

@@ -1,0 +1,161 @@
+#include "standin/workloads.h"
+
+#include <algorithm>
+
+#include "support/command_buffer.h"
+#include "support/images.h"
+#include "support/pointers.h"
+
+namespace clutch::test {
+namespace {
+
+Buffer copy_of_kept(const Bench& bench, cl_mem_flags flags = 0) {
+  Buffer buffer = bench.make_buffer(bench.contents.size(), flags);
+  ok(clEnqueueCopyBuffer(bench.queue, bench.kept, buffer, 0, 0, bench.contents.size(), 0, nullptr,
+                         nullptr));
+  return buffer;
+}
+
+bool adds_one(const Bench& bench, cl_kernel kernel, const Buffer& buffer) {
+  bench.run(kernel, {{bench.contents.size()}}, buffer, cl_uchar{1});
+  return bench.read<std::uint8_t>(buffer) == added(bench.contents, 1);
+}
+
+bool new_context(Bench& bench) {
+  const Fixture fresh;
+  return fresh.read<std::uint8_t>(fresh.upload(bench.contents)) == bench.contents;
+}
+
+bool builds(Bench& bench) {
+  return adds_one(bench, bench.build_kernel(add_source), copy_of_kept(bench));
+}
+
+bool large_transfers(Bench& bench) {
+  const Buffer buffer = bench.upload(bench.host);
+  std::ranges::copy(bench.contents, bench.host.end() - std::ssize(bench.contents));
+  ok(clEnqueueWriteBuffer(bench.queue, buffer, CL_FALSE, 0, bench.host.size(), bench.host.data(), 0,
+                          nullptr, nullptr));
+  return bench.read<std::uint8_t>(buffer) == bench.host;
+}
+
+template <cl_mem_flags mode>
+bool maps(Bench& bench) {
+  const std::size_t size = bench.contents.size();
+  const Buffer whole = bench.make_buffer(bench.host.size(), mode,
+                                         mode == CL_MEM_USE_HOST_PTR ? bench.host.data() : nullptr);
+  const Buffer part = sub_buffer(whole, 4096, size);
+  std::uint8_t* mapped = map(bench.queue, part, CL_MAP_WRITE_INVALIDATE_REGION, 0, size);
+  std::ranges::copy(bench.contents, mapped);
+  unmap(bench.queue, part, mapped);
+  bench.run(bench.add, {{size}}, part, cl_uchar{1});
+  mapped = map(bench.queue, part, CL_MAP_READ, 0, size);
+  const bool right = Bytes(mapped, mapped + size) == added(bench.contents, 1);
+  unmap(bench.queue, part, mapped);
+  return right;
+}
+
+bool two_devices(Bench& bench) {
+  const Buffer buffer = bench.make_buffer(bench.contents.size());
+  Event copied;
+  ok(clEnqueueCopyBuffer(bench.second, bench.kept, buffer, 0, 0, bench.contents.size(), 0, nullptr,
+                         copied.out()));
+  ok(clEnqueueBarrierWithWaitList(bench.queue, 1, copied.address(), nullptr));
+  // A failure reaches only the commands that already wait for it.
+  const bool right = adds_one(bench, bench.add, buffer);
+  ok(clWaitForEvents(1, copied.address()));
+  return right;
+}
+
+bool events(Bench& bench) {
+  const Buffer buffer = bench.make_buffer(64);
+  const Gate gate(bench.context);
+  const Event first = fill(bench.unordered, buffer, 1, *gate.address());
+  const Event second = fill(bench.unordered, buffer, 2, first);
+  ok(clSetEventCallback(second, CL_COMPLETE, [](cl_event, cl_int, void*) {}, nullptr));
+  gate.open();
+  ok(clWaitForEvents(1, second.address()));
+  return info<cl_ulong>(clGetEventProfilingInfo, second, CL_PROFILING_COMMAND_END) > 0 &&
+         bench.read<std::uint8_t>(buffer) == Bytes(64, 2);
+}
+
+bool rectangles(Bench& bench) {
+  const Buffer buffer = bench.make_buffer(64);
+  const std::size_t origin[] = {0, 0, 0};
+  const std::size_t region[] = {8, 2, 2};
+  ok(clEnqueueFillBuffer(bench.queue, buffer, bench.contents.data(), 16, 0, 64, 0, nullptr,
+                         nullptr));
+  ok(clEnqueueCopyBufferRect(bench.queue, bench.kept, buffer, origin, origin, region, 0, 0, 16, 0,
+                             0, nullptr, nullptr));
+  const Bytes got = bench.read<std::uint8_t>(buffer);
+  return got[48] == bench.contents[24] && got[63] == bench.contents[15];
+}
+
+bool printing(Bench& bench) {
+  const Kernel kernel = bench.build_kernel(R"(kernel void k(global uchar* bytes, uchar value) {
+    bytes[get_global_id(0)] += value;
+    if (get_global_id(0) == 0) printf("%s", "");
+  })");
+  return adds_one(bench, kernel, copy_of_kept(bench));
+}
+
+bool command_buffers(Bench& bench) {
+  const Buffer buffer = copy_of_kept(bench);
+  const Commands commands(bench.queue);
+  set_arguments(bench.add, buffer, cl_uchar{1});
+  for (int launch = 0; launch < 2; ++launch) ok(commands.launch(bench.add, bench.contents.size()));
+  ok(commands.finalize());
+  ok(commands.enqueue());
+  return bench.read<std::uint8_t>(buffer) == added(bench.contents, 2);
+}
+
+template <Memory kind>
+bool pointers(Bench& bench) {
+  const Pointer pointer = allocate(bench, kind, bench.contents);
+  bench.run(bench.add, {{bench.contents.size()}}, At{pointer.get()}, cl_uchar{1});
+  return contents_of(bench.queue, pointer.get(), bench.contents.size()) == added(bench.contents, 1);
+}
+
+bool images(Bench& bench) {
+  constexpr Shape shape{CL_MEM_OBJECT_IMAGE2D, {32, 32, 1}};
+  const auto image = make_image(bench, {CL_R, CL_UNSIGNED_INT8}, shape.description(),
+                                CL_MEM_COPY_HOST_PTR, bench.contents.data());
+  const Buffer buffer = bench.make_buffer(bench.contents.size());
+  bench.run(bench.build_kernel(R"(kernel void k(read_only image2d_t from, global uchar* to) {
+    const int at = get_global_id(0);
+    to[at] = read_imageui(from, (int2)(at % 32, at / 32)).x;
+  })"),
+            {{bench.contents.size()}}, image, buffer);
+  return bench.read<std::uint8_t>(buffer) == bench.contents;
+}
+
+constexpr std::array all = std::to_array<Workload>({
+    {"a new context", new_context},
+    {"a build", builds},
+    {"large transfers", large_transfers},
+    {"maps", maps<CL_MEM_READ_WRITE>},
+    {"maps of the application's memory", maps<CL_MEM_USE_HOST_PTR>},
+    {"maps of pinned memory", maps<CL_MEM_ALLOC_HOST_PTR>},
+    {"two devices", two_devices},
+    {"events", events},
+    {"rectangles and fills", rectangles},
+    {"printf", printing},
+    {"a command buffer", command_buffers},
+    {"device pointers", pointers<Memory::device>},
+    {"shared pointers", pointers<Memory::shared>},
+    {"images", images},
+});
+
+}  // namespace
+
+Bench::Bench() {
+  ok(clEnqueueMigrateMemObjects(queue, 1, kept.address(), 0, 0, nullptr, nullptr));
+  ok(clFinish(queue));
+}
+
+void Bench::settle() const {
+  for (const Queue* each : {&queue, &second, &unordered}) clFinish(*each);
+}
+
+std::span<const Workload> workloads() { return all; }
+
+}  // namespace clutch::test
