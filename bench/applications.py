@@ -52,7 +52,8 @@ def output_of(*command: str, **environment: str) -> str:
 def clpeak(test: str) -> float:
     """The geometric mean over the five vector widths. clpeak does not check its results."""
     output = output_of("clpeak", "--platform", "0", "--device", "0", f"--{test}")
-    figures = re.findall(r"^ +[a-z]+\d* +: ([\d.]+)$", output, re.MULTILINE)
+    # --compute-dp also runs the test of halves.
+    figures = re.findall(r"^ +(?!half)[a-z]+\d* +: ([\d.]+)$", output, re.MULTILINE)
     if len(figures) != 5:
         raise RowFailed(f"clpeak gave {len(figures)} of 5 figures")
     return statistics.geometric_mean(map(float, figures))
