@@ -122,6 +122,11 @@ void adopt_instructions(Function& function, FastMathFlags arithmetic) {
     if (auto* call = dyn_cast<CallInst>(&instruction)) {
       const Function* callee = call->getCalledFunction();
       if (callee == nullptr) reject("the SPIR-V module calls through a pointer, or has assembly");
+      if (callee->getName().contains(".annotation") && callee->isIntrinsic()) {
+        // PTX cannot hold the text of a UserSemantic decoration.
+        if (!call->use_empty()) call->replaceAllUsesWith(call->getArgOperand(0));
+        call->eraseFromParent();
+      }
       if (callee->isIntrinsic()) continue;
       call->setCallingConv(CallingConv::C);
       call->setAttributes(callee->getAttributes().removeFnAttributes(call->getContext()));
