@@ -39,7 +39,7 @@ result=pass ending=passed
 case $test in
   declines) echo "cl_khr_foo is not supported"
     result=skip ending="test not supported";;
-  declines_silently|image_copy) result=skip ending="test not supported";;
+  declines_silently|pipe_copy) result=skip ending="test not supported";;
   pretends) echo "Note: device does not support images. Skipping test...";;
   leaves_a_part) echo "cl_khr_fp16 not supported; skipping half tests.";;
   fails|"$FAKE_BROKEN") echo "ERROR: wrong sum (from /cts/sum.cpp:12)"; result=fail;;
@@ -92,7 +92,7 @@ class RunnerTest(unittest.TestCase):
             "works": "pass",
             "declines": "skip: cl_khr_foo is not supported",
             "declines_silently": "skip: the test says that it does not apply",
-            "image_copy": "skip: needs images",
+            "pipe_copy": "skip: needs pipes",
             "pretends": "skip: Note: device does not support images. Skipping test...",
             "leaves_a_part": "pass: cl_khr_fp16 not supported; skipping half tests.",
             "fails": "fail: ERROR: wrong sum",

@@ -23,7 +23,8 @@ COMPLAINT = re.compile(r"error|fail", re.IGNORECASE)
 # What the tests need that skip without a word, from their source.
 SILENT_SKIPS = {
     "*immutable*": "needs cl_ext_immutable_memory_objects",
-    "*image*": "needs images",
+    "*image*_from_*buffer_*tive": "needs cl_ext_image_requirements_info",
+    "cl_image_requirements_*": "needs cl_ext_image_requirements_info",
     "pipe_*": "needs pipes",
     "sub_group_dispatch": "needs sub-groups",
     "negative_invalid_arg_queue": "needs device-side enqueue",

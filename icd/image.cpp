@@ -96,7 +96,8 @@ void check_view_of_buffer(ImageShape& shape, std::uint64_t row_pitch, const Buff
           CL_INVALID_IMAGE_DESCRIPTOR, "an image of type {:#x} cannot be made from a buffer",
           shape.type);
   const std::uint64_t texel = texel_size(shape.format);
-  require(row_pitch % texel == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+  require(row_pitch % texel == 0 && buffer.fixed_address() % texel == 0,
+          CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
           "the buffer's address and the row pitch must be multiples of a texel's {} bytes", texel);
   set_pitches(shape, row_pitch, 0);
   const std::uint64_t needed = shape.has_height() ? shape.slice_pitch : shape.span();

@@ -37,6 +37,7 @@ ImageTexture::ImageTexture(const Image& image, Device& device)
     if (!take_for_copy(device.budget(), shape.extent().bytes())) return;
     copy_size_ = shape.extent().bytes();
     source.depth = shape.slices;
+    original_ = ByteRange{0, shape.span()}.shifted(source.address);
   }
   try {
     texture_ = device.driver().make_texture(source);
@@ -45,11 +46,28 @@ ImageTexture::ImageTexture(const Image& image, Device& device)
   }
   if (texture_ && texture_->handle() > UINT16_MAX) texture_.reset();
   if (!texture_) device.budget().give_back(std::exchange(copy_size_, 0));
+  if (is_copy()) device.account(MemoryKind::device).allocated(copy_size_);
 }
 
 ImageTexture::~ImageTexture() {
+  if (!is_copy()) return;
+  try {
+    if (refreshed_) wipe();
+  } catch (...) {
+    report_exception("wiping a texture");
+  }
   texture_.reset();
   device_.budget().give_back(copy_size_);
+  device_.account(MemoryKind::device).freed(copy_size_);
+}
+
+/// Like all memory that goes back to the driver. The zeros pass through the image's own memory,
+/// which a 3D image shares with nothing.
+void ImageTexture::wipe() {
+  const Stream stream = device_.streams().take();
+  device_.driver().set(stream.get(), original_.begin, 0, 1, original_.size());
+  texture_->refresh(stream.get());
+  device_.fences().record(stream.get())->wait();
 }
 
 void ImageTexture::prepare(StreamHandle stream) {

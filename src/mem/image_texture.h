@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 #include "device/texture.h"
+#include "mem/byte_range.h"
 
 namespace clutch {
 
@@ -34,10 +35,14 @@ class ImageTexture {
   void prepare(StreamHandle stream);
 
  private:
+  void wipe();
+
   Device& device_;
   const Storage& storage_;
   std::unique_ptr<Texture> texture_;
   std::uint64_t copy_size_ = 0;
+  /// The device memory that it is a copy of.
+  ByteRange original_;
   /// Follows the latest refresh, which saw this many writes.
   Ref<Fence> refreshed_;
   StreamHandle refreshed_on_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include "support/command_buffer.h"
 #include "support/images.h"
+#include "support/pointers.h"
 
 namespace clutch::test {
 namespace {
@@ -172,6 +173,19 @@ TEST_CASE_METHOD(Fixture, "An image of a sub-buffer shares its bytes") {
   description.image_height = 11;
   CHECK(refusal(clCreateImage, context, 0, &one_word, &description, nullptr) ==
         CL_INVALID_IMAGE_SIZE);
+}
+
+TEST_CASE_METHOD(Fixture, "An image of a buffer over SVM needs aligned texels") {
+  const Pointer memory = allocate(*this, Memory::coarse_svm, Bytes{0, 0, 0, 0, 7, 0, 0, 0});
+  const Buffer aligned = make_buffer(4, CL_MEM_USE_HOST_PTR, memory.get() + 4);
+  const Buffer askew = make_buffer(4, CL_MEM_USE_HOST_PTR, memory.get() + 1);
+  cl_image_desc description = Shape{CL_MEM_OBJECT_IMAGE1D_BUFFER, {1, 1, 1}}.description();
+  description.buffer = aligned;
+  CHECK(read_image<cl_uint>(queue, make_image(*this, one_word, description), {1, 1, 1}) ==
+        Words{7});
+  description.buffer = askew;
+  CHECK(refusal(clCreateImage, context, 0, &one_word, &description, nullptr) ==
+        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
 }
 
 TEST_CASE_METHOD(Fixture, "A bad image, region or image argument gets its code") {

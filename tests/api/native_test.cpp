@@ -233,14 +233,17 @@ TEST_CASE("A context finds nothing of another's data in new memory") {
 TEST_CASE_METHOD(Fixture, "leak a buffer and an allocation", "[.child]") {
   ok(clRetainMemObject(upload(Bytes(1234))));
   CHECK(create(LOOK_UP(clDeviceMemAllocINTEL), context, device, nullptr, 4321, 0) != nullptr);
+  const cl_image_format format{CL_R, CL_FLOAT};
+  CHECK(create(clCreateImage2D, context, 0, &format, 4, 4, 0, nullptr) != nullptr);
 }
 
 TEST_CASE("On request the log gives the accounts at exit, and what was never released") {
   const Outcome outcome = run_child("leak a buffer and an allocation", {{"CLUTCH_LOG", "memory"}});
   CAPTURE(outcome.errors);
   CHECK(outcome.passed);
-  for (const char* part : {"device memory: ", "never released: cl_mem 0x", ", 1234 bytes",
-                           "never released: device USM 0x", ", 4321 bytes"}) {
+  for (const char* part :
+       {"device memory: ", "never released: cl_mem 0x", ", 1234 bytes",
+        "never released: device USM 0x", ", 4321 bytes", "never released: cl_mem (image) 0x"}) {
     CHECK(contains(outcome.errors, part));
   }
   CHECK(!contains(outcome.errors, "cl_command_queue"));

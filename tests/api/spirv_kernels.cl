@@ -27,3 +27,11 @@ kernel void mixture(global int* out, constant int* in, Settings settings, local 
                   (int)min((uint)loaded.x, 5U);
   atomic_add(out, item);
 }
+
+constant sampler_t bordered = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+
+kernel void pictures(write_only image2d_t to, read_only image2d_t from, sampler_t linear) {
+  const int2 at = {get_global_id(0), 0};
+  const float4 between = read_imagef(from, linear, (float2)(1, 0.5f));
+  write_imagef(to, at, between + read_imagef(from, bordered, at - (int2)(1, 0)) + get_image_width(from));
+}

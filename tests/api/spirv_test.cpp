@@ -2,7 +2,7 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include "base/embed.h"
-#include "support/fixture.h"
+#include "support/images.h"
 #include "support/process.h"
 
 CLUTCH_EMBED(mixture_source, "spirv_kernels.cl")
@@ -171,6 +171,19 @@ TEST_CASE_METHOD(SpirvFixture, "An invalid module gets a build log") {
   CHECK(contains(failure_of(assemble("", "", "%result = OpCopyObject %long %six", "Physical32")),
                  "Physical64"));
   CHECK(contains(failure_of(calling_twice()), "twice"));
+}
+
+TEST_CASE_METHOD(SpirvFixture, "A SPIR-V kernel takes images and samplers") {
+  const Program program = from_spirv(mixture_spirv());
+  build_all(program);
+  constexpr Shape pair{CL_MEM_OBJECT_IMAGE2D, {2, 1, 1}};
+  std::array texels{10.F, 30.F};
+  const Buffer from =
+      make_image(*this, {CL_R, CL_FLOAT}, pair.description(), CL_MEM_COPY_HOST_PTR, texels.data());
+  const Buffer to = make_image(*this, {CL_R, CL_FLOAT}, pair.description());
+  run(kernel_of(program, "pictures"), {{2}}, to, from,
+      Sampler(create(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR)));
+  CHECK(read_image<float>(queue, to, pair.size) == std::vector<float>{22, 32});
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "standin/standin_fixture.h"
 #include "support/command_buffer.h"
 #include "support/images.h"
+#include "support/pointers.h"
 
 namespace clutch::test {
 namespace {
@@ -32,7 +33,12 @@ struct Volume : Fixture {
 
 TEST_CASE_METHOD(Volume, "A filtered volume is copied once after each change", "[cuda]") {
   CHECK(copies_for(queue, CL_FILTER_NEAREST) == 0);
+  const auto in_use = [&] {
+    return account_of(device, CL_DEVICE_DEVICE_MEMORY_ACCOUNT_CLUTCH).bytes;
+  };
+  const std::uint64_t before = in_use();
   CHECK(copies_for(queue) == 1);
+  CHECK(in_use() == before + cube.texels());
   CHECK(copies_for(queue) == 0);
   CHECK(copies_for(make_queue()) == 0);
 
