@@ -16,6 +16,7 @@ add_executable(clutch-cc
   options.cpp
   passes/argument_access.cpp
   passes/barriers.cpp
+  passes/byte_indices.cpp
   passes/call_graph.cpp
   passes/constant_space.cpp
   passes/constant_tables.cpp

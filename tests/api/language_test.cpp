@@ -170,5 +170,17 @@ TEST_CASE_METHOD(LanguageFixture, "A local fence keeps a warp in step, also in d
   CHECK(result_of(kernel, {{32}, {32}}, data) == Ints(32, 528));
 }
 
+TEST_CASE_METHOD(Fixture, "Each byte of a word indexes its own entry of a local table") {
+  const Buffer words = upload<cl_uint>({0xF0'80'03'FF});
+  run(build_kernel(R"(kernel void k(global uint* p, local uint* table) {
+        const uint word = *p;
+        for (int i = 0; i < 257; ++i) table[i] = i ^ 1;
+        *p = table[word >> 24] | table[word >> 16 & 255] << 8 |
+             table[(word >> 8 & 255) + 1] << 16 | table[word & 255] << 24;
+      })"),
+      {{1}}, words, Local{257 * sizeof(cl_uint)});
+  CHECK(read<cl_uint>(words)[0] == 0xFE'05'81'F1);
+}
+
 }  // namespace
 }  // namespace clutch::test

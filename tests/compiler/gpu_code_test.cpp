@@ -45,6 +45,18 @@ TEST_CASE("a strided loop has several loads in flight, unless its stores could r
   CHECK(count(ptx_of(loop + "p[n] += x;"), "ld.global") == 1);
 }
 
+TEST_CASE("a byte of a word indexes local memory in one instruction") {
+  const auto dot_products = [](const std::string& index) {
+    return count(ptx("kernel void f(global int* p, local int* table, uint x) {" + index +
+                     "; *p = table[at]; }"),
+                 "dp4a.u32.u32");
+  };
+  CHECK(dot_products("uint at = x >> 8 & 255") == 1);
+  CHECK(dot_products(R"(uint at; asm("bfe.u32 %0, %1, 16, 8;" : "=r"(at) : "r"(x)))") == 1);
+  CHECK(dot_products("uint at = x >> 4 & 255") == 0);
+  CHECK(dot_products("int at = (char)x") == 0);
+}
+
 TEST_CASE("a store of a float's low bits goes through a move") {
   const std::string code = ptx_of("*(global ushort*)p = as_uint(x + y);");
   CHECK(count(code, "mov.b32 %bits1") == 1);

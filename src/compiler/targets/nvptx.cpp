@@ -8,6 +8,7 @@
 #include "compiler/build_error.h"
 #include "compiler/embedded_files.h"
 #include "compiler/passes/address_spaces.h"
+#include "compiler/passes/byte_indices.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/constant_space.h"
 #include "compiler/passes/multiply_adds.h"
@@ -137,6 +138,7 @@ class NvptxBackend final : public Backend {
     expand_vector_indexing(module);
     // From sm_90 on, the system keeps the start of shared memory for itself.
     preserve_null_pointers(module, sm_ >= 90);
+    if (options.optimize && sm_ >= 61) index_with_dot_products(module);
     return guard_narrow_stores(generate_code(module, *machine_, CodeGenFileType::AssemblyFile));
   }
 
