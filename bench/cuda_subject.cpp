@@ -222,7 +222,7 @@ class CudaSubject final : public Subject {
       CU(cuMemsetD32Async, address_, pattern[0], count_, subject_.plain_);
       subject_.finish(Queue::plain);
     }
-    void gather_and_scatter(Buffer&) override { throw Unsupported(); }
+    void gather_and_scatter(Buffer&, Buffer&) override { throw Unsupported(); }
     Word* map(Access access) override {
       if (!mapped_.words) mapped_ = pinned_words(count_);
       access_ = access;

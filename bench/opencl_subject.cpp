@@ -216,13 +216,14 @@ class OpenClSubject final : public Subject {
                                  size_, 0, nullptr, nullptr) == CL_SUCCESS);
       plain_.finish();
     }
-    void gather_and_scatter(Buffer& pairs) override {
+    void gather_and_scatter(Buffer& pairs, Buffer& target) override {
       const cl::Buffer& wide = static_cast<OpenClBuffer&>(pairs).buffer_;
       constexpr std::size_t word = sizeof(Word);
       const std::array<std::size_t, 3> zero{};
       const std::array<std::size_t, 3> region{word, size_ / word, 1};
       plain_.enqueueCopyBufferRect(wide, buffer_, zero, zero, region, 2 * word, 0, word, 0);
-      plain_.enqueueCopyBufferRect(buffer_, wide, zero, zero, region, word, 0, 2 * word, 0);
+      plain_.enqueueCopyBufferRect(buffer_, static_cast<OpenClBuffer&>(target).buffer_, zero, zero,
+                                   region, word, 0, 2 * word, 0);
       plain_.finish();
     }
     Word* map(Access access) override {

@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 import math
+import statistics
 from dataclasses import dataclass, field
 
 # Bars are on a scale of powers of two, and end at these.
 SHORTEST, LONGEST = -1, 6
+# Where the second subject lacks a feature, the row that does the same work without it.
+RIVAL_ROWS = {"launch-replayed": "launch"}
+# The starts of the names of each mean's rows.
+MEANS = {
+    "our own kernels": ("nbody", "stencil", "reduction", "histogram", "transcendental"),
+    "others' kernels": ("clpeak-", "sgemm", "dgemm", "hashcat-", "fft-"),
+}
 
 
 @dataclass
@@ -26,6 +34,8 @@ class Results:
         speeds = {}
         for row, figures in self.figures.items():
             ours, theirs = (figures.get(subject) for subject in self.subjects[:2])
+            if row in RIVAL_ROWS:
+                theirs = self.figures.get(RIVAL_ROWS[row], {}).get(self.subjects[1])
             if ours and theirs:
                 is_rate = self.units[row].endswith("/s")
                 speeds[row] = ours / theirs if is_rate else theirs / ours
@@ -40,6 +50,11 @@ def as_table(results: Results) -> str:
         cells = [f"{figures[s]:.4g}" if s in figures else "" for s in results.subjects]
         speed = f"{speeds[row]:.2f}×" if row in speeds else ""
         lines.append([f"`{row}`", results.units[row], *cells, speed])
+    for name, starts in MEANS.items():
+        if some := [speed for row, speed in speeds.items() if row.startswith(starts)]:
+            mean = f"{statistics.geometric_mean(some):.2f}×"
+            blanks = [""] * (len(heading) - 2)
+            lines.append([f"Geometric mean of {name}", *blanks, mean])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

@@ -193,8 +193,12 @@ double thin_rows(Subject& subject, std::size_t count) {
   const auto pairs = create_classic(subject, count);
   const auto halves = create_classic(subject, count / 2);
   pairs->write(host);
-  const double time = median_seconds([&] { halves->gather_and_scatter(*pairs); });
-  pattern.check(*pairs, host);
+  const double time = median_seconds([&] { halves->gather_and_scatter(*pairs, *pairs); });
+  const auto target = create_classic(subject, count);
+  target->fill(std::array{Word{}});
+  halves->gather_and_scatter(*pairs, *target);
+  target->read(host);
+  for (std::size_t i = 0; i < count; ++i) expect(host.span()[i] == (i % 2 ? 0 : pattern[i]));
   halves->read({host.words, count / 2});
   for (std::size_t i = 0; i < count / 2; ++i) expect(host.span()[i] == pattern[2 * i]);
   return gigabytes_per_second(count, time);
@@ -212,11 +216,19 @@ auto crowded(Crowd kind) {
 }
 
 double allocation(Subject& subject, std::size_t) {
-  return micro * median_seconds([&] {
-           const auto buffer = create_classic(subject, 64 * words_per_mebibyte);
-           buffer->advance(Queue::plain, group_size, 1);
-           subject.finish(Queue::plain);
-         });
+  constexpr std::size_t count = 64 * words_per_mebibyte;
+  const double time = median_seconds([&] {
+    const auto buffer = create_classic(subject, count);
+    buffer->advance(Queue::plain, group_size, 1);
+    subject.finish(Queue::plain);
+  });
+  const Pattern pattern;
+  const HostMemory host = pattern.make(subject, Host::pageable, count);
+  const auto buffer = create_classic(subject, count);
+  buffer->write(host);
+  buffer->advance(Queue::plain, group_size, 1);
+  pattern.check(*buffer, host, group_size);
+  return micro * time;
 }
 
 double copy_in(Subject& subject, std::size_t count) {

@@ -63,8 +63,9 @@ class Buffer {
   /// These three wait. They cover all of this buffer, and `pattern` is a power of two of words.
   virtual void copy_from(Buffer& source) = 0;
   virtual void fill(std::span<const Word> pattern) = 0;
-  /// Takes every second word of `pairs`, which is twice as large, and then puts them back.
-  virtual void gather_and_scatter(Buffer& pairs) = 0;
+  /// Takes every second word of `pairs`, which is twice as large, and then puts them in the same
+  /// places of `target`.
+  virtual void gather_and_scatter(Buffer& pairs, Buffer& target) = 0;
   /// Maps the whole buffer, blocking.
   virtual Word* map(Access access) = 0;
   virtual void unmap() = 0;

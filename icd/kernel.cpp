@@ -27,14 +27,14 @@ Buffer* buffer_argument(const Kernel& kernel, const void* value) {
   cl_mem handle = value ? handle_at<cl_mem>(value) : nullptr;
   if (!handle) return nullptr;
   Buffer& buffer = unwrap(handle);
-  require(&buffer.context() == &kernel.context(), CL_INVALID_MEM_OBJECT,
+  require(&buffer.context() == &kernel.context(), CL_INVALID_CONTEXT,
           "the buffer belongs to another context than the kernel");
   return &buffer;
 }
 
 void set_image(Kernel& kernel, cl_uint index, Image& image) {
   const ArgumentInfo& argument = kernel.argument(index);
-  require(&image.context() == &kernel.context(), CL_INVALID_MEM_OBJECT,
+  require(&image.context() == &kernel.context(), CL_INVALID_CONTEXT,
           "the image belongs to another context than the kernel");
   require(image.shape().type == argument.image_type, CL_INVALID_MEM_OBJECT,
           "argument {} is an {}, and the image has type {:#x}", index, argument.type_name,
@@ -48,7 +48,7 @@ void set_image(Kernel& kernel, cl_uint index, Image& image) {
 }
 
 void set_sampler(Kernel& kernel, cl_uint index, const Sampler& sampler) {
-  require(&sampler.context() == &kernel.context(), CL_INVALID_SAMPLER,
+  require(&sampler.context() == &kernel.context(), CL_INVALID_CONTEXT,
           "the sampler belongs to another context than the kernel");
   const SamplerBits bits = sampler.bits();
   kernel.set_value(index, &bits);

@@ -190,8 +190,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
       case CL_KERNEL_MAX_NUM_SUB_GROUPS:
         return reply.value<size_t>(divide_up(max_group_size(*instance.code), width));
       case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
-        // OpenCL C has no way to require a number.
-        return reply.value<size_t>(0);
+        return reply.value<size_t>(instance.code->info->required_sub_groups);
       default:
         fail_unknown_query(name);
     }

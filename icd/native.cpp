@@ -47,8 +47,12 @@ cl_mem clCreateBufferFromNativeCLUTCH(cl_context handle, cl_device_id device_han
     const ByteRange bytes = ByteRange{0, size}.shifted(address_of(pointer));
     if (const Ref<Buffer> own = allocation_at(context, pointer)) {
       pointer_range(*own, pointer, size);
+      require(own->allocation()->serves(device), CL_INVALID_VALUE,
+              "{} cannot reach the memory at {}", device.properties().name,
+              static_cast<void*>(pointer));
       return hand_over(make_ref<Buffer>(context, flags, own->storage().allocation(), bytes));
     }
+    context.part<ContextMemory>().require_not_freed(bytes.begin);
     require(pointer && bytes.begin < bytes.end && device.driver().can_use_memory(bytes.begin, size),
             CL_INVALID_VALUE, "{} bytes at {} are not within one allocation that {} can reach",
             size, static_cast<void*>(pointer), device.properties().name);

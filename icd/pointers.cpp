@@ -19,10 +19,7 @@ struct End {
       pointer_range(*allocation, pointer, size);
       return;
     }
-    ContextMemory& memory = context.part<ContextMemory>();
-    // Freed memory that has left the pool may be the application's own by now.
-    require(!memory.pointers().was_freed(address) || !memory.is_idle(address), CL_INVALID_VALUE,
-            "the memory at {} has been freed", pointer);
+    context.part<ContextMemory>().require_not_freed(address);
     require(host_can_read(address, size), CL_INVALID_VALUE,
             "{} bytes at {} are neither the host's nor an allocation of this context", size,
             pointer);

@@ -54,6 +54,8 @@ struct KernelInfo {
   std::uint32_t hidden_offset = 0;
   /// `reqd_work_group_size`, or zeros.
   std::array<std::uint32_t, 3> required_local_size{};
+  /// SPIR-V's SubgroupsPerWorkgroup, or zero.
+  std::uint32_t required_sub_groups = 0;
   /// Bytes of the kernel's own `__local` variables that the native code allocates itself.
   std::uint32_t static_local_size = 0;
   /// Bytes at the start of dynamic local memory that hold the rest of those variables. `__local`

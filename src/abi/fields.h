@@ -56,6 +56,7 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("sees_groups", &KernelInfo::sees_groups);
   visit("prints", &KernelInfo::prints);
   visit("takes_images", &KernelInfo::takes_images);
+  visit("required_sub_groups", &KernelInfo::required_sub_groups);
 }
 
 void fields(auto visit, const PrintfArgument* /*type*/) {

@@ -163,12 +163,25 @@ unsigned usable_cores() {
   const unsigned cores = sched_getaffinity(0, sizeof mask, &mask) == 0
                              ? CPU_COUNT(&mask)
                              : std::thread::hardware_concurrency();
-  // Inside a container, this is its own control group. With no limit, the file begins with "max".
-  std::uint64_t quota = 0;
-  std::uint64_t period = 0;
-  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
-  const std::uint64_t allowed = period > 0 ? divide_up(quota, period) : cores;
-  return std::max<std::uint64_t>(1, std::min<std::uint64_t>(cores, allowed));
+  std::uint64_t allowed = cores;
+  // With no limit, the quota is "max" or -1.
+  const auto obey = [&](const std::string& quota_file, const std::string& period_file) {
+    std::int64_t quota = 0;
+    std::int64_t period = 0;
+    std::ifstream file("/sys/fs/cgroup" + quota_file);
+    file >> quota;
+    if (!period_file.empty()) file = std::ifstream("/sys/fs/cgroup" + period_file);
+    if (file >> period && quota > 0) allowed = std::min(allowed, divide_up(quota, period));
+  };
+  obey("/cpu/cpu.cfs_quota_us", "/cpu/cpu.cfs_period_us");
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string group; std::getline(groups, group);) {
+    if (!group.starts_with("0::/")) continue;
+    for (group += '/'; group != "0::"; obey(group.substr(3) + "/cpu.max", "")) {
+      group.erase(group.rfind('/'));
+    }
+  }
+  return std::max<std::uint64_t>(1, allowed);
 }
 
 std::uint64_t host_nanoseconds() {

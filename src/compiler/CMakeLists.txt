@@ -50,7 +50,8 @@ endif()
 
 if(CLUTCH_SPIRV)
   target_sources(clutch-cc PRIVATE
-    spirv/builtin_names.cpp spirv/conventions.cpp spirv/read_spirv.cpp spirv/retarget.cpp)
+    spirv/builtin_names.cpp spirv/conventions.cpp spirv/leftovers.cpp
+    spirv/read_spirv.cpp spirv/retarget.cpp)
   configure_file(${CLUTCH_SPIRV_TRANSLATOR} translator.so COPYONLY)
   set_property(SOURCE embedded_files.cpp APPEND PROPERTY OBJECT_DEPENDS
     ${CMAKE_CURRENT_BINARY_DIR}/translator.so)

@@ -1,8 +1,10 @@
 // clutch-cc: the library's compiler, and a tool for compiling kernels by hand.
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -110,6 +112,8 @@ void limit_memory() {
 }
 
 int run_job() {
+  // Only the application enforces the time limit.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   limit_memory();
   const CompileResult result = compile(decode_compile_job(read_all(std::cin)));
   write_all(std::move(std::cout), encode(result), "the result");

@@ -26,7 +26,7 @@ DeviceClock::Anchor DeviceClock::anchor() {
 void DeviceClock::renew() {
   if (!stream_) stream_ = streams_.take();
   std::uint64_t shortest = UINT64_MAX;
-  for (int attempt = 0; attempt < attempts; ++attempt) {
+  for (int attempt = 0; attempt < attempts && (!straggler_ || straggler_->reached()); ++attempt) {
     const std::uint64_t before = host_nanoseconds();
     const Ref<Fence> fence = fences_.record(stream_.get(), FenceUse::timing);
     // A GPU's streams share hardware queues, so even this idle one can be stuck behind a kernel.
@@ -34,6 +34,7 @@ void DeviceClock::renew() {
     if (!anchor_.fence || !driver_.properties().is_gpu()) {
       fence->wait();
     } else if (!fence->reached_within(longest_round_trip)) {
+      straggler_ = fence;
       break;
     }
     const std::uint64_t round_trip = host_nanoseconds() - before;

@@ -42,6 +42,8 @@ class DeviceClock {
   std::mutex mutex_;
   Stream stream_;
   Anchor anchor_;
+  /// Came too late to be an anchor. HIP forbids recording an event again while it is pending.
+  Ref<Fence> straggler_;
   std::uint64_t next_renewal_ = 0;
 };
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <new>
 #include <thread>
+#include <tuple>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "base/threads.h"
 
 namespace clutch {
@@ -25,7 +26,6 @@ constexpr std::uint64_t bytes_per_nanosecond = 8;
 constexpr std::uint64_t longest_transfer_spin = 50'000'000;
 /// For this long only the signal is watched. After a fault it never comes, and the driver says so.
 constexpr std::uint64_t signal_spin_nanoseconds = 50'000;
-constexpr std::size_t signal_words = 1024;
 
 }  // namespace
 
@@ -64,8 +64,8 @@ void Fence::wait(std::uint64_t bus_bytes) const {
   thread_local std::uint64_t last_long_wait = 0;
   const std::uint64_t due = start + last_long_wait;
   for (std::uint64_t now = 0; (now = host_nanoseconds()) + early_wake < due && !reached();) {
-    std::this_thread::sleep_for(
-        std::chrono::nanoseconds(std::min(due - early_wake - now, longest_nap)));
+    std::this_thread::sleep_for(std::chrono::nanoseconds(
+        std::min({due - early_wake - now, (now - start) / 32, longest_nap})));
   }
   const std::uint64_t patience = due + early_wake / 3;
   if (!reached_within(patience - std::min(patience, host_nanoseconds())))
@@ -83,23 +83,23 @@ bool Fence::reached_within(std::uint64_t nanoseconds) const {
 
 void FencePool::prepare_signals() {
   if (!driver_.properties().streams_signal_host || signals_.load()) return;
-  std::uint32_t* words = nullptr;
-  try {
-    words = static_cast<std::uint32_t*>(driver_.allocate_pinned(signal_words * sizeof *words));
-  } catch (const Error& error) {
-    return log(LogLevel::info, "fences will not signal the host: {}", error.what());
-  }
-  std::fill_n(words, signal_words, 0);
-  if (std::uint32_t* none = nullptr; !signals_.compare_exchange_strong(none, words)) {
-    driver_.free_pinned(words);
+  // Not the driver's own pinned memory, which goes when it shuts down at exit.
+  auto page = std::make_unique<SignalPage>();
+  if (!driver_.pin(page.get(), sizeof *page)) return;
+  SignalPage* none = nullptr;
+  if (driver_.can_use_memory(reinterpret_cast<DeviceAddress>(page.get()), sizeof *page) &&
+      signals_.compare_exchange_strong(none, page.get())) {
+    std::ignore = page.release();
+  } else {
+    driver_.unpin(page.get());
   }
 }
 
 void FencePool::add_signal(StreamHandle stream, Fence& fence) {
-  std::uint32_t* words = signals_.load();
-  if (!words) return;
+  SignalPage* page = signals_.load();
+  if (!page) return;
   const std::uint32_t value = ++last_signal_;
-  std::uint32_t* word = words + value % signal_words;
+  std::uint32_t* word = &page->words[value % page->words.size()];
   if (std::atomic_ref(*word).load() == value || !driver_.signal(stream, word, value)) return;
   fence.signal_ = word;
   fence.signal_value_ = value;

@@ -56,7 +56,7 @@ class FencePool {
  public:
   explicit FencePool(Driver& driver) : driver_(driver) {}
 
-  /// Lets fences signal the host from now on. Allocating can wait for the device, so this is for a
+  /// Lets fences signal the host from now on. Pinning can wait for the device, so this is for a
   /// time when nothing else waits for the caller.
   void prepare_signals();
 
@@ -69,6 +69,10 @@ class FencePool {
  private:
   friend class Fence;
 
+  struct alignas(4096) SignalPage {
+    std::array<std::uint32_t, 1024> words{};
+  };
+
   FenceHandle take(bool timed);
   void give_back(FenceHandle handle, bool timed) noexcept;
   void add_signal(StreamHandle stream, Fence& fence);
@@ -78,7 +82,7 @@ class FencePool {
   /// Untimed, then timed.
   std::array<std::vector<FenceHandle>, 2> idle_;
   /// Pinned, and kept for the life of the process.
-  std::atomic<std::uint32_t*> signals_ = nullptr;
+  std::atomic<SignalPage*> signals_ = nullptr;
   std::atomic<std::uint32_t> last_signal_ = 0;
 };
 

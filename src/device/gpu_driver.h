@@ -147,7 +147,7 @@ class GpuDriver : public Driver {
   }
 
   void wait(StreamHandle stream, FenceHandle fence) final {
-    call(api_.stream_wait_event, native(stream), native(fence), 0U);
+    call_for_fence(api_.stream_wait_event, native(stream), native(fence), 0U);
   }
 
   bool reached(FenceHandle fence) final {

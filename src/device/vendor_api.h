@@ -35,6 +35,12 @@ class VendorApi {
          "{} gave {} ({})", symbol, name_of(result), result);
   }
 
+  /// A module is not to blame for a full device, or for a kernel's earlier fault.
+  static cl_int code_of_load(int result) {
+    const bool is_fault = result >= 700 && result <= 719;
+    return result == out_of_memory || is_fault ? CL_OUT_OF_RESOURCES : CL_BUILD_PROGRAM_FAILURE;
+  }
+
   virtual const char* name_of(int result) const = 0;
 
  protected:

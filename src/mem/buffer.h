@@ -67,6 +67,7 @@ class Buffer : public Object {
   }
   /// Its address on each of the context's devices. Kernels may be given these from now on.
   std::vector<DeviceAddress> publish_addresses();
+  bool is_published() const { return (parent_ ? *parent_ : *this).published_; }
 
  private:
   // Destroyed last to first: the memory is unpinned, and then the callbacks may free it.

@@ -35,8 +35,11 @@ Block ContextMemory::allocate_pinned(Device& device, std::uint64_t size) {
   return pool(device, MemoryKind::pinned).allocate(size);
 }
 
-bool ContextMemory::is_idle(std::uint64_t address) {
-  return std::ranges::any_of(pools_, [&](Pool& each) { return each.is_idle(address); });
+void ContextMemory::require_not_freed(std::uint64_t address) {
+  if (!pointers_.was_freed(address)) return;
+  const auto has_it = [&](Pool& each) { return each.is_idle(address); };
+  require(!pointers_.is_held(address) && std::ranges::none_of(pools_, has_it), CL_INVALID_VALUE,
+          "the memory at {:#x} has been freed", address);
 }
 
 void ContextMemory::on_shortage(std::function<void()> drain) {

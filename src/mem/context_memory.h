@@ -24,8 +24,8 @@ class ContextMemory {
   /// Host memory that the device's streams can reach.
   Block allocate_pinned(Device& device, std::uint64_t size);
 
-  /// Whether the address lies in memory that was freed, and waits in a pool. It is slow.
-  bool is_idle(std::uint64_t address);
+  /// Freed memory that has left the pool passes, as it may be the application's own by now.
+  void require_not_freed(std::uint64_t address);
 
   PointerTable& pointers() { return pointers_; }
 

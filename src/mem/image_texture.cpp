@@ -66,7 +66,12 @@ ImageTexture::~ImageTexture() {
 void ImageTexture::wipe() {
   const Stream stream = device_.streams().take();
   device_.driver().set(stream.get(), original_.begin, 0, 1, original_.size());
-  texture_->refresh(stream.get());
+  try {
+    texture_->refresh(stream.get());
+  } catch (...) {
+    // The zeros must still land before the memory has a new owner.
+    report_exception("wiping a texture");
+  }
   device_.fences().record(stream.get())->wait();
 }
 
@@ -75,7 +80,9 @@ void ImageTexture::prepare(StreamHandle stream) {
     texture_->refresh(stream);
     refreshed_ = device_.fences().record(stream);
     refreshed_on_ = stream;
-    writes_seen_ = storage_.writes;
+    // A write on another stream may land after this copy, so then the next launch copies again.
+    const bool ordered = storage_.writing.count(stream) == storage_.writing.size();
+    writes_seen_ = storage_.writes - (ordered ? 0 : 1);
   } else if (stream != refreshed_on_) {
     device_.driver().wait(stream, refreshed_->handle());
   }

@@ -1,6 +1,7 @@
 #include "mem/pointer_table.h"
 
 #include <iterator>
+#include <utility>
 
 #include "mem/buffer.h"
 
@@ -8,7 +9,7 @@ namespace clutch {
 
 void PointerTable::keep(Buffer& buffer) {
   const ByteRange bytes = buffer.allocation()->bytes();
-  insert(bytes.begin, {bytes.end, &buffer});
+  insert(bytes.begin, {bytes.end, &buffer, buffer.lifeline()});
   buffer.retain_for_application();
 }
 
@@ -34,7 +35,7 @@ void PointerTable::insert(std::uint64_t address, Entry entry) {
   used_ = true;
   // Live memory does not overlap, so what stands in the way has been freed.
   const std::uint64_t end = entry.end;
-  const auto added = entries_.insert_or_assign(address, entry).first;
+  const auto added = entries_.insert_or_assign(address, std::move(entry)).first;
   for (auto next = std::next(added); next != entries_.end() && next->first < end;) {
     next = entries_.erase(next);
   }
@@ -62,7 +63,14 @@ Ref<Buffer> PointerTable::find_for_kernel(std::uint64_t address) const {
   return was_freed(address) ? nullptr : find(address - 1);
 }
 
+bool PointerTable::is_held(std::uint64_t address) const {
+  const std::lock_guard lock(mutex_);
+  const Entry* entry = entry_at(address);
+  return entry && !entry->lifeline.expired();
+}
+
 bool PointerTable::was_freed(std::uint64_t address) const {
+  if (!used_.load(std::memory_order_relaxed)) return false;
   const std::lock_guard lock(mutex_);
   const Entry* entry = entry_at(address);
   return entry && !entry->buffer;

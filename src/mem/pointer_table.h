@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "base/ref.h"
@@ -33,12 +34,15 @@ class PointerTable {
   Ref<Buffer> find_for_kernel(std::uint64_t address) const;
   /// Whether an allocation held the address until it was taken, and none has since.
   bool was_freed(std::uint64_t address) const;
+  /// Whether the buffer that held the address still lives, if only for the sake of a command.
+  bool is_held(std::uint64_t address) const;
 
  private:
   struct Entry {
     std::uint64_t end;
     /// Null once it has been taken.
     Buffer* buffer;
+    std::weak_ptr<const void> lifeline;
   };
 
   void insert(std::uint64_t address, Entry entry);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "device/context.h"
@@ -62,6 +63,9 @@ class Storage {
   /// Counts the commands that change it, for a texture that holds a copy. It is exact only for a 3D
   /// image. The scheduler's lock guards it.
   std::uint64_t writes = 0;
+  /// For a 3D image, the stream of each such command that is in flight. The same lock guards it.
+  std::multiset<StreamHandle> writing;
+  bool is_volume = false;
 
  private:
   struct DeviceCopy {

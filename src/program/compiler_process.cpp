@@ -94,7 +94,9 @@ class Child {
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    // In a group of its own, it misses the terminal's signals, which the application may survive.
+    posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
     const std::array<const char*, 3> arguments{program.c_str(), "--job", nullptr};
     const int error = posix_spawn(&id_, program.c_str(), &actions, &attributes,
                                   const_cast<char* const*>(arguments.data()), environ);

@@ -39,6 +39,10 @@ void check_local_size(const Sizes& local, const KernelCode& code, const DevicePr
   require(items > 0 && items <= code.function.limits.max_group_size, CL_INVALID_WORK_GROUP_SIZE,
           "a group of {}x{}x{} has {} work-items, and kernel '{}' takes from 1 to {}", local[0],
           local[1], local[2], items, code.info->name, code.function.limits.max_group_size);
+  const std::uint32_t sub_groups = code.info->required_sub_groups;
+  require(sub_groups == 0 || divide_up(items, device.simd_width) == sub_groups,
+          CL_INVALID_WORK_GROUP_SIZE, "kernel '{}' requires {} sub-groups of {}, not {} work-items",
+          code.info->name, sub_groups, device.simd_width, items);
 }
 
 Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCode& code,
@@ -46,7 +50,10 @@ Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCod
   const KernelInfo& info = *code.info;
   const Sizes required{info.required_local_size[0], info.required_local_size[1],
                        info.required_local_size[2]};
-  const Sizes& local = range.local_size == no_sizes ? required : range.local_size;
+  Sizes local = range.local_size == no_sizes ? required : range.local_size;
+  if (local == no_sizes && info.required_sub_groups != 0) {
+    local = {std::uint64_t{info.required_sub_groups} * device.simd_width, 1, 1};
+  }
   if (local == no_sizes) {
     return choose_local_size(range.global_size,
                              {.max_size = code.function.limits.max_group_size,
@@ -71,6 +78,11 @@ const Kernel::Instance* ready_instance(const Kernel& kernel, const Device& devic
   }
   kernel.require_arguments();
   return instance;
+}
+
+/// A kernel can reach a published buffer through any pointer that it loads.
+bool may_write(const ArgumentInfo& argument, const Buffer& buffer) {
+  return (argument.written || buffer.is_published()) && buffer.kernels_may_write();
 }
 
 }  // namespace
@@ -115,7 +127,8 @@ bool KernelLaunch::cut_into_launches(const NDRange& range, const Sizes& local_si
   std::uint64_t launches = 1;
   bool is_plain = range.offset == no_sizes;
   // Where we chose the local size, partial groups are ones that the kernel cannot tell from whole.
-  const bool we_chose = range.local_size == no_sizes && kernel.required_local_size[0] == 0;
+  const bool we_chose = range.local_size == no_sizes && kernel.required_local_size[0] == 0 &&
+                        kernel.required_sub_groups == 0;
   for (std::size_t d = 0; d < 3; ++d) {
     axes_[d] = Axis(range.global_size[d], local_size[d], program_->device().properties(), d);
     if (axes_[d].has_partial_group()) {
@@ -154,7 +167,7 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
       require(!pointer.lifeline.expired(), CL_INVALID_KERNEL_ARGS,
               "argument {} ({}) of kernel '{}' is a memory object that has been released",
               index - 1, argument.name, variant.name);
-      buffers_.push_back({*buffer, argument.written && buffer->kernels_may_write()});
+      buffers_.push_back({*buffer, may_write(argument, *buffer)});
       put(argument.offset, buffer->address_on(device));
     } else if (pointer.address != 0) {
       const Ref<Buffer> holder = kernel.pointer_table().find_for_kernel(pointer.address);
@@ -166,7 +179,7 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
                 CL_INVALID_OPERATION,
                 "argument {} ({}) of kernel '{}' is a buffer's address on another device",
                 index - 1, argument.name, variant.name);
-        buffers_.push_back({holder, argument.written && holder->kernels_may_write()});
+        buffers_.push_back({holder, may_write(argument, *holder)});
       }
       put(argument.offset, pointer.address);
     }

@@ -49,22 +49,11 @@ Ref<Event> CommandBuffer::enqueue(Queue& queue, std::span<Event* const> wait_lis
                                   bool wants_event) const {
   require(is_finalized(), CL_INVALID_OPERATION, "the command buffer has not been finalized");
   // If a part cannot be made, none runs.
-  boost::container::small_vector<std::unique_ptr<Operation>, 1> operations;
-  for (const Recipe& part : parts_) operations.push_back(part());
-
-  Ref<Event> first;
-  Ref<Event> last;
-  for (std::unique_ptr<Operation>& operation : operations) {
-    Event* const previous = last.get();
-    last = queue.scheduler().submit(queue,
-                                    {.type = CL_COMMAND_COMMAND_BUFFER_KHR,
-                                     .operation = std::move(operation),
-                                     .wait_list = previous ? std::span(&previous, 1) : wait_list,
-                                     .wants_event = wants_event,
-                                     .first_part = first.get()});
-    if (!first) first = last;
+  boost::container::small_vector<Submission, 1> parts;
+  for (const Recipe& part : parts_) {
+    parts.push_back({CL_COMMAND_COMMAND_BUFFER_KHR, part(), wait_list, wants_event});
   }
-  return last;
+  return queue.scheduler().submit_as_one(queue, {parts.data(), parts.size()});
 }
 
 }  // namespace clutch

@@ -35,6 +35,7 @@ Access writing(BufferBox box, Extent extent, Device& device) {
 /// Kernels write such memory, so it must be copied in the stream's order.
 Ref<Buffer> allocation_at(ContextMemory& memory, Layout host, Extent extent) {
   Ref<Buffer> holder = memory.pointers().find(host.start);
+  if (!holder) memory.require_not_freed(host.start);
   if (!holder || !holder->allocation()) return nullptr;
   const ByteRange span = host.span(extent);
   require(holder->allocation()->bytes().contains(span), CL_INVALID_VALUE,

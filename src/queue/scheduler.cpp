@@ -1,6 +1,7 @@
 #include "queue/scheduler.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <functional>
 #include <utility>
 
@@ -17,6 +18,10 @@ const char* name_of(Location location) {
   return location == on_host ? "the host" : location->properties().name.c_str();
 }
 
+bool is_map(cl_command_type type) {
+  return type == CL_COMMAND_MAP_BUFFER || type == CL_COMMAND_MAP_IMAGE;
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Context& context) : context_(context) {
@@ -24,6 +29,26 @@ Scheduler::Scheduler(Context& context) : context_(context) {
 }
 
 Ref<Event> Scheduler::submit(Queue& queue, Submission submission) {
+  Ref<Event> command = make_command(queue, submission);
+  Lock lock(*this);
+  admit(lock, *command, submission.wait_list);
+  return command;
+}
+
+Ref<Event> Scheduler::submit_as_one(Queue& queue, std::span<Submission> parts) {
+  boost::container::small_vector<Ref<Event>, 1> commands;
+  for (Submission& part : parts) commands.push_back(make_command(queue, part));
+  Lock lock(*this);
+  Event* previous = nullptr;
+  for (const Ref<Event>& command : commands) {
+    if (previous && command->profile_) command->profile_->include(commands.front()->profile_);
+    admit(lock, *command, previous ? std::span(&previous, 1) : parts.front().wait_list);
+    previous = command.get();
+  }
+  return commands.back();
+}
+
+Ref<Event> Scheduler::make_command(Queue& queue, Submission& submission) {
   const cl_command_type type = submission.type;
   Ref<Event> command = make_ref<Event>(queue, type, std::move(submission.operation));
   command->observed_ = submission.wants_event;
@@ -34,27 +59,27 @@ Ref<Event> Scheduler::submit(Queue& queue, Submission submission) {
     command->profile_ = std::make_shared<Profile>(queue.device());
     command->profile_->origin = TracedScope::current();
   }
+  return command;
+}
 
-  Lock lock(*this);
-  if (command->profile_ && submission.first_part) {
-    command->profile_->include(submission.first_part->profile_);
-  }
-  for (Event* dependency : submission.wait_list) command->depend_on(*dependency, true);
+void Scheduler::admit(Lock& lock, Event& command, std::span<Event* const> wait_list) {
+  Queue& queue = *command.queue_;
+  for (Event* dependency : wait_list) command.depend_on(*dependency, true);
   const bool earlier_failure = queue.unreported_failure_;
-  if (queue.shares_stream_ && type != CL_COMMAND_NDRANGE_KERNEL) follow_foreign_work(queue);
-  accept(*command);
-  if (command->borrowed_) run_on_host(lock, *command);
-  if (submission.blocking) wait(lock, *command);
+  if (queue.shares_stream_ && command.type_ != CL_COMMAND_NDRANGE_KERNEL)
+    follow_foreign_work(queue);
+  accept(command);
+  if (command.borrowed_) run_on_host(lock, command);
+  if (command.blocking_) wait(lock, command);
 
-  const cl_int outcome = command->outcome_;
+  const cl_int outcome = command.outcome_;
   if (outcome == dependency_failed) {
-    require(!submission.blocking, outcome, "an event that the command waited for has failed");
+    require(!command.blocking_, outcome, "an event that the command waited for has failed");
   } else if (outcome != CL_COMPLETE) {
     queue.unreported_failure_ &= earlier_failure;
     queue.unseen_failure_ &= earlier_failure;
     fail(outcome, "the command failed");
   }
-  return command;
 }
 
 bool Scheduler::end_user_event(Event& event, cl_int status) {
@@ -113,7 +138,15 @@ bool Scheduler::try_to_start(Event& command) {
     return true;
   }
   if (route == Route::application) {
-    lend_stream(command);
+    // The application may read what the host has yet to conclude.
+    const auto unconcluded = [](const Event::Link& link) {
+      const Timeline* timeline = link.event->timeline_;
+      return timeline && timeline->concludes_through(link.event->serial_);
+    };
+    if (std::ranges::none_of(command.dependencies_, unconcluded) ||
+        !park(command, Event::Need::end)) {
+      lend_stream(command);
+    }
     return true;
   }
   const auto has_ended = [](const Event::Link& link) { return link.event->has_ended(); };
@@ -188,7 +221,7 @@ void Scheduler::add_move(Event& command, const Access& access, Coherence::Move m
     mover->depend_on(*earlier, false);
   }
   const cl_command_type type = command.type();
-  const bool is_its_work = type == CL_COMMAND_MAP_BUFFER || type == mover->type();
+  const bool is_its_work = is_map(type) || type == mover->type();
   if (command.profile_ && (is_its_work || tracing())) {
     mover->profile_ = std::make_shared<Profile>(queue.device());
     mover->profile_->origin = QueueTrace::name_of(*command.operation_, *command.profile_);
@@ -222,7 +255,8 @@ void Scheduler::issue(Event& command) {
   release_waiters(command);
 
   if (!command.subscriptions_.empty() || command.outcome_ != CL_COMPLETE ||
-      queue.application_references() == 0 || awaited_releases_.use_count() > 1) {
+      command.type_ == CL_COMMAND_SVM_FREE || queue.application_references() == 0 ||
+      awaited_releases_.use_count() > 1) {
     watch(command);
   }
   if (timeline.batch().size() > 0 && !timeline.has_flusher) start_flusher(timeline);
@@ -232,10 +266,13 @@ void Scheduler::issue(Event& command) {
 void Scheduler::wait_for_dependencies(const Event& command, Timeline& timeline) {
   for (const Event::Link& link : command.dependencies_) {
     const Event& dependency = *link.event;
-    require(!link.carries_failure || dependency.outcome_ == CL_COMPLETE, dependency_failed,
-            "an event that it waits for has failed");
-    if (!dependency.timeline_ || dependency.timeline_ == &timeline) continue;
-    timeline.wait_for(*dependency.timeline_->mark_for(dependency.serial_).fence);
+    Timeline* theirs = dependency.timeline_;
+    if (theirs && theirs != &timeline)
+      timeline.wait_for(*theirs->mark_for(dependency.serial_).fence);
+    // A launch that was held back can have failed only now.
+    const bool lost = theirs && theirs->outcome_of(dependency.serial_) != CL_COMPLETE;
+    require(!link.carries_failure || (dependency.outcome_ == CL_COMPLETE && !lost),
+            dependency_failed, "an event that it waits for has failed");
   }
 }
 
@@ -271,7 +308,6 @@ void Scheduler::give_to_host(Event& command) {
       if (work->stage_ == Event::Stage::ready_for_host) run_on_host(lock, *work);
     });
   }
-  note_writes(command);
   if (!command.operation_->calls_application) host_commands_.insert(&command);
   command.stage_ = Event::Stage::ready_for_host;
   command.dependencies_.clear();
@@ -318,7 +354,7 @@ void Scheduler::end(Event& event) {
       std::exchange(event.queue_->unseen_failure_, false)) {
     doom(event, dependency_failed);
   }
-  if (event.type_ == CL_COMMAND_MAP_BUFFER && event.outcome_ != CL_COMPLETE) {
+  if (is_map(event.type_) && event.outcome_ != CL_COMPLETE) {
     event.operation_->mapping->failed = true;
   }
   if (event.profile_ && event.outcome_ == CL_COMPLETE) {

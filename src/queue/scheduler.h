@@ -28,8 +28,6 @@ struct Submission {
   std::span<Event* const> wait_list;
   bool wants_event = false;
   bool blocking = false;
-  /// An earlier command of the same queue, where this one's time begins.
-  Event* first_part = nullptr;
 };
 
 /// Takes a context's commands from their queues to their end: `context.part<Scheduler>()`.
@@ -46,6 +44,9 @@ class Scheduler {
 
   /// Throws if the command fails at once, or if it is blocking and fails at all.
   Ref<Event> submit(Queue& queue, Submission submission);
+  /// Chains the parts, with no other command between them. The first has the wait list, and the
+  /// last one's event covers them all. None may block.
+  Ref<Event> submit_as_one(Queue& queue, std::span<Submission> parts);
   /// Ends a user event. Returns false if it had ended already.
   bool end_user_event(Event& event, cl_int status);
   /// The callback runs once, on another thread, when the event reaches or passes `status`.
@@ -81,7 +82,8 @@ class Scheduler {
     /// Runs `work` with the mutex released, and returns CL_COMPLETE or the code that it threw.
     template <class Work>
     cl_int released(const char* activity, Work work);
-    void wait_for_change();
+    /// Returns false if none came for a while.
+    bool wait_for_change();
 
    private:
     void acquired();
@@ -95,6 +97,8 @@ class Scheduler {
   };
 
   // scheduler.cpp: from parked to issued, and to the end.
+  static Ref<Event> make_command(Queue& queue, Submission& submission);
+  void admit(Lock& lock, Event& command, std::span<Event* const> wait_list);
   void accept(Event& command);
   void advance(Event& command);
   bool try_to_start(Event& command);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "mem/pool_keeper.h"
 #include "queue/scheduler.h"
 
 namespace clutch {
@@ -13,6 +14,7 @@ namespace {
 constexpr std::chrono::nanoseconds longest_hold = std::chrono::microseconds(200);
 /// The flusher stays this many such periods after a burst, in case another comes.
 constexpr int flusher_patience = 25;
+constexpr std::chrono::milliseconds longest_quiet{100};
 
 }  // namespace
 
@@ -51,12 +53,13 @@ cl_int Scheduler::Lock::released(const char* activity, Work work) {
   return outcome;
 }
 
-void Scheduler::Lock::wait_for_change() {
+bool Scheduler::Lock::wait_for_change() {
   releasing();
   ++scheduler_.sleepers_;
-  scheduler_.changed_.wait(lock_);
+  const std::cv_status status = scheduler_.changed_.wait_for(lock_, longest_quiet);
   --scheduler_.sleepers_;
   acquired();
+  return status == std::cv_status::no_timeout;
 }
 
 void Scheduler::advance_ready() noexcept {
@@ -112,11 +115,13 @@ void Scheduler::abandon(Queue& queue) {
 void Scheduler::abandon(Buffer& buffer) {
   const bool awaited = !buffer.destructor_callbacks().empty();
   if (awaited) buffer.destructor_callbacks().add([token = awaited_releases_] {});
+  // Other code in the process may need the memory before the application next waits.
+  const bool large = buffer.size() > pool_keeper::negligible_bytes;
   const Lock lock(*this);
   for (const Ref<Event>& command : newest_in_flight()) {
     // This fence lets a later release find the memory free, with no thread to wake.
     poll(*command->timeline_, command->serial_);
-    if (awaited && command->timeline_) watch(*command);
+    if ((awaited || large) && command->timeline_) watch(*command);
   }
 }
 
@@ -130,8 +135,11 @@ void Scheduler::wait(Lock& lock, Event& event) {
       wait_through(lock, *next->timeline_, next->serial_);
     } else if (event.stage_ == Event::Stage::ready_for_host) {
       run_on_host(lock, event);
-    } else {
-      lock.wait_for_change();
+    } else if (!lock.wait_for_change()) {
+      // The system may have refused the thread that was to do this.
+      const auto stuck =
+          std::ranges::find(host_commands_, Event::Stage::ready_for_host, &Event::stage_);
+      if (stuck != host_commands_.end()) run_on_host(lock, *Ref(**stuck));
     }
   }
 }
@@ -159,7 +167,8 @@ void Scheduler::run_on_host(Lock& lock, Event& command) {
   if (command.profile_) command.profile_->begin_on_host();
   const cl_int outcome = lock.released("a transfer", [&] { command.operation_->run_on_host(); });
   host_commands_.erase(&command);
-  if (outcome != CL_COMPLETE) fail_with(command, outcome);
+  // After a failure, the copies that were valid before stay so.
+  outcome == CL_COMPLETE ? note_writes(command) : fail_with(command, outcome);
   end(command);
 }
 

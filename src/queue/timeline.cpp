@@ -80,6 +80,10 @@ bool Timeline::take_poll_turn() {
 
 std::uint64_t Timeline::push(Event& command, bool concludes) {
   in_flight_.emplace_back(command);
+  for (const Access& access : command.operation_->accesses) {
+    Storage& storage = access.buffer->storage();
+    if (access.writes && storage.is_volume) storage.writing.insert(stream_.get());
+  }
   ++issued_;
   if (concludes) concluding_.push_back(issued_);
   return issued_;
@@ -123,6 +127,10 @@ std::uint64_t Timeline::poll() const {
 Ref<Event> Timeline::retire_oldest() {
   Ref<Event> command = std::move(in_flight_.front());
   in_flight_.pop_front();
+  for (const Access& access : command->operation_->accesses) {
+    auto& writing = access.buffer->storage().writing;
+    if (access.writes && !writing.empty()) writing.extract(stream_.get());
+  }
   const std::uint64_t serial = retired_serial();
   while (!marks_.empty() && marks_.front().serial <= serial) marks_.pop_front();
   if (concludes_through(serial)) concluding_.pop_front();

@@ -173,5 +173,19 @@ TEST_CASE_METHOD(Fixture,
         std::vector<cl_ushort>{0, 26214, 13107, 65535, 16384, 0, 0, 65535});
 }
 
+TEST_CASE_METHOD(Fixture, "A filter past the low edge takes nothing from the second texel") {
+  std::array texels{3.F, std::numeric_limits<float>::infinity()};
+  const Buffer image =
+      make_image(*this, {CL_R, CL_FLOAT}, Shape{CL_MEM_OBJECT_IMAGE1D, {2, 1, 1}}.description(),
+                 CL_MEM_COPY_HOST_PTR, texels.data());
+  const Buffer out = make_buffer(sizeof(float));
+  run(build_kernel(R"(kernel void k(global float* out, image1d_t image) {
+        const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+        *out = read_imagef(image, edge, 0.25f).x;
+      })"),
+      {{1}}, out, image);
+  CHECK(read<float>(out)[0] == 3);
+}
+
 }  // namespace
 }  // namespace clutch::test

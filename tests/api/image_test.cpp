@@ -224,5 +224,21 @@ TEST_CASE_METHOD(Fixture, "A bad image, region or image argument gets its code")
   CHECK(setting(3, image) == CL_INVALID_MEM_OBJECT);
 }
 
+TEST_CASE_METHOD(Fixture, "Unmapping a map that failed leaves the image as it was") {
+  constexpr Shape shape{CL_MEM_OBJECT_IMAGE2D, {2, 2, 1}};
+  Words texels{1, 2, 3, 4};
+  const Buffer image =
+      make_image(*this, one_word, shape.description(), CL_MEM_COPY_HOST_PTR, texels.data());
+  const Event gate(create(clCreateUserEvent, context));
+  std::size_t pitch = 0;
+  void* pointer =
+      create(clEnqueueMapImage, queue, image, CL_FALSE, CL_MAP_WRITE, zero_origin.data(),
+             shape.size.data(), &pitch, nullptr, 1, gate.address(), nullptr);
+  ok(clSetUserEventStatus(gate, -1));
+  *static_cast<cl_uint*>(pointer) = 9;
+  unmap(queue, image, pointer);
+  CHECK(read_image<cl_uint>(queue, image, shape.size) == texels);
+}
+
 }  // namespace
 }  // namespace clutch::test

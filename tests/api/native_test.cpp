@@ -250,5 +250,27 @@ TEST_CASE("On request the log gives the accounts at exit, and what was never rel
   CHECK(run_child("leak a buffer and an allocation", {{"CLUTCH_LOG", "error"}}).errors.empty());
 }
 
+TEST_CASE_METHOD(Native, "Native work finds what an earlier read has brought") {
+  const Buffer buffer = upload(Bytes(16, 7));
+  Bytes brought(16);
+  Bytes found;
+  Work look = [&](void*, void* const*) {
+    found = brought;
+    return CL_SUCCESS;
+  };
+  ok(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 16, brought.data(), 0, nullptr, nullptr));
+  ok(enqueue_work(queue, look, {}));
+  ok(clFinish(queue));
+  CHECK(found == Bytes(16, 7));
+}
+
+TEST_CASE_METHOD(Native, "A freed pointer serves neither as a buffer nor as host memory") {
+  const Memory kind = GENERATE(Memory::device, Memory::shared);
+  void* const freed = allocate(*this, kind, 1 << 20).get();
+  CHECK(refusal(wrap_pointer, context, device, 0, 8, freed) == CL_INVALID_VALUE);
+  CHECK(clEnqueueReadBuffer(queue, make_buffer(8), CL_TRUE, 0, 8, freed, 0, nullptr, nullptr) ==
+        CL_INVALID_VALUE);
+}
+
 }  // namespace
 }  // namespace clutch::test

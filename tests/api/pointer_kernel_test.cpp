@@ -182,5 +182,21 @@ TEST_CASE_METHOD(Fixture, "A buffer with device addresses stays coherent through
         CL_INVALID_PROPERTY);
 }
 
+TEST_CASE_METHOD(Fixture, "A write through an argument's own device address reaches the host") {
+  const cl_mem_properties properties[] = {private_address, CL_TRUE, 0};
+  Bytes memory(64);
+  const Buffer buffer(create(clCreateBufferWithProperties, context, properties, CL_MEM_USE_HOST_PTR,
+                             memory.size(), memory.data()));
+  const cl_ulong last = info_array<cl_ulong>(clGetMemObjectInfo, buffer, device_address)[0] + 63;
+  std::uint8_t* mapped = map(queue, buffer, CL_MAP_WRITE, 0, 64);
+  *reinterpret_cast<cl_ulong*>(mapped) = last;
+  unmap(queue, buffer, mapped);
+  run(build_kernel(follow_source), {{1}}, buffer, cl_uchar{10});
+  mapped = map(queue, buffer, CL_MAP_READ, 0, 64);
+  CHECK(mapped[63] == 10);
+  unmap(queue, buffer, mapped);
+  ok(clFinish(queue));
+}
+
 }  // namespace
 }  // namespace clutch::test

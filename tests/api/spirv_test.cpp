@@ -13,13 +13,14 @@ namespace {
 
 /// A module whose kernel `k` stores a 64-bit %result. Each part goes in its place in the layout.
 std::string assemble(const std::string& decorations, const std::string& declarations,
-                     const std::string& code, const std::string& addressing = "Physical64") {
+                     const std::string& code, const std::string& addressing = "Physical64",
+                     const std::string& capabilities = "") {
   const std::string text = R"(
     OpCapability Addresses
     OpCapability Kernel
     OpCapability Int64
-    OpCapability Linkage
-    OpMemoryModel )" + addressing +
+    OpCapability Linkage )" +
+                           capabilities + " OpMemoryModel " + addressing +
                            R"( OpenCL
     OpEntryPoint Kernel %k "k" )" +
                            decorations + R"(
@@ -184,6 +185,45 @@ TEST_CASE_METHOD(SpirvFixture, "A SPIR-V kernel takes images and samplers") {
   run(kernel_of(program, "pictures"), {{2}}, to, from,
       Sampler(create(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR)));
   CHECK(read_image<float>(queue, to, pair.size) == std::vector<float>{22, 32});
+}
+
+TEST_CASE_METHOD(SpirvFixture, "SPIR-V has products that OpenCL C cannot spell") {
+  const auto product = [&](const std::string& code) {
+    const Program program = from_spirv(assemble("", R"(
+      %int = OpTypeInt 32 0
+      %pair = OpTypeStruct %long %long
+      %minus_one = OpConstant %long 0xFFFFFFFFFFFFFFFF
+      %bytes = OpConstant %int 0xFF020304)",
+                                                code, "Physical64", R"(
+      OpCapability DotProduct
+      OpCapability DotProductInput4x8BitPacked
+      OpExtension "SPV_KHR_integer_dot_product")"));
+    build_all(program);
+    return result_of(program);
+  };
+  const std::string high = " %pair %minus_one %six %result = OpCompositeExtract %long %both 1";
+  CHECK(product("%both = OpUMulExtended" + high) == 5);
+  CHECK(product("%both = OpSMulExtended" + high) == UINT64_MAX);
+  const std::string packed = " PackedVectorFormat4x8Bit";
+  CHECK(product("%result = OpUDot %long %bytes %bytes" + packed) == 255 * 255 + 29);
+  CHECK(product("%result = OpSUDot %long %bytes %bytes" + packed) == cl_ulong(29 - 255));
+  CHECK(product("%result = OpSDotAccSat %long %bytes %bytes %six" + packed) == 36);
+}
+
+TEST_CASE_METHOD(SpirvFixture, "A SPIR-V kernel may require a number of sub-groups") {
+  if (device_info<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS) == 0) return;
+  const Program program = from_spirv(assemble("OpExecutionMode %k SubgroupsPerWorkgroup 2", "",
+                                              "%result = OpCopyObject %long %six", "Physical64",
+                                              "OpCapability SubgroupDispatch"));
+  build_all(program);
+  const Kernel kernel = kernel_of(program, "k");
+  std::size_t count = 0;
+  ok(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_COMPILE_NUM_SUB_GROUPS, 0, nullptr,
+                             sizeof count, &count, nullptr));
+  CHECK(count == 2);
+  const Buffer out = make_buffer(sizeof(cl_ulong));
+  run(kernel, {{256}}, out);
+  CHECK(enqueue(queue, kernel, {{256}, {1}}) == CL_INVALID_WORK_GROUP_SIZE);
 }
 
 }  // namespace

@@ -83,5 +83,24 @@ TEST_CASE_METHOD(Burst, "A read behind a launch that was lost from a burst fails
   CHECK(clFinish(queue) == CL_SUCCESS);
 }
 
+TEST_CASE_METHOD(Burst, "A lost launch fails what waits for it in another queue", "[cuda]") {
+  const Counter launches("launch");
+  Event last;
+  REQUIRE(eventually([&] {
+    ok(clFinish(queue));
+    launch(67);
+    ok(clEnqueueTask(queue, add, 0, nullptr, last.out()));
+    driver().fail("launch", 0, UINT64_MAX);
+    if (launches() < ++launched) return true;
+    driver().fail("launch", 0, 0);
+    return false;
+  }));
+  std::uint8_t byte = 0;
+  CHECK(clEnqueueReadBuffer(make_queue(), buffer, CL_TRUE, 0, 1, &byte, 1, last.address(),
+                            nullptr) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  driver().fail("launch", 0, 0);
+  CHECK(clFinish(queue) == CL_OUT_OF_RESOURCES);
+}
+
 }  // namespace
 }  // namespace clutch::test

@@ -38,6 +38,8 @@ const standin::Model standin::model{
 
 namespace {
 
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
 CUresult answer(standin::Result result) { return static_cast<CUresult>(result); }
 
 template <class Handle>
@@ -259,7 +261,15 @@ CUresult cuEventDestroy_v2(CUevent event) { return answer(standin::destroy_event
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return answer(standin::record(event, stream));
 }
-CUresult cuEventQuery(CUevent event) { return answer(standin::query_event(event)); }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return CUDA_SUCCESS;
+}
+/// As if another thread were always capturing a graph.
+CUresult cuEventQuery(CUevent event) {
+  if (capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  return answer(standin::query_event(event));
+}
 CUresult cuEventElapsedTime(float* milliseconds, CUevent from, CUevent to) {
   return answer(standin::elapsed(milliseconds, from, to));
 }

@@ -102,6 +102,20 @@ TEST_CASE("A kernel's fault fails all that depends on it", "[gpu]") {
   CHECK(outcome.passed);
 }
 
+TEST_CASE_METHOD(Bench, "A write that fails leaves the copy on another device valid", "[gpu]") {
+  const Bytes before = random_bytes(host.size(), 2);
+  const Buffer buffer = make_buffer(host.size());
+  const auto write = [&](const Queue& on, const Bytes& bytes) {
+    return clEnqueueWriteBuffer(on, buffer, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr,
+                                nullptr);
+  };
+  ok(write(queue, before));
+  driver().fail("copy", 0, UINT64_MAX);
+  CHECK(write(second, host) != CL_SUCCESS);
+  driver().fail("copy", 0, 0);
+  CHECK((read<std::uint8_t>(buffer) == before));
+}
+
 TEST_CASE("Clutch survives the failure of any driver call", "[.][sweep]") {
   sweep({[](std::uint64_t skipped, std::uint64_t times) { driver().fail("", skipped, times); },
          [] { return driver().count("failures"); }},

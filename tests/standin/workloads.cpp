@@ -128,6 +128,25 @@ bool images(Bench& bench) {
   return bench.read<std::uint8_t>(buffer) == bench.contents;
 }
 
+bool image_maps(Bench& bench) {
+  constexpr Shape shape{CL_MEM_OBJECT_IMAGE3D, {16, 8, 8}};
+  const auto image = make_image(bench, {CL_R, CL_UNORM_INT8}, shape.description(),
+                                CL_MEM_COPY_HOST_PTR, bench.contents.data());
+  std::size_t pitch = 0;
+  unmap(bench.queue, image,
+        create(clEnqueueMapImage, bench.queue, image, CL_TRUE, CL_MAP_WRITE, zero_origin.data(),
+               shape.size.data(), &pitch, &pitch, 0, nullptr, nullptr));
+  return read_image(bench.queue, image, shape.size) == bench.contents;
+}
+
+bool native_work(Bench& bench) {
+  const Buffer buffer = copy_of_kept(bench);
+  ok(LOOK_UP(clEnqueueNativeWorkCLUTCH)(
+      bench.queue, [](void*, void* const*, void*) { return CL_SUCCESS; }, nullptr, 1,
+      buffer.address(), 0, nullptr, nullptr));
+  return adds_one(bench, bench.add, buffer);
+}
+
 constexpr std::array all = std::to_array<Workload>({
     {"a new context", new_context},
     {"a build", builds},
@@ -143,6 +162,8 @@ constexpr std::array all = std::to_array<Workload>({
     {"device pointers", pointers<Memory::device>},
     {"shared pointers", pointers<Memory::shared>},
     {"images", images},
+    {"maps of images", image_maps},
+    {"native work", native_work},
 });
 
 }  // namespace

@@ -127,6 +127,10 @@ KernelInfo describe_kernel(const Function& kernel) {
   if (const MDNode* node = kernel.getMetadata("reqd_work_group_size")) {
     info.required_local_size = sizes_in(*node);
   }
+  if (const MDNode* node = kernel.getMetadata("required_num_sub_groups")) {
+    const auto* count = mdconst::dyn_extract<ConstantInt>(node->getOperand(0));
+    info.required_sub_groups = count ? count->getZExtValue() : 0;
+  }
   std::uint64_t end = 0;
   for (const Argument& argument : kernel.args()) {
     ArgumentInfo& described = info.arguments.emplace_back(describe_argument(argument));

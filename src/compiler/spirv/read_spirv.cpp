@@ -17,6 +17,7 @@
 #include "compiler/build_error.h"
 #include "compiler/embedded_files.h"
 #include "compiler/spirv/conventions.h"
+#include "compiler/spirv/leftovers.h"
 #include "compiler/spirv/retarget.h"
 #include "compiler/spirv/translator_abi.h"
 
@@ -113,6 +114,7 @@ std::unique_ptr<llvm::Module> read_spirv(const std::string& bytes, const Options
   std::unique_ptr<llvm::Module> module = translate(bytes, context);
   llvm::StripDebugInfo(*module);
   check_translation(*module);
+  translate_leftovers(*module);
   retarget(*module, backend);
   adopt_conventions(*module, options, backend);
   return module;

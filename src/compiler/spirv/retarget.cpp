@@ -121,6 +121,11 @@ class Retargeting final : ValueMapTypeRemapper, ValueMaterializer {
     }
     if (type->isTargetExtTy()) return PointerType::get(context, space_of(type->getTargetExtName()));
     const auto parts = map_to_vector(type->subtypes(), [&](Type* part) { return remapType(part); });
+    // The module's sizes and offsets count 8 bytes for it, and AMD's has 4.
+    if (!type->isFunctionTy() && module_.getTargetTriple().isAMDGPU() &&
+        is_contained(parts, PointerType::get(context, address_space::local))) {
+      reject("on AMD GPUs, a SPIR-V structure or array cannot hold a pointer to local memory");
+    }
     if (ArrayRef(parts) == type->subtypes()) return type;
     if (type->isArrayTy()) return ArrayType::get(parts[0], type->getArrayNumElements());
     if (auto* vector = dyn_cast<VectorType>(type)) return VectorType::get(parts[0], vector);

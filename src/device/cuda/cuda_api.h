@@ -29,6 +29,8 @@ namespace clutch::cuda {
   X(ctx_set_current, cuCtxSetCurrent, PFN_cuCtxSetCurrent_v4000)                            \
   X(ctx_enable_peer_access, cuCtxEnablePeerAccess, PFN_cuCtxEnablePeerAccess_v4000)         \
   X(device_synchronize, cuCtxSynchronize, PFN_cuCtxSynchronize_v2000)                       \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode,                               \
+    PFN_cuThreadExchangeStreamCaptureMode_v10010)                                           \
   X(mem_alloc, cuMemAlloc_v2, PFN_cuMemAlloc_v3020)                                         \
   X(mem_free, cuMemFree_v2, PFN_cuMemFree_v3020)                                            \
   X(mem_get_info, cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                                  \

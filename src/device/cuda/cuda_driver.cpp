@@ -20,7 +20,8 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
 
   bool is_pinned(const void* memory, std::uint64_t size) override {
     const std::optional<Owner> owner = owner_of(reinterpret_cast<CUdeviceptr>(memory), size);
-    return owner && owner->type == CU_MEMORYTYPE_HOST;
+    // Kernels write managed memory, so it too must be copied in the stream's order.
+    return owner && (owner->type == CU_MEMORYTYPE_HOST || owner->managed);
   }
 
   void* native_context() override { return context_.get(); }
@@ -54,7 +55,14 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
         .WidthInBytes = width,
         .Height = rows,
     };
-    call(api_.memcpy_2d, &copy, native(stream));
+    const int result = attempt(api_.memcpy_2d, &copy, native(stream));
+    if (result == CUDA_SUCCESS) return;
+    if (result != CUDA_ERROR_INVALID_VALUE) api_.raise(api_.memcpy_2d.symbol, result);
+    // CUDA may refuse any pitch that it did not choose itself.
+    for (std::uint64_t row = 0; row < rows; ++row) {
+      GpuDriver::copy(stream, direction, destination.address + row * destination.pitch,
+                      source.address + row * source.pitch, width);
+    }
   }
 
   void copy_from_peer(StreamHandle stream, DeviceAddress destination, Driver& peer,
@@ -144,7 +152,7 @@ ModuleHandle CudaDriver::load(const Executable& executable, std::string& log) {
   log.append(report, 0, report.find('\0'));
   if (result == CUDA_SUCCESS) return reinterpret_cast<ModuleHandle>(module);
   log.append(errors, 0, errors.find('\0'));
-  fail(CL_BUILD_PROGRAM_FAILURE, "the CUDA driver rejected the program: {}", api_.name_of(result));
+  fail(Api::code_of_load(result), "the CUDA driver rejected the program: {}", api_.name_of(result));
 }
 
 Function CudaDriver::find_function(ModuleHandle module, const KernelInfo& kernel) {

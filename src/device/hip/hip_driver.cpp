@@ -97,7 +97,7 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
   ModuleHandle load(const Executable& executable, std::string&) override {
     Api::Module module = nullptr;
     const int result = attempt(api_.module_load_data, &module, executable.code.data());
-    require(result == Api::success, CL_BUILD_PROGRAM_FAILURE,
+    require(result == Api::success, Api::code_of_load(result),
             "HIP rejected the code object for {}: {}", executable.target.processor,
             api_.name_of(result));
     return reinterpret_cast<ModuleHandle>(module);

@@ -62,9 +62,10 @@ static Pair neighbours(float x, int size, uint sampler) {
   const float u = bound(in_texels(x, size, sampler) - 0.5f, stops ? 0 : -1, size - (stops ? 1 : 0));
   const float whole = __builtin_floorf(u);
   const int low = (int)whole;
-  const int high = low + 1;
+  // Past the low edge the next texel is not selected, and a weight of zero would let its NaN in.
+  const int high = stops && u == 0 ? low : low + 1;
   Pair pair = {{low, __builtin_elementwise_min(high, size - 1)},
-               {is_inside(sampler, low, size), is_inside(sampler, high, size)},
+               {is_inside(sampler, low, size), is_inside(sampler, high, size) && u > -1},
                {1 - (u - whole), u - whole}};
   if (stops) return pair;
   pair.index[0] = bound_index(low, size);
