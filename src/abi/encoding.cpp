@@ -1,5 +1,8 @@
 // Jobs, results and program binaries as CBOR. A program binary is `magic`, one byte of format
 // version, the content_hash() of the rest, and a CBOR map.
+//
+// A json tree allocates even to destroy itself, and is left broken if a small allocation fails. So
+// each lives within a MustNotFail.
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -7,6 +10,7 @@
 
 #include "abi/fields.h"
 #include "base/error.h"
+#include "base/reserve.h"
 
 namespace clutch {
 namespace {
@@ -71,6 +75,7 @@ std::string to_bytes(const json& tree) {
 
 template <class T>
 T decode(std::string_view bytes, std::string_view what) {
+  const MustNotFail must_not_fail;
   try {
     T value;
     from_tree(json::from_cbor(bytes), value);
@@ -111,12 +116,16 @@ std::string_view checked_payload(std::string_view bytes) {
 }  // namespace
 
 std::string encode(const CompileJob& job) {
+  const MustNotFail must_not_fail;
   json tree = to_tree(job);
   tree["host"] = host_id(job.target);
   return to_bytes(tree);
 }
 
-std::string encode(const CompileResult& result) { return to_bytes(to_tree(result)); }
+std::string encode(const CompileResult& result) {
+  const MustNotFail must_not_fail;
+  return to_bytes(to_tree(result));
+}
 
 CompileJob decode_compile_job(std::string_view bytes) {
   return decode<CompileJob>(bytes, "the compile job");
@@ -127,6 +136,7 @@ CompileResult decode_compile_result(std::string_view bytes) {
 }
 
 std::string encode(const ProgramBinary& binary) {
+  const MustNotFail must_not_fail;
   json tree = to_tree(binary);
   if (binary.native) {
     tree["native"] = {{"build_id", binary.native->build_id},
@@ -138,6 +148,7 @@ std::string encode(const ProgramBinary& binary) {
 }
 
 ProgramBinary decode_program_binary(std::string_view bytes, Origin origin) {
+  const MustNotFail must_not_fail;
   try {
     const json tree = json::from_cbor(checked_payload(bytes));
     ProgramBinary binary;

@@ -14,6 +14,7 @@
 #include "base/align.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/reserve.h"
 #include "base/settings.h"
 #include "base/threads.h"
 
@@ -81,6 +82,8 @@ TraceFile* file = nullptr;
 template <class Work>
 void logging_failure(Work work) noexcept {
   try {
+    // A json tree is left broken if one of its allocations fails.
+    const MustNotFail must_not_fail;
     work();
   } catch (...) {
     report_exception("writing the trace");

@@ -41,7 +41,12 @@ void wipe(const Surplus& surplus) {
       continue;
     }
     if (!stream) stream = device.streams().take();
-    device.driver().set(stream.get(), block.begin, 0, 1, block.size());
+    try {
+      device.driver().set(stream.get(), block.begin, 0, 1, block.size());
+    } catch (...) {
+      // The earlier blocks must still be waited for.
+      report_exception("wiping a block");
+    }
   }
   if (stream) device.fences().record(stream.get())->wait();
 }

@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Fixture, "A bad argument gets its code, and leaves the old one 
   CHECK(clSetKernelArg(kernel, 0, 4, out.address()) == CL_INVALID_ARG_SIZE);
   CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), queue.address()) == CL_INVALID_MEM_OBJECT);
   CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), other.make_buffer(4).address()) ==
-        CL_INVALID_MEM_OBJECT);
+        CL_INVALID_CONTEXT);
   CHECK(clSetKernelArg(kernel, 1, 8, &value) == CL_INVALID_ARG_SIZE);
   CHECK(clSetKernelArg(kernel, 1, 4, nullptr) == CL_INVALID_ARG_VALUE);
   CHECK(clSetKernelArg(kernel, 2, 4, &value) == CL_INVALID_ARG_VALUE);

@@ -35,6 +35,7 @@ std::uint64_t resources_held() {
 bool try_point(const Injector& injector, const Workload& workload, std::uint64_t point,
                std::uint64_t times) {
   static std::atomic<bool> context_gone;
+  CAPTURE(workload.name, point, times);
   const std::uint64_t strikes = injector.strikes();
   const std::uint64_t held = resources_held();
   context_gone = false;
@@ -53,7 +54,7 @@ bool try_point(const Injector& injector, const Workload& workload, std::uint64_t
   bench.settle();
   injector.arm(0, 0);
 
-  CAPTURE(workload.name, point, times, code);
+  CAPTURE(code);
   REQUIRE(right);
   REQUIRE((code == CL_SUCCESS || injector.strikes() > strikes));
   REQUIRE((code == CL_SUCCESS || code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY ||

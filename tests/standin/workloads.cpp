@@ -23,7 +23,10 @@ bool adds_one(const Bench& bench, cl_kernel kernel, const Buffer& buffer) {
 
 bool new_context(Bench& bench) {
   const Fixture fresh;
-  return fresh.read<std::uint8_t>(fresh.upload(bench.contents)) == bench.contents;
+  const Buffer copy = fresh.make_buffer(bench.contents.size());
+  ok(clEnqueueCopyBuffer(fresh.queue, fresh.upload(bench.contents), copy, 0, 0,
+                         bench.contents.size(), 0, nullptr, nullptr));
+  return fresh.read<std::uint8_t>(copy) == bench.contents;
 }
 
 bool builds(Bench& bench) {

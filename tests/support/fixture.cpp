@@ -63,8 +63,8 @@ Program Fixture::build(const std::string& source, const std::string& options) co
   Program program = make_program(source);
   const cl_int code = clBuildProgram(program, 0, nullptr, options.c_str(), nullptr, nullptr);
   if (code != CL_SUCCESS) {
-    throw std::runtime_error("the build failed with " + std::to_string(code) + ":\n" +
-                             build_log(program));
+    throw Failure(code,
+                  "the build failed with " + std::to_string(code) + ":\n" + build_log(program));
   }
   return program;
 }

@@ -12,13 +12,13 @@ Pointer allocate(const Fixture& fixture, Memory kind, std::size_t size) {
     ok(memory ? CL_SUCCESS : CL_OUT_OF_RESOURCES);
     return {static_cast<std::uint8_t*>(memory), [=](void* freed) { clSVMFree(context, freed); }};
   }
+  const auto release = LOOK_UP(clMemFreeINTEL);
   const auto for_device =
       kind == Memory::device ? LOOK_UP(clDeviceMemAllocINTEL) : LOOK_UP(clSharedMemAllocINTEL);
   void* memory = kind == Memory::host
                      ? create(LOOK_UP(clHostMemAllocINTEL), context, nullptr, size, 0)
                      : create(for_device, context, fixture.device, nullptr, size, 0);
-  return {static_cast<std::uint8_t*>(memory),
-          [=](void* freed) { LOOK_UP(clMemFreeINTEL)(context, freed); }};
+  return {static_cast<std::uint8_t*>(memory), [=](void* freed) { release(context, freed); }};
 }
 
 Pointer allocate(const Fixture& fixture, Memory kind, const Bytes& contents) {

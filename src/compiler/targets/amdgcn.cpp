@@ -85,6 +85,8 @@ class AmdgcnBackend final : public Backend {
     fold_calls(module, "__clutch_processor",
                version.Major << 8 | version.Minor << 4 | version.Stepping);
     StripDebugInfo(module);
+    // Clang says this for a source, and nothing does for SPIR-V.
+    module.setModuleFlag(Module::Error, "amdhsa_code_object_version", 500U);
     narrow_atomics(module, "agent");
     for (Function& function : module) adapt_instructions(function);
   }
