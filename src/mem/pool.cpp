@@ -50,6 +50,7 @@ Pool::Pool(Device& device, MemoryKind kind)
 }
 
 Pool::~Pool() {
+  const MustNotFail must_not_fail;
   pool_keeper::strike_off(*this);
   try {
     take_down_to(0).free();

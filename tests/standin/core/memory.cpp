@@ -190,7 +190,9 @@ Result pin(void* memory, std::size_t size, unsigned flags) {
 }
 
 Result unpin(void* memory) {
-  return operate("unpin", [&] { take(Kind::registered, address_of(memory)); });
+  // Even a call that is made to fail unpins, since the application goes on to reuse the memory.
+  const Result result = operate_surely([&] { take(Kind::registered, address_of(memory)); });
+  return result == success ? operate("unpin", [] {}) : result;
 }
 
 Result query_pointer(Extent* extent, Address address) {
