@@ -11,9 +11,6 @@ namespace {
 using Bytes = std::vector<cl_uchar>;
 using Size = std::array<std::size_t, 3>;
 
-const cl::ImageFormat rgba_bytes(CL_RGBA, CL_UNORM_INT8);
-const cl::NDRange tile(16, 16);
-
 /// Random bytes with a shape, read as a sampler reads them that stops at the edge.
 struct Texels {
   Texels(Size its_size, std::size_t its_channels)
@@ -46,9 +43,12 @@ struct Texels {
 
 cl::Image2D picture(const Workbench& cl, std::size_t side, cl_uchar* contents = nullptr) {
   if (!cl.device.getInfo<CL_DEVICE_IMAGE_SUPPORT>()) throw Unsupported();
-  return {cl.context, cl_mem_flags{CL_MEM_READ_WRITE} | (contents ? CL_MEM_COPY_HOST_PTR : 0),
-          rgba_bytes, side,
-          side,       0,
+  return {cl.context,
+          cl_mem_flags{CL_MEM_READ_WRITE} | (contents ? CL_MEM_COPY_HOST_PTR : 0),
+          {CL_RGBA, CL_UNORM_INT8},
+          side,
+          side,
+          0,
           contents};
 }
 
@@ -86,7 +86,7 @@ double convolution(Subject& subject, std::size_t count) {
   const cl::Image2D from = picture(cl, side, texels.bytes.data());
   const cl::Image2D to = picture(cl, side);
   const cl::Buffer weights = cl.upload(mask);
-  const double time = cl.milliseconds(cl.kernel(source, to, from, weights), {side, side}, tile);
+  const double time = cl.milliseconds(cl.kernel(source, to, from, weights), {side, side}, {16, 16});
   check(cl, to, 0.6, [&](double x, double y, std::size_t channel) {
     double sum = 0;
     for (int j = 0; j < 5; ++j) {
@@ -112,7 +112,7 @@ double resize(Subject& subject, std::size_t count) {
   const cl::Image2D to = picture(cl, side);
   const cl::Sampler linear(cl.context, CL_TRUE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR);
   const double time = cl.milliseconds(
-      cl.kernel(source, to, from, linear, 1 / static_cast<float>(side)), {side, side}, tile);
+      cl.kernel(source, to, from, linear, 1 / static_cast<float>(side)), {side, side}, {16, 16});
   check(cl, to, 2, [&](double x, double y, std::size_t channel) {
     return texels.at({(x + 0.5) * 0.75 - 0.5, (y + 0.5) * 0.75 - 0.5}, channel);
   });
@@ -140,7 +140,7 @@ double volume(Subject& subject, std::size_t count) {
   const cl::Image2D to = picture(cl, side);
   const cl::Image3D from(cl.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, {CL_R, CL_UNORM_INT8},
                          edge, edge, edge, 0, 0, texels.bytes.data());
-  const double time = cl.milliseconds(cl.kernel(source, to, from, steps), {side, side}, tile);
+  const double time = cl.milliseconds(cl.kernel(source, to, from, steps), {side, side}, {16, 16});
   check(cl, to, 1, [&](double x, double y, std::size_t /*channel*/) {
     double sum = 0;
     for (int i = 0; i < steps; ++i) {

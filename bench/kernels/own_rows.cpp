@@ -166,6 +166,7 @@ std::vector<Row> all_rows() {
        from(transcendental, transcendental_source())},
       {"spirv-transcendental", "ms", again, from(transcendental, transcendental_spirv())},
   };
+  std::ranges::move(image_rows(), std::back_inserter(rows));
   std::ranges::move(library_rows(), std::back_inserter(rows));
   return rows;
 }

@@ -97,7 +97,7 @@ double microseconds(std::uint64_t nanoseconds) { return static_cast<double>(nano
 void start_trace() noexcept {
   logging_failure([] {
     if (settings().trace_file.empty()) return;
-    file = new TraceFile(settings().trace_file);
+    file = std::make_unique<TraceFile>(settings().trace_file).release();
     std::atexit([] { logging_failure([] { file->exit(); }); });
     trace_is_on = true;
   });

@@ -90,8 +90,8 @@ std::string SpirvModule::specialized() const {
   for (const Constant& constant : constants_) {
     if (constant.value.empty()) continue;
     if (constant.bits == 0) {
-      module[constant.place] =
-          constant.value[0] != 0 ? op_spec_constant_true : op_spec_constant_false;
+      module[constant.place] = static_cast<char>(constant.value[0] != 0 ? op_spec_constant_true
+                                                                        : op_spec_constant_false);
     } else {
       constant.value.copy(&module[constant.place + value_offset], constant.value.size());
     }

@@ -79,7 +79,7 @@ void check_samplers(const Fixture& cl, std::initializer_list<cl_addressing_mode>
     for (const cl_addressing_mode addressing : modes) {
       for (const cl_filter_mode filter : {CL_FILTER_NEAREST, CL_FILTER_LINEAR}) {
         // New contents each time, which a texture must follow.
-        const Floats texels = random_floats(shape.texels(), addressing * filter, 0, 1);
+        const Floats texels = random_floats(shape.texels(), addressing + filter, 0, 1);
         write_image(cl.queue, image, shape.size, texels.data());
         cl.run(kernel, {{count}}, out, image,
                Sampler(create(clCreateSampler, cl.context, CL_TRUE, addressing, filter)), in);
