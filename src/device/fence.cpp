@@ -1,10 +1,8 @@
 #include "device/fence.h"
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 #include <new>
-#include <thread>
 #include <tuple>
 
 #include "base/error.h"
@@ -16,10 +14,6 @@ namespace {
 /// Waking from a driver's sleep costs tens of microseconds, which is little beside this. The CPU
 /// device gets no spin: it needs the core.
 constexpr std::uint64_t gpu_spin_nanoseconds = 1'000'000;
-
-/// In a virtual machine, a sleep can end a millisecond late.
-constexpr std::uint64_t early_wake = 1'300'000;
-constexpr std::uint64_t longest_nap = 1'000'000;
 
 /// A slow bus, for the time that a transfer may take.
 constexpr std::uint64_t bytes_per_nanosecond = 8;
@@ -56,21 +50,8 @@ void Fence::wait(std::uint64_t bus_bytes) const {
   }
   const std::uint64_t spin =
       gpu_spin_nanoseconds + std::min(bus_bytes / bytes_per_nanosecond, longest_transfer_spin);
-  if (!pool_.driver_.properties().is_gpu()) return pool_.driver_.sleep_until(handle_);
-  const std::uint64_t start = host_nanoseconds();
-  if (reached_within(spin)) return;
-
-  // Applications repeat their work, so this thread is awake when its last long wait would end.
-  thread_local std::uint64_t last_long_wait = 0;
-  const std::uint64_t due = start + last_long_wait;
-  for (std::uint64_t now = 0; (now = host_nanoseconds()) + early_wake < due && !reached();) {
-    std::this_thread::sleep_for(std::chrono::nanoseconds(
-        std::min({due - early_wake - now, (now - start) / 32, longest_nap})));
-  }
-  const std::uint64_t patience = due + early_wake / 3;
-  if (!reached_within(patience - std::min(patience, host_nanoseconds())))
-    pool_.driver_.sleep_until(handle_);
-  last_long_wait = host_nanoseconds() - start;
+  const bool spins = pool_.driver_.properties().is_gpu();
+  if (!spins || !reached_within(spin)) pool_.driver_.sleep_until(handle_);
 }
 
 bool Fence::reached_within(std::uint64_t nanoseconds) const {

@@ -70,10 +70,10 @@ class Channel {
     }
   }
 
-  Ref<Fence> send(const Transfer& transfer, FenceUse use = FenceUse::order) {
+  Ref<Fence> send(const Transfer& transfer) {
     busy_ = true;
     transfer.simplified().issue(stream_.get());
-    last_ = device_.fences().record(stream_.get(), use);
+    last_ = device_.fences().record(stream_.get());
     return last_;
   }
 
@@ -131,14 +131,9 @@ void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces) {
   channel.drain();
 }
 
-std::uint64_t staging_threads() {
-  static const std::uint64_t threads = std::min(usable_cores(), max_threads);
-  return threads;
-}
-
 /// Runs `share` on as many threads as the transfer can keep busy.
 void share_out(const Transfer& transfer, const std::function<void(Pieces&)>& share) {
-  const std::uint64_t threads = staging_threads();
+  static const std::uint64_t threads = std::min(usable_cores(), max_threads);
   Pieces pieces(transfer,
                 std::clamp(transfer.extent.bytes() / (2 * threads), smallest_chunk, largest_chunk));
   const std::uint64_t worthwhile = divide_up(transfer.extent.bytes(), smallest_chunk);
@@ -146,27 +141,10 @@ void share_out(const Transfer& transfer, const std::function<void(Pieces&)>& sha
                    [&](unsigned) { share(pieces); });
 }
 
-void copy_on_host(const Transfer& transfer) {
-  share_out(transfer.simplified(), [](Pieces& pieces) {
-    while (const std::optional<Transfer> piece = pieces.next()) piece->copy_on_host();
-  });
-}
-
 void copy_directly(const Transfer& transfer) {
   Channel channel(*transfer.device());
-  channel.send(transfer, FenceUse::wait);
+  channel.send(transfer);
   channel.drain(transfer.extent.bytes());
-}
-
-/// Threads that each call the driver queue for its lock, which costs a short transfer more than
-/// the overlap gains. So here they only copy, and the device moves it all at once.
-void stage_whole(ContextMemory& memory, const Transfer& transfer) {
-  const Block block = memory.allocate_pinned(*transfer.device(), transfer.extent.bytes());
-  const Place middle = packed_on_host(block.address(), transfer.extent);
-  for (const Transfer& half : {Transfer{middle, transfer.source, transfer.extent},
-                               Transfer{transfer.destination, middle, transfer.extent}}) {
-    half.device() ? copy_directly(half) : copy_on_host(half);
-  }
 }
 
 void relay_through_host(ContextMemory& memory, const Transfer& transfer) {
@@ -190,13 +168,14 @@ void copy_and_wait(ContextMemory& memory, const Transfer& transfer) {
     if (to->driver().is_peer(from->driver())) return copy_directly(transfer);
     return relay_through_host(memory, transfer);
   }
-  if (!to && !from) return copy_on_host(transfer);
+  if (!to && !from) {
+    return share_out(transfer.simplified(), [](Pieces& pieces) {
+      while (const std::optional<Transfer> piece = pieces.next()) piece->copy_on_host();
+    });
+  }
   Device& device = *transfer.device();
   if (const std::optional<Pin> pin = reach(device, transfer.host_span())) {
     return copy_directly(transfer);
-  }
-  if (staging_threads() >= 4 && transfer.extent.bytes() <= staging_threads() * mebibyte) {
-    return stage_whole(memory, transfer);
   }
   share_out(transfer.simplified(), [&](Pieces& pieces) { stage_pieces(memory, device, pieces); });
 }

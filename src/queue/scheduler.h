@@ -86,6 +86,7 @@ class Scheduler {
     bool wait_for_change();
 
    private:
+    void contend();
     void acquired();
     void releasing();
 

@@ -15,14 +15,26 @@ constexpr std::chrono::nanoseconds longest_hold = std::chrono::microseconds(200)
 /// The flusher stays this many such periods after a burst, in case another comes.
 constexpr int flusher_patience = 25;
 constexpr std::chrono::milliseconds longest_quiet{100};
+/// The lock is held for a few driver calls at a time, which is less than a sleep costs.
+constexpr std::uint64_t lock_spin_nanoseconds = 20'000;
 
 }  // namespace
 
-Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler), lock_(scheduler.mutex_) {
+Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler), lock_(scheduler.mutex_, std::try_to_lock) {
+  if (!lock_) contend();
   acquired();
 }
 
 Scheduler::Lock::~Lock() { releasing(); }
+
+void Scheduler::Lock::contend() {
+  const std::uint64_t deadline = host_nanoseconds() + lock_spin_nanoseconds;
+  while (host_nanoseconds() < deadline) {
+    const bool is_free = scheduler_.owner_.load(std::memory_order_relaxed) == std::thread::id();
+    if (is_free && lock_.try_lock()) return;
+  }
+  lock_.lock();
+}
 
 void Scheduler::Lock::acquired() {
   must_not_fail_.emplace();
