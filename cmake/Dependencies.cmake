@@ -26,6 +26,7 @@ endif()
 
 # What the compiler is made from.
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22 /usr/lib64/llvm22)
+find_program(CLUTCH_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_file(CLUTCH_LIBCLC nvptx64--.bc REQUIRED
   HINTS ${LLVM_INSTALL_PREFIX} /usr PATH_SUFFIXES lib/clc lib64/clc share/clc)
 

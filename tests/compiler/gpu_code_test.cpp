@@ -15,6 +15,16 @@ std::string ptx_of(const std::string& statement, const std::string& options = ""
              options);
 }
 
+TEST_CASE("a kernel of thousands of dependent sums builds in seconds") {
+  std::string source = "kernel void f(global uint* p, uint a, uint b) {";
+  for (int line = 0; line < 5000; ++line) {
+    source += "a = rotate(a + b, 7u) ^ " + std::to_string(line) + "; b += a;";
+  }
+  const auto start = std::chrono::steady_clock::now();
+  CHECK(count(ptx(source + "*p = a ^ b; }"), "xor.b32") >= 4999);
+  CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(40));
+}
+
 }  // namespace
 
 TEST_CASE("the fast variant indexes in 32 bits and reads no hidden argument") {

@@ -1,5 +1,4 @@
 # Makes the files that embedded_files.cpp names, and lists them in `embedded_files`.
-find_program(CLUTCH_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 set(builtins ${CMAKE_CURRENT_LIST_DIR})
 
 set(clang_headers ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)

@@ -1,6 +1,7 @@
 #include "compiler/targets/llvm_pipeline.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/OptBisect.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -30,6 +31,28 @@ TargetLibraryInfoImpl no_library(const TargetMachine& machine) {
   library.disableAllFunctions();
   return library;
 }
+
+/// LLVM's straight-line strength reduction takes about the cube of a function's length.
+class LongFunctionGate final : public OptPassGate {
+ public:
+  explicit LongFunctionGate(Module& module)
+      : module_(module), previous_(module.getContext().getOptPassGate()) {
+    module.getContext().setOptPassGate(*this);
+  }
+  ~LongFunctionGate() override { module_.getContext().setOptPassGate(previous_); }
+
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef pass, StringRef subject) const override {
+    constexpr unsigned most_instructions = 3000;
+    if (pass != "slsr") return true;
+    const Function* function = module_.getFunction(subject.split('(').second.rsplit(')').first);
+    return function == nullptr || function->getInstructionCount() <= most_instructions;
+  }
+
+ private:
+  Module& module_;
+  OptPassGate& previous_;
+};
 
 }  // namespace
 
@@ -86,6 +109,7 @@ std::string generate_code(Module& module, TargetMachine& machine, CodeGenFileTyp
   }
   SmallString<0> code;
   raw_svector_ostream stream(code);
+  const LongFunctionGate gate(module);
   GuardedPassManager passes;
   passes.add(new TargetLibraryInfoWrapperPass(no_library(machine)));
   if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
