@@ -25,6 +25,8 @@ include(Dependencies)
 
 if(CLUTCH_SANITIZERS)
   add_compile_options(-fsanitize=${CLUTCH_SANITIZERS} -fno-sanitize-recover=all -O1 -g1)
+  # TSan cannot see that glibc frees a library's thread variables only after the thread has ended.
+  add_compile_options(-ftls-model=initial-exec)
   add_link_options(-fsanitize=${CLUTCH_SANITIZERS})
 endif()
 

@@ -38,10 +38,6 @@ endfunction()
 
 clutch_add_api_run(api-cpu CLUTCH_BACKENDS=cpu CLUTCH_CPU_DEVICES=2)
 
-add_test(NAME example-moving-array COMMAND clutch-moving-array)
-get_test_property(api-cpu ENVIRONMENT cpu_variables)
-set_tests_properties(example-moving-array PROPERTIES ENVIRONMENT "${cpu_variables}")
-
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(clutch-unit-tests ${unit_tests} ${PROJECT_SOURCE_DIR}/src/compiler/options.cpp)
 target_link_libraries(clutch-unit-tests PRIVATE clutch_test_base clutch_program)
@@ -51,6 +47,9 @@ add_subdirectory(standin)
 
 if(NOT CLUTCH_SANITIZERS)
   add_subdirectory(compiler)
+  add_test(NAME example-moving-array COMMAND clutch-moving-array)
+  get_test_property(api-cpu ENVIRONMENT cpu_variables)
+  set_tests_properties(example-moving-array PROPERTIES ENVIRONMENT "${cpu_variables}")
   add_test(NAME product COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/product)
   set_tests_properties(product PROPERTIES ENVIRONMENT CLUTCH_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
 endif()

@@ -133,7 +133,10 @@ class Crew {
  public:
   void call(const std::shared_ptr<Shares>& shares) {
     const unsigned awake = lingering_;
-    newest_ = shares;
+    {
+      const std::lock_guard lock(mutex_);
+      newest_ = shares;
+    }
     ++calls_;
     for (unsigned thread = 1 + awake; thread < shares->count; ++thread) {
       run_in_background([this, shares] { serve(shares); });
@@ -143,7 +146,7 @@ class Crew {
  private:
   void serve(std::shared_ptr<Shares> shares) {
     // One that is not needed goes back to sleep.
-    for (std::uint64_t seen = calls_; shares->run(); seen = calls_, shares = newest_) {
+    for (std::uint64_t seen = calls_; shares->run(); seen = calls_, shares = newest()) {
       ++lingering_;
       const bool called = comes_soon([&] { return calls_ != seen; });
       --lingering_;
@@ -151,7 +154,15 @@ class Crew {
     }
   }
 
-  std::atomic<std::shared_ptr<Shares>> newest_;
+  std::shared_ptr<Shares> newest() {
+    // The lingering threads all come at once, and a sleep here would undo their gain.
+    while (!mutex_.try_lock()) std::this_thread::yield();
+    const std::lock_guard lock(mutex_, std::adopt_lock);
+    return newest_;
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<Shares> newest_;
   std::atomic<std::uint64_t> calls_ = 0;
   std::atomic<unsigned> lingering_ = 0;
 };

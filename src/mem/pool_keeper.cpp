@@ -85,7 +85,9 @@ void look_round() {
 /// The vendors' libraries shut down in exit handlers of their own, which run after this one.
 void stop_at_exit() {
   keeper().exiting = true;
-  const std::unique_lock lock(keeper().freeing, std::chrono::seconds(1));
+  // TSan does not know the call that waits by the steady clock.
+  const std::unique_lock lock(keeper().freeing,
+                              std::chrono::system_clock::now() + std::chrono::seconds(1));
 }
 
 void watch() {

@@ -1,3 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(clutch_queue STATIC ${sources})
 target_link_libraries(clutch_queue PUBLIC clutch_program)
+
+# Sanitizers slow a launch so much that no two would be close enough to be gathered.
+set_property(SOURCE launch_batch.cpp PROPERTY COMPILE_DEFINITIONS
+  CLUTCH_SLOWNESS=$<IF:$<BOOL:${CLUTCH_SANITIZERS}>,40UL,1UL>)

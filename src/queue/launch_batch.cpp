@@ -12,7 +12,7 @@ namespace {
 
 /// About what the driver takes for one launch. An application that needs longer to make the next
 /// is not held up by launches.
-constexpr std::uint64_t close_nanoseconds = 3000;
+constexpr std::uint64_t close_nanoseconds = 3000 * CLUTCH_SLOWNESS;
 /// With these, only runs of more than 16 close launches are gathered.
 constexpr int slow_launch_penalty = 16;
 constexpr int gathering_pace = 32;

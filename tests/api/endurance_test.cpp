@@ -148,7 +148,10 @@ void soak(const Fixture& fixture, unsigned commands) {
     CHECK(worker.right > commands / threads / 100);
   }
   CAPTURE(on_host, on_device);
+// The sanitizers hold on to freed memory.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   CHECK(on_host.back() <= on_host[1] + 16 * mebibyte);
+#endif
   CHECK(on_device.back() <= on_device[1] + mebibyte);
 }
 

@@ -13,9 +13,12 @@ class Fuzzer {
   Fuzzer(const Fixture& fixture, cl_program program, Random& random)
       : fixture_(fixture), random_(random), kernel_(create(clCreateKernel, program, "k")) {
     queues_.push_back(fixture.make_queue());
+// Commands in no order race for the buffers, which is the application's doing.
+#ifndef __SANITIZE_THREAD__
     queues_.push_back(
         fixture.make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE,
                            fixture.devices.back()));
+#endif
     buffers_.push_back(fixture.make_buffer(largest));
   }
 

@@ -69,7 +69,8 @@ std::unique_ptr<Adder> survivor;
 
 TEST_CASE("child: exit with work in flight", "[.child]") {
   survivor = std::make_unique<Adder>();
-  const Event gate(create(clCreateUserEvent, survivor->context));
+  // It is never opened, so what waits for it stays reachable only from here.
+  static volatile cl_event gate = create(clCreateUserEvent, survivor->context);
   fill(survivor->make_queue(), survivor->make_buffer(16), 1, gate);
   survivor->add(500);
   const Event last = fill(survivor->queue, survivor->buffer, 1);

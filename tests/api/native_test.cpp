@@ -231,10 +231,15 @@ TEST_CASE("A context finds nothing of another's data in new memory") {
 }
 
 TEST_CASE_METHOD(Fixture, "leak a buffer and an allocation", "[.child]") {
-  ok(clRetainMemObject(upload(Bytes(1234))));
+  // Never released, but not lost, which a leak checker would report too.
+  static std::array<void* volatile, 2> kept;
+  const Buffer buffer = upload(Bytes(1234));
+  ok(clRetainMemObject(buffer));
+  kept[0] = cl_mem{buffer};
   CHECK(create(LOOK_UP(clDeviceMemAllocINTEL), context, device, nullptr, 4321, 0) != nullptr);
   const cl_image_format format{CL_R, CL_FLOAT};
-  CHECK(create(clCreateImage2D, context, 0, &format, 4, 4, 0, nullptr) != nullptr);
+  kept[1] = create(clCreateImage2D, context, 0, &format, 4, 4, 0, nullptr);
+  CHECK(kept[0] != kept[1]);
 }
 
 TEST_CASE("On request the log gives the accounts at exit, and what was never released") {

@@ -24,6 +24,8 @@ struct Block {
   Address start;
   std::size_t size;
   int owner;
+  /// A leak checker cannot follow a device address.
+  const void* bytes;
   Progress uses;
 
   Address end() const { return start + size; }
@@ -51,7 +53,7 @@ Address obtain(std::size_t size, std::size_t alignment) {
 }
 
 void add(Kind kind, Address start, std::size_t size, int owner) {
-  blocks().emplace(start, Block{kind, start, size, owner});
+  blocks().emplace(start, Block{kind, start, size, owner, bytes_at(start)});
 }
 
 Block take(Kind kind, Address start) {
