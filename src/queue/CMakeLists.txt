@@ -3,5 +3,8 @@ add_library(clutch_queue STATIC ${sources})
 target_link_libraries(clutch_queue PUBLIC clutch_program)
 
 # Sanitizers slow a launch so much that no two would be close enough to be gathered.
-set_property(SOURCE launch_batch.cpp PROPERTY COMPILE_DEFINITIONS
-  CLUTCH_SLOWNESS=$<IF:$<BOOL:${CLUTCH_SANITIZERS}>,40UL,1UL>)
+set(slowness 1UL)
+if(CLUTCH_SANITIZERS)
+  set(slowness 40UL)
+endif()
+set_property(SOURCE launch_batch.cpp PROPERTY COMPILE_DEFINITIONS CLUTCH_SLOWNESS=${slowness})

@@ -30,7 +30,7 @@ class Run(unittest.TestCase):
             died = clutch("run", *mode, "--", "sh", "-c", "kill -USR1 $$")
             self.assertEqual(died.returncode, -signal.SIGUSR1)
             script = "trap 'exit 9' TERM; echo; while :; do sleep 0.05; done"
-            command = (prefix() / "bin/clutch", "run", *mode, "--", "sh", "-c", script)
+            command = (f"{prefix()}/bin/clutch", "run", *mode, "--", "sh", "-c", script)
             with subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             ) as process:

@@ -53,6 +53,9 @@ class Installation(unittest.TestCase):
         )
         where = f"-DCMAKE_PREFIX_PATH={prefix()}"
         build = project / "build"
-        for step in (("-GNinja", "-S", project, "-B", build, where), ("--build", build)):
+        for step in (
+            ("-GNinja", "-S", project, "-B", build, where),
+            ("--build", build),
+        ):
             done = run("cmake", *step)
             self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
