@@ -20,7 +20,8 @@ constexpr std::uint64_t lock_spin_nanoseconds = 20'000;
 
 }  // namespace
 
-Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler), lock_(scheduler.mutex_, std::try_to_lock) {
+Scheduler::Lock::Lock(Scheduler& scheduler)
+    : scheduler_(scheduler), lock_(scheduler.mutex_, std::try_to_lock) {
   if (!lock_) contend();
   acquired();
 }
