@@ -9,6 +9,7 @@
 
 #include "base/callbacks.h"
 #include "base/object.h"
+#include "base/weak_ref.h"
 #include "device/context.h"
 #include "mem/mapping.h"
 #include "mem/storage.h"
@@ -45,8 +46,7 @@ class Buffer : public Object {
   Allocation* allocation() const { return storage().allocation().get(); }
   const std::vector<cl_mem_properties>& properties() const { return properties_; }
   DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
-  /// Expires with the buffer, for a kernel, which must not keep its arguments alive.
-  std::weak_ptr<const void> lifeline() const { return lifeline_; }
+  WeakRef<Buffer> weak() const { return anchor_; }
 
   bool kernels_may_write() const { return (flags_ & CL_MEM_READ_ONLY) == 0; }
   bool host_may_read() const {
@@ -79,7 +79,7 @@ class Buffer : public Object {
   ByteRange window_;
   std::vector<cl_mem_properties> properties_;
   std::atomic<bool> published_ = false;
-  std::shared_ptr<const void> lifeline_ = std::make_shared<char>();
+  WeakRef<Buffer>::Anchor anchor_{*this};
 };
 
 }  // namespace clutch

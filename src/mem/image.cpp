@@ -26,7 +26,6 @@ Image::Image(Context& context, cl_mem_flags flags, const ImageShape& shape, void
       shape_(shape),
       descriptor_(describe(shape)) {
   kind = object_kind;
-  storage().is_volume = shape.type == CL_MEM_OBJECT_IMAGE3D;
 }
 
 Image::Image(Buffer& parent, cl_mem_flags flags, const ImageShape& shape,

@@ -9,7 +9,7 @@ namespace clutch {
 
 void PointerTable::keep(Buffer& buffer) {
   const ByteRange bytes = buffer.allocation()->bytes();
-  insert(bytes.begin, {bytes.end, &buffer, buffer.lifeline()});
+  insert(bytes.begin, {bytes.end, &buffer, buffer.weak()});
   buffer.retain_for_application();
 }
 
@@ -66,7 +66,7 @@ Ref<Buffer> PointerTable::find_for_kernel(std::uint64_t address) const {
 bool PointerTable::is_held(std::uint64_t address) const {
   const std::lock_guard lock(mutex_);
   const Entry* entry = entry_at(address);
-  return entry && !entry->lifeline.expired();
+  return entry && entry->kept.peek();
 }
 
 bool PointerTable::was_freed(std::uint64_t address) const {

@@ -3,10 +3,9 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <mutex>
 
-#include "base/ref.h"
+#include "base/weak_ref.h"
 #include "mem/byte_range.h"
 
 namespace clutch {
@@ -42,7 +41,7 @@ class PointerTable {
     std::uint64_t end;
     /// Null once it has been taken.
     Buffer* buffer;
-    std::weak_ptr<const void> lifeline;
+    WeakRef<Buffer> kept;
   };
 
   void insert(std::uint64_t address, Entry entry);

@@ -65,7 +65,6 @@ class Storage {
   std::uint64_t writes = 0;
   /// For a 3D image, the stream of each such command that is in flight. The same lock guards it.
   std::multiset<StreamHandle> writing;
-  bool is_volume = false;
 
  private:
   struct DeviceCopy {

@@ -63,11 +63,9 @@ void Kernel::set_value(std::size_t index, const void* value) {
 void Kernel::set_buffer(std::size_t index, Buffer* buffer) {
   Pointer& pointer = pointers_[index];
   // Applications set the same buffer again before every launch.
-  if (pointer.buffer != buffer || pointer.lifeline.expired()) {
-    pointer = buffer ? Pointer{.buffer = buffer,
-                               .lifeline = buffer->lifeline(),
-                               .address = buffer->fixed_address()}
-                     : Pointer{};
+  if (!buffer || pointer.buffer.peek() != buffer) {
+    pointer =
+        buffer ? Pointer{.buffer = buffer->weak(), .address = buffer->fixed_address()} : Pointer{};
   }
   mark_set(index);
 }

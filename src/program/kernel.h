@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <set>
 #include <span>
 #include <string_view>
@@ -32,10 +31,8 @@ class Kernel : public Object {
 
   /// What a pointer argument is set to.
   struct Pointer {
-    /// Not owned: a kernel must not keep its buffers alive. Null for a null pointer.
-    Buffer* buffer = nullptr;
-    /// Expires with the buffer.
-    std::weak_ptr<const void> lifeline;
+    /// A kernel must not keep its buffers alive. Not set for a null pointer or an address.
+    WeakRef<Buffer> buffer;
     std::uint64_t local_size = 0;
     /// For an argument that was set by its address, or to a buffer that has a fixed one.
     std::uint64_t address = 0;

@@ -163,12 +163,14 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
     const Kernel::Pointer& pointer = kernel.pointer(index++);
     if (argument.kind == ArgumentInfo::Kind::local_pointer) {
       put(argument.offset, static_cast<std::uint32_t>(layout.place(pointer.local_size)));
-    } else if (Buffer* buffer = pointer.buffer) {
-      require(!pointer.lifeline.expired(), CL_INVALID_KERNEL_ARGS,
+    } else if (pointer.buffer.is_set()) {
+      Ref<Buffer> buffer = pointer.buffer.lock();
+      require(bool(buffer), CL_INVALID_KERNEL_ARGS,
               "argument {} ({}) of kernel '{}' is a memory object that has been released",
               index - 1, argument.name, variant.name);
-      buffers_.push_back({*buffer, may_write(argument, *buffer)});
       put(argument.offset, buffer->address_on(device));
+      const bool written = may_write(argument, *buffer);
+      buffers_.push_back({std::move(buffer), written});
     } else if (pointer.address != 0) {
       const Ref<Buffer> holder = kernel.pointer_table().find_for_kernel(pointer.address);
       require(holder || !pointer.was_known, CL_INVALID_KERNEL_ARGS,

@@ -37,7 +37,7 @@ Sizes suggest_local_size(const Kernel& kernel, const Device& device, const NDRan
 /// One run of a kernel, with the arguments that it had when this was made. It keeps the buffers
 /// and the module alive. One thread uses it at a time.
 ///
-/// The usual launch takes no lock and allocates nothing.
+/// The usual launch waits for nothing and allocates nothing.
 class KernelLaunch {
  public:
   /// Checks the arguments and the range against the kernel and the device, chooses a local size

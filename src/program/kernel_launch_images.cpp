@@ -10,8 +10,9 @@
 namespace clutch {
 namespace {
 
+/// The launch holds it by now.
 const Image& image_at(const Kernel& kernel, std::size_t index) {
-  return static_cast<const Image&>(*kernel.pointer(index).buffer);
+  return static_cast<const Image&>(*kernel.pointer(index).buffer.peek());
 }
 
 Specializations::Constants constants_of(const Kernel& kernel, const Device& device) {

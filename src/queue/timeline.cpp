@@ -81,8 +81,8 @@ bool Timeline::take_poll_turn() {
 std::uint64_t Timeline::push(Event& command, bool concludes) {
   in_flight_.emplace_back(command);
   for (const Access& access : command.operation_->accesses) {
-    Storage& storage = access.buffer->storage();
-    if (access.writes && storage.is_volume) storage.writing.insert(stream_.get());
+    if (access.writes && is_volume(*access.buffer))
+      access.buffer->storage().writing.insert(stream_.get());
   }
   ++issued_;
   if (concludes) concluding_.push_back(issued_);
