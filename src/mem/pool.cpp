@@ -145,7 +145,7 @@ bool Pool::needs_watching() const {
   return kind_ != MemoryKind::pinned && idle_bytes_ > pool_keeper::negligible_bytes;
 }
 
-Surplus Pool::take_down_to(std::uint64_t keep, std::uint64_t before_round) {
+Surplus Pool::take_down_to(std::uint64_t keep, std::uint64_t before_round, std::size_t most) {
   Surplus surplus{&device_, kind_};
   const std::lock_guard lock(mutex_);
   for (auto block = idle_.end(); idle_bytes_ > keep && block != idle_.begin();) {
@@ -155,6 +155,7 @@ Surplus Pool::take_down_to(std::uint64_t keep, std::uint64_t before_round) {
     block = idle_.erase(block);
     idle_bytes_ -= size;
     account_.pooled_bytes -= size;
+    if (surplus.blocks.size() == most) break;
   }
   return surplus;
 }

@@ -63,9 +63,10 @@ class Pool {
   MemoryKind kind() const { return kind_; }
   /// Whether it holds enough of the device's own memory for others to miss it.
   bool needs_watching() const;
-  /// Gives up idle blocks, the largest first, until at most `keep` bytes are left. Those that came
-  /// in that round of the keeper's or later stay.
-  Surplus take_down_to(std::uint64_t keep, std::uint64_t before_round = UINT64_MAX);
+  /// Gives up idle blocks, the largest first, until at most `keep` bytes are left or it has taken
+  /// `most` blocks. Those that came in that round of the keeper's or later stay.
+  Surplus take_down_to(std::uint64_t keep, std::uint64_t before_round = UINT64_MAX,
+                       std::size_t most = SIZE_MAX);
   /// Gives up what it holds beyond its limit.
   Surplus take_excess() { return take_down_to(idle_limit_); }
 

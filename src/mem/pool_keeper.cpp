@@ -19,6 +19,8 @@ constexpr std::chrono::milliseconds round_time(50);
 constexpr std::uint64_t rounds_until_stale = std::chrono::seconds(4) / round_time;
 /// Looking for stale blocks takes as long as there are blocks.
 constexpr std::uint64_t rounds_per_search = std::chrono::seconds(1) / round_time;
+/// The application's own calls wait behind each free, which takes tens of microseconds.
+constexpr std::size_t blocks_per_search = 256;
 
 struct Keeper {
   std::mutex pools_mutex;
@@ -75,7 +77,8 @@ void look_round() {
     if (pool.kind() != MemoryKind::pinned && running_short.contains(&pool.device())) {
       taken.push_back(pool.take_down_to(0));
     } else if (searches && pool.needs_watching()) {
-      taken.push_back(pool.take_down_to(negligible_bytes, now - rounds_until_stale));
+      taken.push_back(
+          pool.take_down_to(negligible_bytes, now - rounds_until_stale, blocks_per_search));
     } else {
       taken.push_back(pool.take_excess());
     }

@@ -109,5 +109,13 @@ TEST_CASE_METHOD(Fixture, "Pooled memory that lies unused goes back", "[cuda]") 
   CHECK(eventually([&] { return pooled_on(device) == 0; }));
 }
 
+TEST_CASE_METHOD(Fixture, "Many unused blocks go back a few at a time", "[cuda]") {
+  std::vector<Pointer> blocks(2048);
+  for (Pointer& block : blocks) block = allocate(*this, Memory::device, mebibyte / 16);
+  blocks.clear();
+  CHECK(eventually([&] { return pooled_on(device) < 128 * mebibyte; }));
+  CHECK(pooled_on(device) > 64 * mebibyte);
+}
+
 }  // namespace
 }  // namespace clutch::test
