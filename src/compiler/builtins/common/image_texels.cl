@@ -85,9 +85,25 @@ static float to_srgb(float x) {
   return x < 0.0031308f ? x * 12.92f : (power(x, 1 / 2.4f) - 1) * 1.055f + 1;
 }
 
-static float4 from_unorm(uint4 channels, uint bits) {
+/// Channels of 8 or 16 bits, each under the upper bits of `upper`.
+static uint4 unpacked(uint2 words, uint bits, uint upper) {
+#ifdef CLUTCH_NVPTX
+  // One instruction for each, which ptxas does not find.
+  if (upper != 0) {
+    const uint4 from = bits == 8 ? words.xxxx : words.xxyy;
+    const uint4 bytes =
+        bits == 8 ? 0x7650 + (uint4)(0, 1, 2, 3) : 0x7610 + (uint4)(0, 0x22, 0, 0x22);
+    return (uint4)(__nvvm_prmt(from.x, upper, bytes.x), __nvvm_prmt(from.y, upper, bytes.y),
+                   __nvvm_prmt(from.z, upper, bytes.z), __nvvm_prmt(from.w, upper, bytes.w));
+  }
+#endif
+  return upper | (bits == 8 ? words.xxxx >> (uint4)(0, 8, 16, 24) & 0xFFu
+                            : words.xxyy >> (uint4)(0, 16, 0, 16) & 0xFFFFu);
+}
+
+static float4 from_unorm(uint2 words, uint bits) {
   const float step = bits == 8 ? 1.0f / UCHAR_MAX : 1.0f / USHRT_MAX;
-  return __builtin_elementwise_fma(as_float4(channels | as_uint(0x1p23f)), (float4)step,
+  return __builtin_elementwise_fma(as_float4(unpacked(words, bits, as_uint(0x1p23f))), (float4)step,
                                    (float4)(-0x1p23f * step));
 }
 
@@ -103,11 +119,10 @@ uint4 __clutch_image_load(global uchar* texel, uint format, bool inside) {
   const uint bits = channel_bits(format);
   if (bits == 32) return words;
 
-  const uint4 channels = bits == 8 ? words.xxxx >> (uint4)(0, 8, 16, 24) & 0xFFu
-                                   : words.xxyy >> (uint4)(0, 16, 0, 16) & 0xFFFFu;
+  const uint4 channels = unpacked(words.xy, bits, 0);
   if (IS_TYPE(format, UNSIGNED_INTEGERS)) return channels;
   if (IS_TYPE(format, UNORMS)) {
-    const float4 c = from_unorm(channels, bits);
+    const float4 c = from_unorm(words.xy, bits);
     if (!is_srgb(format)) return as_uint4(c);
     return as_uint4((float4)(from_srgb(c.x), from_srgb(c.y), from_srgb(c.z), c.w));
   }
