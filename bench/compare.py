@@ -79,7 +79,7 @@ def main() -> int:
     groups = sorted({part.group for part in PARTS})
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=groups, default=groups)
-    parser.add_argument("--picture", type=Path, help="also draw the chart, as SVG")
+    parser.add_argument("--picture", type=Path, help="also draw the main rows, as SVG")
     options = parser.parse_args()
     if "OCL_ICD_VENDORS" not in os.environ or not shutil.which("bench-opencl"):
         parser.error("run it through scripts/run")
@@ -96,7 +96,7 @@ def main() -> int:
         ]
     print(as_table(results), as_chart(results), sep="\n\n")
     if options.picture:
-        options.picture.write_text(as_picture(results.speeds()))
+        options.picture.write_text(as_picture(results))
     return 0 if all(passed) else 1
 
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "extension_function.h"
 #include "subject.h"
 #include "timing.h"
 
@@ -49,7 +50,7 @@ cl_mem_flags flags_for(AllocMode mode) {
 class Recording {
  public:
   Recording(const cl::CommandQueue& queue, const cl::Kernel& kernel, unsigned count)
-      : platform_(queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_PLATFORM>()),
+      : device_(queue.getInfo<CL_QUEUE_DEVICE>()),
         enqueue_(find<cl_int(cl_uint, void*, void*, cl_uint, void*, void*)>(
             "clEnqueueCommandBufferKHR")) {
     const auto create =
@@ -74,12 +75,10 @@ class Recording {
  private:
   template <class Function>
   Function* find(const char* name) const {
-    void* function = clGetExtensionFunctionAddressForPlatform(platform_(), name);
-    if (!function) throw Unsupported();
-    return reinterpret_cast<Function*>(function);
+    return extension_function<Function>(device_, name);
   }
 
-  cl::Platform platform_;
+  cl::Device device_;
   cl_int (*enqueue_)(cl_uint, void*, void*, cl_uint, void*, void*);
   std::shared_ptr<void> commands_;
 };

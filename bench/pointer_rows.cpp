@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "extension_function.h"
 #include "kernels/workbench.h"
 
 namespace bench {
@@ -20,11 +21,8 @@ class Array {
           std::string::npos) {
         throw Unsupported();
       }
-      cl_platform_id platform = nullptr;
-      device.getInfo(CL_DEVICE_PLATFORM, &platform);
-      const auto find = [&]<class Function>(Function& function, const char* name) {
-        function =
-            reinterpret_cast<Function>(clGetExtensionFunctionAddressForPlatform(platform, name));
+      const auto find = [&]<class Function>(Function*& function, const char* name) {
+        function = extension_function<Function>(device, name);
       };
       find(device_alloc, "clDeviceMemAllocINTEL");
       find(shared_alloc, "clSharedMemAllocINTEL");

@@ -15,6 +15,14 @@ MEANS = {
     "our own kernels": ("nbody", "stencil", "reduction", "histogram", "transcendental"),
     "others' kernels": ("clpeak-", "sgemm", "dgemm", "hashcat-", "fft-"),
 }
+# The picture's rows.
+HEADLINE = (
+    *("launch", "launch-event", "launch-profiled-kept", "launch-finish", "allocate"),
+    *("write-pageable", "read-pageable", "write-pinned", "read-pinned", "copy-in"),
+    *("copy-rows", "fill-word", "map-classic", "write-4KiB", "build-new"),
+    *("build-cached", "nbody", "reduction", "image-convolution", "sgemm", "fft-2d"),
+    *("clpeak-bandwidth", "clpeak-float", "hashcat-sha256"),
+)
 
 
 @dataclass
@@ -74,10 +82,11 @@ def as_chart(results: Results) -> str:
     return "\n".join(lines)
 
 
-def as_picture(speeds: dict[str, float]) -> str:
+def as_picture(results: Results) -> str:
     def x(speed: float) -> int:
         return 190 + place(speed, 70)
 
+    speeds = {row: speed for row, speed in results.speeds().items() if row in HEADLINE}
     height = 40 + 18 * len(speeds)
     parts = ['<rect width="100%" height="100%" fill="white"/>']
     for speed in (2.0**power for power in range(SHORTEST, LONGEST + 1)):

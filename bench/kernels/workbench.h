@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "extension_function.h"
 #include "rows.h"
 #include "timing.h"
 
@@ -61,13 +62,11 @@ class Workbench {
   cl::Program program(std::string_view code) const {
     if (code.empty()) throw Unsupported();
     if (!code.starts_with("\x03\x02\x23\x07")) return {context, std::string(code)};
-    const auto create = reinterpret_cast<cl_program (*)(cl_context, const void*, size_t, cl_int*)>(
-        clGetExtensionFunctionAddressForPlatform(
-            cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>())(), "clCreateProgramWithILKHR"));
-    if (create == nullptr ||
-        device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_il_program") == std::string::npos) {
+    if (device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_il_program") == std::string::npos) {
       throw Unsupported();
     }
+    const auto create = extension_function<cl_program(cl_context, const void*, size_t, cl_int*)>(
+        device, "clCreateProgramWithILKHR");
     return cl::Program(create(context(), code.data(), code.size(), nullptr));
   }
 
