@@ -75,6 +75,11 @@ CHANNEL_TYPES = tuple(
         *("HALF_FLOAT", "FLOAT"),
     )
 )
+# What the suite leaves out unless asked, in one format.
+RARE_READS = tuple(
+    ("read", option, "CL_RGBA", "CL_UNORM_INT8")
+    for option in ("local_samplers", "use_pitches")
+)
 
 # In each group the quick suites come first, so a deadline costs the fewest results.
 RUNTIME = (
@@ -131,7 +136,7 @@ IMAGES = (
     Suite("cl_read_write_images", parts=WITH_PITCHES),
     Suite("samplerless_reads", parts=((), ("read_write",))),
     Suite("image_streams", tests="[!123]*"),
-    Suite("image_streams", tests="[123]D*", parts=CHANNEL_TYPES),
+    Suite("image_streams", tests="[123]D*", parts=CHANNEL_TYPES + RARE_READS),
 )
 SUITES = RUNTIME + LANGUAGE + EXTENSIONS + IMAGES
 
