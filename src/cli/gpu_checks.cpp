@@ -12,6 +12,7 @@ namespace {
 constexpr int oldest_cuda = 11040;
 constexpr int stub_library = 34;
 constexpr int no_device = 100;
+constexpr int invalid_device = 101;
 constexpr int driver_mismatch = 803;
 
 constexpr const char* pass_gpu_in =
@@ -62,7 +63,8 @@ Finding diagnose_cuda(const SharedLibrary& cuda) {
                           version % 1000 / 10),
                    "Install NVIDIA's driver 470 or later, for CUDA 11.4.");
   }
-  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"); visible && result != 0) {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible && (result == no_device || result == invalid_device)) {
     return trouble(format("CUDA_VISIBLE_DEVICES=\"{}\" hides every GPU", visible),
                    "Unset it, or set it to numbers that `nvidia-smi -L` lists.");
   }

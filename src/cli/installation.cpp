@@ -12,7 +12,9 @@ std::filesystem::path library_path() {
 // ocl-icd takes a library's path in the first. Khronos's loader finds no folder there, and so no
 // other driver, and takes the second.
 std::vector<Variable> loader_variables() {
-  return {{"OCL_ICD_VENDORS", library_path()}, {"OCL_ICD_FILENAMES", library_path()}};
+  return {{"OCL_ICD_VENDORS", library_path()},
+          {"OCL_ICD_FILENAMES", library_path()},
+          {"OCL_ICD_DEFAULT_PLATFORM", "0"}};
 }
 
 std::string shell_word(std::string_view text) {

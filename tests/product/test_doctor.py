@@ -45,6 +45,7 @@ class Doctor(unittest.TestCase):
             ({"STANDIN_INIT_RESULT": "34"}, "stubs"),
             ({"STANDIN_VERSION": "11020"}, "470"),
             ({"STANDIN_DEVICES": "0", "CUDA_VISIBLE_DEVICES": ""}, "nvidia-smi -L"),
+            ({"STANDIN_INIT_RESULT": "803", "CUDA_VISIBLE_DEVICES": "0"}, "Restart"),
         ):
             self.assert_cure(clutch("doctor", "--json", **ON_CUDA, **variables), cure)
 
