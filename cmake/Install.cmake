@@ -3,7 +3,7 @@ install(TARGETS clutch LIBRARY DESTINATION lib)
 install(TARGETS clutch-cc clutch-command RUNTIME DESTINATION bin)
 install(FILES packaging/clutch.1 DESTINATION share/man/man1)
 install(FILES README.md LICENSE DESTINATION share/doc/clutch)
-install(DIRECTORY docs DESTINATION share/doc/clutch)
+install(DIRECTORY docs examples DESTINATION share/doc/clutch PATTERN CMakeLists.txt EXCLUDE)
 
 # find_package(Clutch) gives Clutch::headers.
 include(CMakePackageConfigHelpers)

@@ -1,5 +1,6 @@
 add_executable(clutch-example allocation_modes.cpp)
-target_link_libraries(clutch-example PRIVATE clutch_application)
+target_link_libraries(clutch-example PRIVATE clutch_application clutch_portable)
+install(TARGETS clutch-example RUNTIME DESTINATION bin)
 
 add_executable(clutch-moving-array moving_array.cpp)
 target_link_libraries(clutch-moving-array PRIVATE clutch_application)
