@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 add_library(clutch_bench_main STATIC main.cpp)
 target_link_libraries(clutch_bench_main PRIVATE CLI11::CLI11)
 # The command line is not timed, and CLI11 is slow to optimise.

@@ -10,8 +10,9 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/shared_library.h"
-#include "base/threads.h"
+#include "base/side_by_side.h"
 #include "subject.h"
 
 /// Calls a driver function by the versioned name that cuda.h gives it, and throws if it fails.

@@ -2,6 +2,7 @@
 # depends on nothing but the C library when it runs.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost CONFIG REQUIRED)
 find_path(CLUTCH_OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)

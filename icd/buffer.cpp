@@ -37,8 +37,7 @@ cl_mem create(cl_context context_handle, const cl_mem_properties* properties, cl
   Context& context = unwrap(context_handle);
   const std::vector<cl_mem_properties> kept = checked_properties(properties);
   flags = checked_memory_flags(flags);
-  const std::uint64_t largest =
-      std::ranges::max(context.devices(), {}, &Device::max_allocation)->max_allocation();
+  const std::uint64_t largest = context.max_allocation();
   require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
           "size {} is not between 1 and the largest allocation, {}", size, largest);
   check_host_pointer(flags, host_ptr);

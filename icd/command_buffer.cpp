@@ -1,6 +1,5 @@
 #include "command_buffer.h"
 
-#include <utility>
 #include <vector>
 
 #include "device_info.h"
@@ -110,7 +109,7 @@ void* find_command_buffer_function(std::string_view name) {
   CLUTCH_OFFER(clReleaseCommandBufferKHR);
   CLUTCH_OFFER(clGetCommandBufferInfoKHR);
   CLUTCH_OFFER(clEnqueueCommandBufferKHR);
-  return find_recording_function(name);
+  return nullptr;
 }
 
 void answer_command_buffer_query(const Device& device, cl_device_info name,

@@ -25,10 +25,6 @@ struct HandleTraits<cl_command_buffer_khr> {
   static constexpr const char* name = "cl_command_buffer_khr";
 };
 
-/// The clCommand* functions.
-void* find_recording_function(std::string_view name);
-void* find_image_recording_function(std::string_view name);
-
 }  // namespace clutch::api
 
 namespace clutch {

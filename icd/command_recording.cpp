@@ -112,7 +112,7 @@ void* find_recording_function(std::string_view name) {
   CLUTCH_OFFER(clCommandSVMMemcpyKHR);
   CLUTCH_OFFER(clCommandSVMMemFillKHR);
   CLUTCH_OFFER(clCommandNDRangeKernelKHR);
-  return find_image_recording_function(name);
+  return nullptr;
 }
 
 }  // namespace clutch::api

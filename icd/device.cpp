@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "arguments.h"
-#include "base/threads.h"
+#include "base/host.h"
 #include "entry.h"
 #include "entry_points.h"
 #include "handles.h"

@@ -8,7 +8,7 @@
 #include <chrono>
 
 #include "base/align.h"
-#include "base/threads.h"
+#include "base/host.h"
 #include "device_info.h"
 #include "program/local_size.h"
 

@@ -121,7 +121,7 @@ void answer_language_query(const Device& device, cl_device_info name, const Info
       return reply.array(named_versions(
           std::span(language_versions).first(language_versions.size() - (takes_spirv() ? 0 : 1))));
     case CL_DEVICE_OPENCL_C_FEATURES:
-      return reply.array(named_versions(language_features(facts.target.family)));
+      return reply.array(named_versions(language_features()));
     case CL_DEVICE_IL_VERSION:
     case CL_DEVICE_ILS_WITH_VERSION:
     case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:

@@ -1,5 +1,4 @@
 #include <array>
-#include <span>
 #include <string>
 #include <vector>
 

@@ -8,6 +8,8 @@ namespace clutch::api {
 
 void* find_extension_function(std::string_view name);
 void* find_command_buffer_function(std::string_view name);
+void* find_recording_function(std::string_view name);
+void* find_image_recording_function(std::string_view name);
 void* find_kernel_pointer_function(std::string_view name);
 void* find_native_function(std::string_view name);
 void* find_usm_function(std::string_view name);

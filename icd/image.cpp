@@ -139,8 +139,7 @@ cl_mem create(cl_context context_handle, const cl_mem_properties* given_properti
   require(host_ptr || (row_pitch == 0 && slice_pitch == 0), CL_INVALID_IMAGE_DESCRIPTOR,
           "the pitches must be 0 where host_ptr is null");
   set_pitches(shape, row_pitch, slice_pitch);
-  const std::uint64_t largest =
-      std::ranges::max(context.devices(), {}, &Device::max_allocation)->max_allocation();
+  const std::uint64_t largest = context.max_allocation();
   require(shape.span() <= largest, CL_INVALID_IMAGE_SIZE,
           "the image takes {} bytes, and the largest allocation is {}", shape.span(), largest);
   return hand_over(make_ref<Image>(context, flags, shape, host_ptr, std::move(properties)));

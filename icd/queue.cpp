@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "arguments.h"
 #include "entry.h"
 #include "entry_points.h"
 #include "handles.h"
@@ -17,12 +18,6 @@ namespace {
 
 constexpr cl_command_queue_properties host_flags =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
-
-Device& unwrap_member(const Context& context, cl_device_id handle) {
-  Device& device = unwrap(handle);
-  require(context.has(device), CL_INVALID_DEVICE, "the device is not in the context");
-  return device;
-}
 
 void check_flags(cl_command_queue_properties flags, cl_command_queue_properties known) {
   require((flags & ~known) == 0, CL_INVALID_VALUE, "the queue properties {:#x} have unknown bits",
@@ -85,7 +80,7 @@ cl_command_queue clCreateCommandQueue(cl_context context_handle, cl_device_id de
                                       cl_command_queue_properties flags, cl_int* error) {
   return guarded(error, [&] {
     Context& context = unwrap(context_handle);
-    Device& device = unwrap_member(context, device_handle);
+    Device& device = unwrap_device(device_handle, context.devices());
     check_flags(flags, host_flags);
     return hand_over(make_ref<Queue>(context, device, flags, std::vector<cl_queue_properties>()));
   });
@@ -97,7 +92,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context_handle,
                                                     cl_int* error) {
   return guarded(error, [&] {
     Context& context = unwrap(context_handle);
-    Device& device = unwrap_member(context, device_handle);
+    Device& device = unwrap_device(device_handle, context.devices());
     std::vector<cl_queue_properties> properties;
     const cl_command_queue_properties flags = list ? read_properties(list, properties) : 0;
     return hand_over(make_ref<Queue>(context, device, flags, std::move(properties)));

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <span>
 #include <utility>
 #include <vector>
 

@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-find_library(CLUTCH_OPENCL_LOADER OpenCL REQUIRED)
 
 # What every test program shares. Optimising assertions costs more time than it saves.
 add_library(clutch_test_base STATIC support/process.cpp)

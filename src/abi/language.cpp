@@ -104,13 +104,13 @@ std::span<const LanguageOption> language_extensions(TargetFamily family) {
   return common_extensions;
 }
 
-std::span<const LanguageOption> language_features(TargetFamily /*family*/) { return features; }
+std::span<const LanguageOption> language_features() { return features; }
 
 bool takes_spirv() { return CLUTCH_SPIRV != 0; }
 
 bool language_has(TargetFamily family, std::string_view name) {
   return std::ranges::count(language_extensions(family), name, &LanguageOption::name) != 0 ||
-         std::ranges::count(language_features(family), name, &LanguageOption::name) != 0;
+         std::ranges::count(language_features(), name, &LanguageOption::name) != 0;
 }
 
 }  // namespace clutch

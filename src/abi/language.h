@@ -20,7 +20,7 @@ struct LanguageOption {
 std::span<const LanguageOption> language_extensions(TargetFamily family);
 
 /// OpenCL C 3.0 features, such as __opencl_c_fp64.
-std::span<const LanguageOption> language_features(TargetFamily family);
+std::span<const LanguageOption> language_features();
 
 /// Whether either list holds `name`.
 bool language_has(TargetFamily family, std::string_view name);

@@ -4,12 +4,14 @@ add_library(clutch_base STATIC
   error.cpp
   forks.cpp
   format.cpp
+  host.cpp
   log.cpp
   object.cpp
   readable.cpp
   reserve.cpp
   settings.cpp
   shared_library.cpp
+  side_by_side.cpp
   threads.cpp
   trace.cpp)
 target_include_directories(clutch_base PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -1,41 +1,22 @@
 #include "base/threads.h"
 
 #include <pthread.h>
-#include <sched.h>
 
-#include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <deque>
-#include <exception>
-#include <fstream>
 #include <mutex>
 #include <system_error>
 #include <thread>
 #include <utility>
 
-#include "base/align.h"
 #include "base/error.h"
 
 namespace clutch {
 namespace {
 
 constexpr std::chrono::seconds idle_life{5};
-/// Waking a thread takes up to half as long as this, which is as long as a megabyte's copy.
-constexpr std::uint64_t linger_nanoseconds = 150'000;
-
-/// Whether `condition` comes true before it would be better to sleep.
-template <class Condition>
-bool comes_soon(Condition condition) {
-  const std::uint64_t deadline = host_nanoseconds() + linger_nanoseconds;
-  while (!condition()) {
-    if (host_nanoseconds() > deadline) return false;
-    std::this_thread::yield();
-  }
-  return true;
-}
 
 /// Runs the first job and destroys it, both with the lock released.
 void run_first(std::deque<Job>& jobs, std::unique_lock<std::mutex>& lock) {
@@ -100,104 +81,7 @@ class ThreadPool {
   std::size_t idle_ = 0;
 };
 
-/// The shares of one run_side_by_side(). Whoever comes first takes the next, so a thread that
-/// starts late, or never, delays nobody.
-struct Shares {
-  Shares(unsigned total, const std::function<void(unsigned)>& work) : count(total), share(work) {}
-
-  /// Returns whether there was any left.
-  bool run() {
-    bool took = false;
-    for (unsigned index = next++; index < count; index = next++) {
-      took = true;
-      try {
-        share(index);
-      } catch (...) {
-        if (!failed.exchange(true)) failure = std::current_exception();
-      }
-      if (++ended == count) ended.notify_one();
-    }
-    return took;
-  }
-
-  const unsigned count;
-  const std::function<void(unsigned)>& share;
-  std::atomic<unsigned> next = 0;
-  std::atomic<unsigned> ended = 0;
-  std::atomic<bool> failed = false;
-  std::exception_ptr failure;
-};
-
-/// The threads that take shares. Each lingers after its last, in case more come.
-class Crew {
- public:
-  void call(const std::shared_ptr<Shares>& shares) {
-    const unsigned awake = lingering_;
-    {
-      const std::lock_guard lock(mutex_);
-      newest_ = shares;
-    }
-    ++calls_;
-    for (unsigned thread = 1 + awake; thread < shares->count; ++thread) {
-      run_in_background([this, shares] { serve(shares); });
-    }
-  }
-
- private:
-  void serve(std::shared_ptr<Shares> shares) {
-    // One that is not needed goes back to sleep.
-    for (std::uint64_t seen = calls_; shares->run(); seen = calls_, shares = newest()) {
-      ++lingering_;
-      const bool called = comes_soon([&] { return calls_ != seen; });
-      --lingering_;
-      if (!called) return;
-    }
-  }
-
-  std::shared_ptr<Shares> newest() {
-    // The lingering threads all come at once, and a sleep here would undo their gain.
-    while (!mutex_.try_lock()) std::this_thread::yield();
-    const std::lock_guard lock(mutex_, std::adopt_lock);
-    return newest_;
-  }
-
-  std::mutex mutex_;
-  std::shared_ptr<Shares> newest_;
-  std::atomic<std::uint64_t> calls_ = 0;
-  std::atomic<unsigned> lingering_ = 0;
-};
-
 }  // namespace
-
-unsigned usable_cores() {
-  cpu_set_t mask;
-  const unsigned cores = sched_getaffinity(0, sizeof mask, &mask) == 0
-                             ? CPU_COUNT(&mask)
-                             : std::thread::hardware_concurrency();
-  std::uint64_t allowed = cores;
-  // With no limit, the quota is "max" or -1.
-  const auto obey = [&](const std::string& quota_file, const std::string& period_file) {
-    std::int64_t quota = 0;
-    std::int64_t period = 0;
-    std::ifstream file("/sys/fs/cgroup" + quota_file);
-    file >> quota;
-    if (!period_file.empty()) file = std::ifstream("/sys/fs/cgroup" + period_file);
-    if (file >> period && quota > 0) allowed = std::min(allowed, divide_up(quota, period));
-  };
-  obey("/cpu/cpu.cfs_quota_us", "/cpu/cpu.cfs_period_us");
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string group; std::getline(groups, group);) {
-    if (!group.starts_with("0::/")) continue;
-    for (group += '/'; group != "0::"; obey(group.substr(3) + "/cpu.max", "")) {
-      group.erase(group.rfind('/'));
-    }
-  }
-  return std::max<std::uint64_t>(1, allowed);
-}
-
-std::uint64_t host_nanoseconds() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 void run_in_background(Job job) {
   static ThreadPool& pool = *new ThreadPool;
@@ -226,23 +110,6 @@ void JobQueue::post(Job job) {
     --state->spare_threads;
   }
   state->jobs.push_back(std::move(job));
-}
-
-void run_side_by_side(unsigned count, const std::function<void(unsigned)>& share) {
-  if (count == 1) return share(0);
-  static Crew& crew = *new Crew;
-  const auto shares = std::make_shared<Shares>(count, share);
-  try {
-    crew.call(shares);
-  } catch (...) {
-    report_exception("starting a thread");
-  }
-  shares->run();
-  comes_soon([&] { return shares->ended == count; });
-  for (unsigned ended = shares->ended; ended != count; ended = shares->ended) {
-    shares->ended.wait(ended);
-  }
-  if (shares->failure) std::rethrow_exception(shares->failure);
 }
 
 }  // namespace clutch

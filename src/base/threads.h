@@ -1,19 +1,11 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <memory>
 
 namespace clutch {
 
 using Job = std::function<void()>;
-
-/// The cores that this process may use, by its affinity mask and its container's quota.
-unsigned usable_cores();
-
-/// Nanoseconds on the host's monotonic clock, which is also every device's clock.
-std::uint64_t host_nanoseconds();
 
 /// Starts `job` at once on a background thread, so it may block. Threads are made on need, take no
 /// signals, and end after a few idle seconds. An exception from the job is logged. If the system
@@ -31,9 +23,5 @@ class JobQueue {
   struct State;
   std::shared_ptr<State> state_;
 };
-
-/// Runs `share(0)` to `share(count - 1)` side by side, one of them on the calling thread. When all
-/// have ended, it throws the first exception that any threw.
-void run_side_by_side(unsigned count, const std::function<void(unsigned)>& share);
 
 }  // namespace clutch

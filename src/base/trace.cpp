@@ -14,9 +14,9 @@
 #include "base/align.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/reserve.h"
 #include "base/settings.h"
-#include "base/threads.h"
 
 namespace clutch {
 namespace {
@@ -48,15 +48,17 @@ class TraceFile {
   }
 
   void add(json event) {
-    event["pid"] = process_;
+    const pid_t process = getpid();
+    event["pid"] = process;
     const std::string line = event.dump(-1, ' ', false, json::error_handler_t::replace) + ",\n";
     const std::lock_guard lock(mutex_);
+    // A forked child has only a copy of its parent's backlog.
+    if (process_.exchange(process) != process) backlog_.clear();
     backlog_ += line;
     if (exiting_ || backlog_.size() > largest_backlog || host_nanoseconds() > due_) flush();
   }
 
   void exit() {
-    // A forked child has only a copy of its parent's backlog.
     if (getpid() != process_) return;
     const std::lock_guard lock(mutex_);
     exiting_ = true;
@@ -70,7 +72,8 @@ class TraceFile {
   }
 
   const Descriptor file_;
-  const pid_t process_ = getpid();
+  /// Whose backlog it is.
+  std::atomic<pid_t> process_ = getpid();
   std::mutex mutex_;
   std::string backlog_;
   std::uint64_t due_ = 0;
@@ -113,7 +116,7 @@ TraceTrack make_trace_track(std::string_view name) noexcept {
 }
 
 void trace(const TraceSlice& slice, TraceTrack track) noexcept {
-  static thread_local const TraceTrack thread = gettid();
+  const TraceTrack thread = gettid();
   logging_failure([&] {
     json event{{"ph", "X"},
                {"cat", slice.category},

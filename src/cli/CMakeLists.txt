@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(clutch-command ${sources})
 set_target_properties(clutch-command PROPERTIES OUTPUT_NAME clutch)

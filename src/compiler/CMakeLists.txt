@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 add_executable(clutch-pack-builtins library/pack_builtins.cpp)
 set_target_properties(clutch-pack-builtins PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 target_link_libraries(clutch-pack-builtins PRIVATE LLVM)
@@ -18,6 +16,7 @@ add_executable(clutch-cc
   passes/barriers.cpp
   passes/byte_indices.cpp
   passes/call_graph.cpp
+  passes/checks.cpp
   passes/constant_space.cpp
   passes/constant_tables.cpp
   passes/group_use.cpp

@@ -179,7 +179,7 @@ void add_language(std::vector<std::string>& arguments, TargetFamily family, std:
     if (define) arguments.push_back(format("-D{}=1", option.name));
   };
   for (const LanguageOption& extension : language_extensions(family)) enable(extension, true);
-  for (const LanguageOption& feature : language_features(family)) enable(feature, version >= 200);
+  for (const LanguageOption& feature : language_features()) enable(feature, version >= 200);
   arguments.insert(arguments.end(), {enabled, "-D__IMAGE_SUPPORT__=1"});
 }
 

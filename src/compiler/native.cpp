@@ -8,6 +8,7 @@
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/argument_access.h"
 #include "compiler/passes/call_graph.h"
+#include "compiler/passes/checks.h"
 #include "compiler/passes/group_use.h"
 #include "compiler/passes/images.h"
 #include "compiler/passes/kernel_info.h"

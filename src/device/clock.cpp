@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "base/threads.h"
+#include "base/host.h"
 
 namespace clutch {
 namespace {
@@ -47,6 +47,10 @@ void DeviceClock::renew() {
 }
 
 std::uint64_t DeviceClock::host_time(const Fence& fence, const Anchor& anchor_at_record) {
+  // Each question costs the driver a microsecond. Far from the anchor, the clocks have drifted.
+  if (fence.host_time != 0 && fence.host_time < anchor_at_record.host_time + 2 * anchor_life) {
+    return fence.host_time;
+  }
   const std::int64_t since_record = elapsed(*anchor_at_record.fence, fence);
   if (since_record > 2 * anchor_life) {
     // It waited long in its stream, so the newest anchor may be nearer.

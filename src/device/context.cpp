@@ -15,6 +15,10 @@ Context::Context(std::vector<Device*> devices, std::vector<cl_context_properties
   disown_later_forks();
 }
 
+std::uint64_t Context::max_allocation() const {
+  return std::ranges::max(devices_, {}, &Device::max_allocation)->max_allocation();
+}
+
 bool Context::has(const Device& device) const { return index_of(device) < devices_.size(); }
 
 std::size_t Context::index_of(const Device& device) const {

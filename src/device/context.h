@@ -29,6 +29,8 @@ class Context : public Object {
 
   std::span<Device* const> devices() const { return devices_; }
   bool has(const Device& device) const;
+  /// The largest that any of its devices allows.
+  std::uint64_t max_allocation() const;
   /// The place in devices() of one of them.
   std::size_t index_of(const Device& device) const;
   std::span<const cl_context_properties> properties() const { return properties_; }

@@ -78,8 +78,9 @@ class LaunchGraph {
 ///
 /// Any thread may call it. It makes its driver context on the first call that needs one, and
 /// leaves the caller's current context as it was. Failures are thrown as Error; running out of
-/// device or pinned memory is CL_MEM_OBJECT_ALLOCATION_FAILURE. Calls that take a stream return
-/// before the work is done, and the caller keeps what the work uses alive until then.
+/// device or pinned memory is CL_MEM_OBJECT_ALLOCATION_FAILURE. Unless its name says that it
+/// waits, a call that takes a stream returns before the work is done, and the caller keeps what the
+/// work uses alive until then.
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -125,6 +126,12 @@ class Driver {
   /// Host memory in a copy must be pinned, unless `streams_reach_pageable`.
   virtual void copy(StreamHandle stream, CopyDirection direction, std::uint64_t destination,
                     std::uint64_t source, std::uint64_t size) = 0;
+  /// Writes any host memory through an idle stream, and spins until it has arrived. Returns false,
+  /// having done nothing, if it will not. It needs `writes_pageable_quickly`.
+  virtual bool write_and_wait(StreamHandle /*stream*/, DeviceAddress /*destination*/,
+                              const void* /*source*/, std::uint64_t /*size*/) {
+    return false;
+  }
   /// Each pitch is at least `width` and at most `max_pitch`.
   virtual void copy_rows(StreamHandle stream, CopyDirection direction, PitchedAddress destination,
                          PitchedAddress source, std::uint64_t width, std::uint64_t rows) = 0;

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "base/threads.h"
+#include "base/host.h"
 
 namespace clutch {
 namespace {

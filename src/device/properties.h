@@ -80,6 +80,8 @@ struct DeviceProperties {
   bool has_managed_memory = false;
   /// Whether a kernel's atomic operations work in pinned and managed memory.
   bool has_atomics_in_host_memory = false;
+  /// Whether Driver::write_and_wait is the quickest way for a small write.
+  bool writes_pageable_quickly = false;
   /// Whether Driver::signal can work.
   bool streams_signal_host = false;
   /// Whether it is known to be quicker to update a graph's launches than to launch them, and safe

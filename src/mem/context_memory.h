@@ -21,7 +21,7 @@ class ContextMemory {
   Block allocate_device(Device& device, std::uint64_t size) {
     return allocate(device, MemoryKind::device, size);
   }
-  /// Host memory that the device's streams can reach.
+  /// Host memory that the device's streams can reach. It does not wait for more to come free.
   Block allocate_pinned(Device& device, std::uint64_t size);
 
   /// Freed memory that has left the pool passes, as it may be the application's own by now.

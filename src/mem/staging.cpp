@@ -7,7 +7,8 @@
 
 #include "base/align.h"
 #include "base/error.h"
-#include "base/threads.h"
+#include "base/host.h"
+#include "base/side_by_side.h"
 #include "mem/host_memory.h"
 #include "mem/pinning.h"
 
@@ -15,6 +16,7 @@ namespace clutch {
 namespace {
 
 constexpr unsigned max_threads = 8;
+constexpr std::uint64_t largest_small_write = 256 * kibibyte;
 constexpr std::uint64_t smallest_chunk = 256 * kibibyte;
 constexpr std::uint64_t largest_chunk = 2 * mebibyte;
 /// Between two back ends, the bytes rest on the host this many at a time.
@@ -147,6 +149,16 @@ void copy_directly(const Transfer& transfer) {
   channel.drain(transfer.extent.bytes());
 }
 
+bool write_at_once(const Transfer& transfer) {
+  Device& device = *transfer.device();
+  const Stream stream = device.streams().take();
+  const bool written = device.driver().write_and_wait(
+      stream.get(), transfer.destination.layout.start, host_pointer(transfer.source.layout.start),
+      transfer.extent.width);
+  if (written) transfer.count(device);
+  return written;
+}
+
 void relay_through_host(ContextMemory& memory, const Transfer& transfer) {
   Pieces pieces(transfer, relay_size);
   Device& source = *transfer.source.location;
@@ -161,7 +173,15 @@ void relay_through_host(ContextMemory& memory, const Transfer& transfer) {
 
 }  // namespace
 
+bool is_small_write(const Transfer& transfer) {
+  const Device* to = transfer.destination.location;
+  return to && to->properties().writes_pageable_quickly && transfer.source.location == on_host &&
+         transfer.extent.bytes() == transfer.extent.width &&
+         transfer.extent.width <= largest_small_write;
+}
+
 void copy_and_wait(ContextMemory& memory, const Transfer& transfer) {
+  if (is_small_write(transfer) && write_at_once(transfer)) return;
   Device* to = transfer.destination.location;
   Device* from = transfer.source.location;
   if (to && from) {

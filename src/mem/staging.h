@@ -7,8 +7,11 @@ namespace clutch {
 
 /// Does any transfer, on streams of its own, and returns when it is done. Any thread may call it.
 ///
-/// Pageable memory is never given to a GPU driver, which would copy it on one thread, and perhaps
-/// ahead of the stream's waits. It goes through pinned chunks, on several threads.
+/// A GPU driver would copy pageable memory on one thread. So unless it is a small write, it goes
+/// through pinned chunks, on several threads.
 void copy_and_wait(ContextMemory& memory, const Transfer& transfer);
+
+/// Whether it is a write that the device's driver does soonest by itself.
+bool is_small_write(const Transfer& transfer);
 
 }  // namespace clutch

@@ -9,9 +9,9 @@
 #include <sstream>
 
 #include "base/align.h"
+#include "base/host.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "base/threads.h"
 #include "base/trace.h"
 #include "program/build_cache.h"
 #include "program/compiler_process.h"

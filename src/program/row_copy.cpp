@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::uint64_t widest_row = 128;
 /// The driver takes some tens of microseconds for this many, which is worth a build.
-constexpr std::uint64_t fewest_rows = 256 * kibibyte;
+constexpr std::uint64_t fewest_rows = 1 << 18;
 constexpr std::uint64_t widest_element = 16;
 constexpr std::uint32_t group_size = 256;
 constexpr std::uint32_t groups_per_unit = 32;

@@ -17,23 +17,9 @@ Place place_of(BufferBox box, Device& device) {
   return {&device, box.layout.shifted(box.buffer.address_on(device))};
 }
 
-ByteRange storage_span(BufferBox box, Extent extent) {
-  return box.layout.span(extent).shifted(box.buffer.window().begin);
-}
-
-Access reading(BufferBox box, Extent extent, Device& device) {
-  return {box.buffer, storage_span(box, extent), &device, true, false};
-}
-
-Access writing(BufferBox box, Extent extent, Device& device) {
-  const ByteRange span = storage_span(box, extent);
-  const bool has_gaps = span.size() != extent.bytes();
-  return {box.buffer, span, &device, has_gaps, true};
-}
-
 /// The SVM or USM allocation that holds a box of what the application calls host memory, or null.
 /// Kernels write such memory, so it must be copied in the stream's order.
-Ref<Buffer> allocation_at(ContextMemory& memory, Layout host, Extent extent) {
+Ref<Buffer> checked_holder(ContextMemory& memory, Layout host, Extent extent) {
   Ref<Buffer> holder = memory.pointers().find(host.start);
   if (!holder) memory.require_not_freed(host.start);
   if (!holder || !holder->allocation()) return nullptr;
@@ -52,14 +38,14 @@ BufferBox within(Buffer& holder, Layout host) {
 
 std::unique_ptr<Copy> Copy::read(Device& device, BufferBox source, Layout host, Extent extent) {
   Storage& storage = source.buffer.storage();
-  if (const Ref<Buffer> holder = allocation_at(storage.memory(), host, extent)) {
+  if (const Ref<Buffer> holder = checked_holder(storage.memory(), host, extent)) {
     return between(device, within(*holder, host), source, extent);
   }
   const bool any_source = !storage.coherence().has_one_copy();
   const Place from = any_source ? Place{&device, source.layout} : place_of(source, device);
   auto copy = std::make_unique<Copy>(device, storage.memory(),
                                      Transfer{{on_host, host}, from, extent}.simplified());
-  copy->accesses.push_back(reading(source, extent, device));
+  copy->accesses.push_back(source.reading(extent, device));
   copy->any_source_ = any_source;
   return copy;
 }
@@ -67,12 +53,12 @@ std::unique_ptr<Copy> Copy::read(Device& device, BufferBox source, Layout host, 
 std::unique_ptr<Copy> Copy::write(Device& device, BufferBox destination, Layout host,
                                   Extent extent) {
   ContextMemory& memory = destination.buffer.storage().memory();
-  if (const Ref<Buffer> holder = allocation_at(memory, host, extent)) {
+  if (const Ref<Buffer> holder = checked_holder(memory, host, extent)) {
     return between(device, destination, within(*holder, host), extent);
   }
   const Transfer transfer{place_of(destination, device), {on_host, host}, extent};
   auto copy = std::make_unique<Copy>(device, memory, transfer.simplified());
-  copy->accesses.push_back(writing(destination, extent, device));
+  copy->accesses.push_back(destination.writing(extent, device));
   return copy;
 }
 
@@ -81,8 +67,8 @@ std::unique_ptr<Copy> Copy::between(Device& device, BufferBox destination, Buffe
   const Transfer transfer{place_of(destination, device), place_of(source, device), extent};
   auto copy =
       std::make_unique<Copy>(device, source.buffer.storage().memory(), transfer.simplified());
-  copy->accesses.push_back(reading(source, extent, device));
-  copy->accesses.push_back(writing(destination, extent, device));
+  copy->accesses.push_back(source.reading(extent, device));
+  copy->accesses.push_back(destination.writing(extent, device));
   return copy;
 }
 
@@ -134,6 +120,7 @@ Route Copy::route(const HostWrites& in_flight) {
 Route Copy::route_with_host(const HostWrites& in_flight) {
   const ByteRange host = transfer_.host_span();
   const bool downloads = transfer_.destination.location == on_host;
+  if (is_due && is_small_write(transfer_)) return Route::host;
   pin_ = reach(device_, host);
   if (pin_) {
     if (!in_flight.stream_may_use(host)) return Route::host;

@@ -14,6 +14,14 @@ namespace clutch {
 /// A box in a buffer. Its layout starts at an offset from the buffer's first byte.
 struct BufferBox {
   Box in_storage(Extent extent) const { return {layout.shifted(buffer.window().begin), extent}; }
+  Access reading(Extent extent, Device& device) const {
+    return {buffer, in_storage(extent).span(), &device, true, false};
+  }
+  /// It also reads the gaps between the rows, which must survive.
+  Access writing(Extent extent, Device& device) const {
+    const Box box = in_storage(extent);
+    return {buffer, box.span(), &device, box.has_gaps(), true};
+  }
 
   Buffer& buffer;
   Layout layout;

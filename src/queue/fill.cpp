@@ -32,8 +32,7 @@ Fill::Fill(Device& device, BufferBox box, Extent extent, std::span<const std::by
     : driver_(device.driver()),
       box_(onto_itself(device, box, extent)),
       addresses_(box_.source.layout.span({box_.extent.width})) {
-  const Box stored = box.in_storage(extent);
-  accesses.push_back({box.buffer, stored.span(), &device, stored.has_gaps(), true});
+  accesses.push_back(box.writing(extent, device));
   pattern = shortened(pattern);
   // A buffer over the application's own memory can begin at any address.
   if (pattern.size() <= sizeof value_ && addresses_.begin % pattern.size() == 0) {

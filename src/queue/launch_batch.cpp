@@ -5,7 +5,7 @@
 #include <iterator>
 
 #include "base/error.h"
-#include "base/threads.h"
+#include "base/host.h"
 
 namespace clutch {
 namespace {

@@ -86,6 +86,8 @@ class Operation {
   std::shared_ptr<const Mapping> mapping;
   /// Its host work may call the API, so nothing that the API does may wait for it.
   bool calls_application = false;
+  /// Set before route(): its caller waits for it, and all that it follows has ended.
+  bool is_due = false;
   /// Set by route(): whether conclude() must run, and the host memory that the stream or
   /// conclude() will write.
   bool concludes = false;

@@ -1,5 +1,7 @@
 #include "queue/profile.h"
 
+#include "base/host.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -31,6 +33,7 @@ void Profile::resolve(std::uint64_t earliest) {
     const DeviceClock::Anchor anchor = std::exchange(anchor_, {});
     const std::uint64_t duration = device_.clock().duration(*start_fence_, *end_fence_);
     const std::uint64_t measured = device_.clock().host_time(*start_fence_, anchor);
+    end_fence_->host_time = measured + duration;
     started = std::max({std::min(measured, now - duration), submitted, earliest});
     ended = std::min(started + duration, now);
     start_fence_ = end_fence_ = nullptr;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "base/threads.h"
+#include "base/host.h"
 #include "device/device.h"
 
 namespace clutch {

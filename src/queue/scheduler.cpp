@@ -132,6 +132,9 @@ bool Scheduler::try_to_start(Event& command) {
     if (park(command, Event::Need::issue)) return true;
   }
 
+  const auto has_ended = [](const Event::Link& link) { return link.event->has_ended(); };
+  const bool follows_nothing = std::ranges::all_of(command.dependencies_, has_ended);
+  command.operation_->is_due = command.blocking_ && follows_nothing;
   const Route route = command.operation_->route(host_writes_);
   if (route == Route::host) {
     if (!park(command, Event::Need::end)) give_to_host(command);
@@ -149,8 +152,7 @@ bool Scheduler::try_to_start(Event& command) {
     }
     return true;
   }
-  const auto has_ended = [](const Event::Link& link) { return link.event->has_ended(); };
-  if (route == Route::nobody && std::ranges::all_of(command.dependencies_, has_ended)) {
+  if (route == Route::nobody && follows_nothing) {
     note_writes(command);
     if (command.profile_) command.profile_->begin_on_host();
     return false;

@@ -6,6 +6,7 @@
 #include <boost/intrusive/list.hpp>
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -80,8 +81,7 @@ class Scheduler {
     Lock& operator=(const Lock&) = delete;
 
     /// Runs `work` with the mutex released, and returns CL_COMPLETE or the code that it threw.
-    template <class Work>
-    cl_int released(const char* activity, Work work);
+    cl_int released(const char* activity, const std::function<void()>& work);
     /// Returns false if none came for a while.
     bool wait_for_change();
 

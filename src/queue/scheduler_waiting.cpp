@@ -14,66 +14,8 @@ namespace {
 constexpr std::chrono::nanoseconds longest_hold = std::chrono::microseconds(200);
 /// The flusher stays this many such periods after a burst, in case another comes.
 constexpr int flusher_patience = 25;
-constexpr std::chrono::milliseconds longest_quiet{100};
-/// The lock is held for a few driver calls at a time, which is less than a sleep costs.
-constexpr std::uint64_t lock_spin_nanoseconds = 20'000;
 
 }  // namespace
-
-Scheduler::Lock::Lock(Scheduler& scheduler)
-    : scheduler_(scheduler), lock_(scheduler.mutex_, std::try_to_lock) {
-  if (!lock_) contend();
-  acquired();
-}
-
-Scheduler::Lock::~Lock() { releasing(); }
-
-void Scheduler::Lock::contend() {
-  const std::uint64_t deadline = host_nanoseconds() + lock_spin_nanoseconds;
-  while (host_nanoseconds() < deadline) {
-    const bool is_free = scheduler_.owner_.load(std::memory_order_relaxed) == std::thread::id();
-    if (is_free && lock_.try_lock()) return;
-  }
-  lock_.lock();
-}
-
-void Scheduler::Lock::acquired() {
-  must_not_fail_.emplace();
-  scheduler_.owner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
-}
-
-void Scheduler::Lock::releasing() {
-  scheduler_.advance_ready();
-  if (std::exchange(scheduler_.has_news_, false) && scheduler_.sleepers_ > 0) {
-    scheduler_.changed_.notify_all();
-  }
-  scheduler_.owner_.store({}, std::memory_order_relaxed);
-  must_not_fail_.reset();
-}
-
-template <class Work>
-cl_int Scheduler::Lock::released(const char* activity, Work work) {
-  releasing();
-  lock_.unlock();
-  cl_int outcome = CL_COMPLETE;
-  try {
-    work();
-  } catch (...) {
-    outcome = report_exception(activity);
-  }
-  lock_.lock();
-  acquired();
-  return outcome;
-}
-
-bool Scheduler::Lock::wait_for_change() {
-  releasing();
-  ++scheduler_.sleepers_;
-  const std::cv_status status = scheduler_.changed_.wait_for(lock_, longest_quiet);
-  --scheduler_.sleepers_;
-  acquired();
-  return status == std::cv_status::no_timeout;
-}
 
 void Scheduler::advance_ready() noexcept {
   while (!ready_.empty()) {
@@ -178,7 +120,9 @@ void Scheduler::run_on_host(Lock& lock, Event& command) {
   if (command.borrowed_) return run_with_stream(lock, command);
   set_status(command, CL_RUNNING);
   if (command.profile_) command.profile_->begin_on_host();
-  const cl_int outcome = lock.released("a transfer", [&] { command.operation_->run_on_host(); });
+  const char* activity =
+      command.operation_->calls_application ? "the application's code" : "a transfer";
+  const cl_int outcome = lock.released(activity, [&] { command.operation_->run_on_host(); });
   host_commands_.erase(&command);
   // After a failure, the copies that were valid before stay so.
   outcome == CL_COMPLETE ? note_writes(command) : fail_with(command, outcome);

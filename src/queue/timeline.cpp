@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "queue/queue.h"
 
 namespace clutch {

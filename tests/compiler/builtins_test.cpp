@@ -33,7 +33,7 @@ Declaration parse_declaration(const std::string& line) {
 std::vector<Declaration> advertised_builtins(TargetFamily family, const std::string& version) {
   std::string enabled = "-all";
   std::string macros;
-  for (const auto list : {language_extensions(family), language_features(family)}) {
+  for (const auto list : {language_extensions(family), language_features()}) {
     for (const LanguageOption& option : list) {
       enabled += format(",+{}", option.name);
       if (version == "CL3.0") macros += format(" -D{}=1", option.name);

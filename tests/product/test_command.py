@@ -3,6 +3,7 @@ from __future__ import annotations
 import json
 import signal
 import subprocess
+import sys
 import unittest
 
 from product import EXAMPLE, clutch, new_folder, prefix, run
@@ -61,6 +62,28 @@ class Trace(unittest.TestCase):
         self.assertTrue(any(e["ph"] == "C" and e["args"]["bytes"] for e in events))
         launches = sum(e.get("cat") == "kernel" and e["name"] == kernel for e in events)
         self.assertRegex(done.stderr, rf"\n +[\d.]+ +{launches} +[\d.]+ +{kernel}\n")
+
+    def test_a_forked_child_writes_its_own_events(self) -> None:
+        path = new_folder() / "trace.json"
+        program = """
+import ctypes, os
+count = ctypes.byref(ctypes.c_uint())
+opencl = ctypes.CDLL("libOpenCL.so.1")
+platform = ctypes.c_void_p()
+opencl.clGetPlatformIDs(1, ctypes.byref(platform), None)
+child = os.fork()
+if child:
+    os.waitpid(child, 0)
+else:
+    opencl.clGetDeviceIDs(platform, ctypes.c_ulong(0xFFFFFFFF), 0, None, count)
+    print(os.getpid())
+"""
+        done = clutch("run", "--trace", path, "--", sys.executable, "-c", program)
+        lines = path.read_text().splitlines()[1:]
+        self.assertEqual(len(lines), len(set(lines)))
+        events = [json.loads(line.rstrip(",")) for line in lines]
+        calls = {e["name"] for e in events if e["pid"] == int(done.stdout)}
+        self.assertIn("clGetDeviceIDs", calls)
 
     def test_a_file_that_cannot_be_written_does_no_harm(self) -> None:
         done = clutch("run", "--", EXAMPLE, CLUTCH_TRACE="/dev/full")

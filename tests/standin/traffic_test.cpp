@@ -127,6 +127,26 @@ TEST_CASE_METHOD(Traffic, "Buffers on the application's memory may share pages",
   CHECK(pageable() == 0);
 }
 
+TEST_CASE_METHOD(Traffic, "CUDA gets pageable memory only if a small write is due", "[cuda]") {
+  const Buffer buffer = ones_on_device(0);
+  const auto write = [&](cl_bool blocking, std::size_t index, int value) {
+    host[index] = value;
+    ok(clEnqueueWriteBuffer(queue, buffer, blocking, index * sizeof(int), sizeof(int), &host[index],
+                            0, nullptr, nullptr));
+  };
+  const Counter pageable("pageable_copies");
+  write(CL_TRUE, 0, 10);
+  CHECK(pageable() == 1);
+  write(CL_FALSE, 1, 20);
+  ok(enqueue(queue, kernel, {{count}}));
+  write(CL_TRUE, 2, 30);
+  CHECK(pageable() == 1);
+
+  std::vector<int> result = read<int>(buffer);
+  result.resize(4);
+  CHECK(result == std::vector{11, 21, 30, 2});
+}
+
 TEST_CASE_METHOD(Traffic, "Memory that cannot be pinned is still used", "[gpu]") {
   const Counter tried("pin");
   driver().fail("pin", 0, 1);

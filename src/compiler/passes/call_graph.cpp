@@ -1,25 +1,12 @@
 #include "compiler/passes/call_graph.h"
 
-#include <llvm/ADT/SCCIterator.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Analysis/CallGraph.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
-
-#include "compiler/build_error.h"
 
 using namespace llvm;
 
 namespace clutch {
 namespace {
-
-/// Its name in the source.
-std::string source_name(const GlobalValue& value) {
-  StringRef name = value.getName();
-  name.consume_front(kernel_body_prefix);
-  return demangle(name);
-}
 
 void add_users(Value& value, SetVector<Function*>& functions) {
   for (User* user : value.users()) {
@@ -47,41 +34,6 @@ SetVector<Function*> functions_reaching(Module& module,
     add_users(*functions[next], functions);
   }
   return functions;
-}
-
-void reject_recursion(Module& module) {
-  CallGraph graph(module);
-  for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
-    if (component.hasCycle()) {
-      reject("'{}' is recursive, which OpenCL C does not allow",
-             source_name(*component->front()->getFunction()));
-    }
-  }
-}
-
-void reject_undefined(const Module& module) {
-  SmallVector<std::string> names;
-  for (const GlobalValue& value : module.global_values()) {
-    const StringRef name = value.getName();
-    if (value.isDeclaration() && !value.use_empty() && !name.starts_with("llvm.") &&
-        !name.starts_with(primitive_prefix) && name != "__nvvm_reflect") {
-      names.push_back("'" + source_name(value) + "'");
-    }
-  }
-  if (!names.empty()) reject("undefined reference to {}", join(names, ", "));
-}
-
-void reject_mismatched_calls(const Module& module) {
-  for (const Function& callee : module) {
-    for (const User* user : callee.users()) {
-      const auto* call = dyn_cast<CallInst>(user);
-      if (call != nullptr && call->getFunctionType() != callee.getFunctionType() &&
-          (callee.hasFnAttribute(spirv_attribute) ||
-           call->getFunction()->hasFnAttribute(spirv_attribute))) {
-        reject("'{}' is called with other types than it is defined with", source_name(callee));
-      }
-    }
-  }
 }
 
 void call_kernel_bodies(Module& module) {

@@ -23,16 +23,6 @@ bool is_kernel(const llvm::Function& function);
 llvm::SetVector<llvm::Function*> functions_reaching(
     llvm::Module& module, llvm::function_ref<bool(const llvm::GlobalValue&)> chosen);
 
-/// Rejects a program in which a function calls itself, however indirectly.
-void reject_recursion(llvm::Module& module);
-
-/// Rejects a program that uses a function or a variable that nothing defines.
-void reject_undefined(const llvm::Module& module);
-
-/// Rejects a call to or from SPIR-V whose types are not the function's. Clang's ABI may pass a
-/// structure or a private pointer otherwise than SPIR-V does.
-void reject_mismatched_calls(const llvm::Module& module);
-
 /// Makes each call to a kernel, which only an import of SPIR-V can be, call its body.
 void call_kernel_bodies(llvm::Module& module);
 

@@ -10,6 +10,7 @@
 
 #include "base/align.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "device/cpu/kernel_thread.h"
 
 namespace clutch::cpu {

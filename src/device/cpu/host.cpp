@@ -13,7 +13,7 @@
 #include <string_view>
 
 #include "base/align.h"
-#include "base/threads.h"
+#include "base/host.h"
 
 namespace clutch::cpu {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/host.h"
 #include "device/cpu/kernel_thread.h"
 
 namespace clutch::cpu {

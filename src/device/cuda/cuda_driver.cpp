@@ -82,6 +82,16 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     }
   }
 
+  bool write_and_wait(StreamHandle stream, DeviceAddress destination, const void* source,
+                      std::uint64_t size) override {
+    const CurrentContext current = context_.enter();
+    // It refuses a range that is partly pinned.
+    if (api_.memcpy_h_to_d.call(destination, source, size, native(stream)) != CUDA_SUCCESS)
+      return false;
+    call_for_fence(api_.stream_synchronize, native(stream));
+    return true;
+  }
+
   bool signal(StreamHandle stream, std::uint32_t* word, std::uint32_t value) override {
     return attempt(api_.stream_write_value, native(stream), reinterpret_cast<CUdeviceptr>(word),
                    value, CU_STREAM_WRITE_VALUE_DEFAULT) == CUDA_SUCCESS;

@@ -64,6 +64,7 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
       .has_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0,
       .has_atomics_in_host_memory = true,
+      .writes_pageable_quickly = true,
       .streams_signal_host = api.stream_write_value.call != nullptr,
       .updates_graphs = true,
       .has_textures = true,

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace clutch {
+
+/// The cores that this process may use, by its affinity mask and its container's quota.
+unsigned usable_cores();
+
+/// Nanoseconds on the host's monotonic clock, which is also every device's clock.
+std::uint64_t host_nanoseconds();
+
+}  // namespace clutch

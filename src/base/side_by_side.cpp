@@ -1,0 +1,116 @@
+#include "base/side_by_side.h"
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/threads.h"
+
+namespace clutch {
+namespace {
+
+/// Waking a thread takes up to half as long as this, which is as long as a megabyte's copy.
+constexpr std::uint64_t linger_nanoseconds = 150'000;
+
+/// Whether `condition` comes true before it would be better to sleep.
+template <class Condition>
+bool comes_soon(Condition condition) {
+  const std::uint64_t deadline = host_nanoseconds() + linger_nanoseconds;
+  while (!condition()) {
+    if (host_nanoseconds() > deadline) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+/// The shares of one run_side_by_side(). Whoever comes first takes the next, so a thread that
+/// starts late, or never, delays nobody.
+struct Shares {
+  Shares(unsigned total, const std::function<void(unsigned)>& work) : count(total), share(work) {}
+
+  /// Returns whether there was any left.
+  bool run() {
+    bool took = false;
+    for (unsigned index = next++; index < count; index = next++) {
+      took = true;
+      try {
+        share(index);
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
+      if (++ended == count) ended.notify_one();
+    }
+    return took;
+  }
+
+  const unsigned count;
+  const std::function<void(unsigned)>& share;
+  std::atomic<unsigned> next = 0;
+  std::atomic<unsigned> ended = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+};
+
+/// The threads that take shares. Each lingers after its last, in case more come.
+class Crew {
+ public:
+  void call(const std::shared_ptr<Shares>& shares) {
+    const unsigned awake = lingering_;
+    {
+      const std::lock_guard lock(mutex_);
+      newest_ = shares;
+    }
+    ++calls_;
+    for (unsigned thread = 1 + awake; thread < shares->count; ++thread) {
+      run_in_background([this, shares] { serve(shares); });
+    }
+  }
+
+ private:
+  void serve(std::shared_ptr<Shares> shares) {
+    // One that is not needed goes back to sleep.
+    for (std::uint64_t seen = calls_; shares->run(); seen = calls_, shares = newest()) {
+      ++lingering_;
+      const bool called = comes_soon([&] { return calls_ != seen; });
+      --lingering_;
+      if (!called) return;
+    }
+  }
+
+  std::shared_ptr<Shares> newest() {
+    // The lingering threads all come at once, and a sleep here would undo their gain.
+    while (!mutex_.try_lock()) std::this_thread::yield();
+    const std::lock_guard lock(mutex_, std::adopt_lock);
+    return newest_;
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<Shares> newest_;
+  std::atomic<std::uint64_t> calls_ = 0;
+  std::atomic<unsigned> lingering_ = 0;
+};
+
+}  // namespace
+
+void run_side_by_side(unsigned count, const std::function<void(unsigned)>& share) {
+  if (count == 1) return share(0);
+  static Crew& crew = *new Crew;
+  const auto shares = std::make_shared<Shares>(count, share);
+  try {
+    crew.call(shares);
+  } catch (...) {
+    report_exception("starting a thread");
+  }
+  shares->run();
+  comes_soon([&] { return shares->ended == count; });
+  for (unsigned ended = shares->ended; ended != count; ended = shares->ended) {
+    shares->ended.wait(ended);
+  }
+  if (shares->failure) std::rethrow_exception(shares->failure);
+}
+
+}  // namespace clutch
