@@ -75,6 +75,16 @@ CHANNEL_TYPES = tuple(
         *("HALF_FLOAT", "FLOAT"),
     )
 )
+# Checking the reads of one channel type in 3D would take longer than a test may.
+VOLUME_PARTS = (
+    *(
+        ("read", *channel_type, f"CL_ADDRESS_{mode}")
+        for channel_type in CHANNEL_TYPES
+        for mode in ("CLAMP", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT")
+    ),
+    ("write",),
+    ("read_write",),
+)
 # What the suite leaves out unless asked, in one format.
 RARE_READS = tuple(
     ("read", option, "CL_RGBA", "CL_UNORM_INT8")
@@ -136,7 +146,8 @@ IMAGES = (
     Suite("cl_read_write_images", parts=WITH_PITCHES),
     Suite("samplerless_reads", parts=((), ("read_write",))),
     Suite("image_streams", tests="[!123]*"),
-    Suite("image_streams", tests="[123]D*", parts=CHANNEL_TYPES + RARE_READS),
+    Suite("image_streams", tests="[12]D*", parts=CHANNEL_TYPES + RARE_READS),
+    Suite("image_streams", tests="3D", parts=VOLUME_PARTS + RARE_READS),
 )
 SUITES = RUNTIME + LANGUAGE + EXTENSIONS + IMAGES
 

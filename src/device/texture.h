@@ -8,8 +8,6 @@ struct OpaqueStream;
 
 /// A 2D or 3D image in a device's memory, whose channels a texture unit can filter.
 struct TextureSource {
-  enum class Number : std::uint8_t { unorm, snorm, floating };
-
   std::uint64_t address = 0;
   std::uint64_t width = 0;
   std::uint64_t height = 0;
@@ -20,7 +18,8 @@ struct TextureSource {
   std::uint64_t slice_pitch = 0;
   std::uint32_t channel_size = 0;
   std::uint32_t channels = 0;
-  Number number = Number::unorm;
+  /// Else the channels are unsigned and normalized.
+  bool is_floating = false;
 };
 
 /// The hardware's way to read an image: it filters linearly, takes coordinates in texels, and stops

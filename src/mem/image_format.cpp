@@ -137,13 +137,14 @@ std::uint32_t texel_size(cl_image_format format) {
 
 std::optional<TextureSource> texture_format(cl_image_format format) {
   const ChannelType& type = type_of(format);
-  const bool is_whole =
-      type.number == Number::signed_integer || type.number == Number::unsigned_integer;
-  if (is_whole || is_srgb(format.image_channel_order)) return std::nullopt;
-  TextureSource source{.channel_size = type.size, .channels = texel_size(format) / type.size};
-  if (type.number == Number::snorm) source.number = TextureSource::Number::snorm;
-  if (type.number == Number::floating) source.number = TextureSource::Number::floating;
-  return source;
+  // Neighbours of like size and opposite sign double the error of the hardware's 8-bit weights,
+  // which takes it past the CTS's 1/128 of the largest texel. So SNORM and half are left out.
+  const bool is_floating = format.image_channel_data_type == CL_FLOAT;
+  if (type.number != Number::unorm && !is_floating) return std::nullopt;
+  if (is_srgb(format.image_channel_order)) return std::nullopt;
+  return TextureSource{.channel_size = type.size,
+                       .channels = texel_size(format) / type.size,
+                       .is_floating = is_floating};
 }
 
 std::vector<std::byte> texel_of(const void* color, cl_image_format format) {

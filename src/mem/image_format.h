@@ -20,7 +20,7 @@ std::vector<cl_image_format> supported_formats(cl_mem_object_type image_type);
 /// In bytes. The format must be supported.
 std::uint32_t texel_size(cl_image_format format);
 
-/// Only the channels are filled in. Nothing if the hardware could not filter them as stored.
+/// Only the channels are filled in. Nothing if the hardware could not filter them well.
 std::optional<TextureSource> texture_format(cl_image_format format);
 
 /// The texel that write_image would store for a color given as clEnqueueFillImage takes it.

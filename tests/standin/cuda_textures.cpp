@@ -22,7 +22,7 @@ namespace {
 
 std::size_t channel_size(CUarray_format format) {
   if (format == CU_AD_FORMAT_FLOAT) return 4;
-  return format == CU_AD_FORMAT_UNSIGNED_INT8 || format == CU_AD_FORMAT_SIGNED_INT8 ? 1 : 2;
+  return format == CU_AD_FORMAT_UNSIGNED_INT8 ? 1 : 2;
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// When a 3D image's texture takes a new copy of its texels.
+// Which 3D images get a texture, and when it takes a new copy of their texels.
 
 #include "standin/standin_fixture.h"
 #include "support/command_buffer.h"
@@ -58,6 +58,20 @@ TEST_CASE_METHOD(Volume, "A filtered volume is copied once after each change", "
   for (int turn = 0; turn < 3; ++turn) ok(commands.enqueue());
   ok(clFinish(queue));
   CHECK(copied() == 3 * cube.texels());
+}
+
+TEST_CASE_METHOD(Volume, "Formats that the hardware filters too coarsely get no texture",
+                 "[cuda]") {
+  const auto copies_of = [&](cl_channel_type type) {
+    image = make_image(*this, {CL_R, type}, cube.description());
+    write_image(queue, image, cube.size, Bytes(4 * cube.texels()).data());
+    return copies_for(queue);
+  };
+  CHECK(copies_of(CL_UNORM_INT16) == 2);
+  CHECK(copies_of(CL_FLOAT) == 4);
+  CHECK(copies_of(CL_SNORM_INT8) == 0);
+  CHECK(copies_of(CL_SNORM_INT16) == 0);
+  CHECK(copies_of(CL_HALF_FLOAT) == 0);
 }
 
 }  // namespace

@@ -10,15 +10,8 @@ constexpr std::uint64_t address_alignment = 512;
 constexpr std::uint64_t pitch_alignment = 32;
 
 CUarray_format format_of(const TextureSource& source) {
-  const std::uint32_t size = source.channel_size;
-  switch (source.number) {
-    case TextureSource::Number::unorm:
-      return size == 1 ? CU_AD_FORMAT_UNSIGNED_INT8 : CU_AD_FORMAT_UNSIGNED_INT16;
-    case TextureSource::Number::snorm:
-      return size == 1 ? CU_AD_FORMAT_SIGNED_INT8 : CU_AD_FORMAT_SIGNED_INT16;
-    default:
-      return size == 2 ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_FLOAT;
-  }
+  if (source.is_floating) return CU_AD_FORMAT_FLOAT;
+  return source.channel_size == 1 ? CU_AD_FORMAT_UNSIGNED_INT8 : CU_AD_FORMAT_UNSIGNED_INT16;
 }
 
 class CudaTexture final : public Texture {
