@@ -14,6 +14,7 @@
 #include "base/shared_library.h"
 #include "base/side_by_side.h"
 #include "subject.h"
+#include "timing.h"
 
 /// Calls a driver function by the versioned name that cuda.h gives it, and throws if it fails.
 #define CU(function, ...)                                                                     \
@@ -163,6 +164,8 @@ class CudaSubject final : public Subject {
     if (style == Launches::replayed) {
       for (unsigned done = 0; done < count; done += replayed_launches)
         CU(cuGraphLaunch, graph(), plain_);
+    } else if (style == Launches::keeping_profiles) {
+      time_empty(count);
     } else {
       enqueue_empty(style, count);
     }
@@ -260,6 +263,25 @@ class CudaSubject final : public Subject {
     return true;
   }
 
+  /// Reads how long each launch took.
+  void time_empty(unsigned count) {
+    while (timers_.size() < count) {
+      timers_.emplace_back(create_event(CU_EVENT_DEFAULT), create_event(CU_EVENT_DEFAULT));
+    }
+    const auto timers = std::span(timers_).first(count);
+    for (const auto& [start, end] : timers) {
+      CU(cuEventRecord, start, plain_);
+      enqueue_empty(Launches::plain, 1);
+      CU(cuEventRecord, end, plain_);
+    }
+    finish(Queue::plain);
+    for (const auto& [start, end] : timers) {
+      float milliseconds = -1;
+      CU(cuEventElapsedTime, &milliseconds, start, end);
+      expect(milliseconds >= 0);
+    }
+  }
+
   void enqueue_empty(Launches style, unsigned count) {
     for (unsigned launch = 0; launch < count; ++launch) {
       if (is_profiled(style)) CU(cuEventRecord, start_, plain_);
@@ -289,6 +311,7 @@ class CudaSubject final : public Subject {
   CUevent untimed_ = create_event(CU_EVENT_DISABLE_TIMING);
   CUevent start_ = create_event(CU_EVENT_DEFAULT);
   CUevent end_ = create_event(CU_EVENT_DEFAULT);
+  std::vector<std::pair<CUevent, CUevent>> timers_;
   CUfunction empty_ = nullptr;
   CUfunction advance_ = nullptr;
   CUgraphExec graph_ = nullptr;

@@ -131,6 +131,11 @@ class OpenClSubject final : public Subject {
                               style == Launches::plain ? nullptr : event);
     }
     on.finish();
+    if (style != Launches::keeping_profiles) return;
+    for (const cl::Event& event : kept) {
+      expect(event.getProfilingInfo<CL_PROFILING_COMMAND_START>() <=
+             event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
+    }
   }
 
   std::shared_ptr<void> gather(Crowd kind, unsigned count) override {

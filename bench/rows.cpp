@@ -326,7 +326,7 @@ std::vector<Row> all_rows() {
       {"launch-event-kept", "us", "the same, keeping every event to the end",
        launches(Launches::keeping_events, 5000)},
       {"launch-profiled", "us", "the same, profiled", launches(Launches::profiled, 5000)},
-      {"launch-profiled-kept", "us", "the same, keeping every event to the end",
+      {"launch-profiled-kept", "us", "the same, keeping every event and reading its times",
        launches(Launches::keeping_profiles, 5000)},
       {"launch-replayed", "us", "the same, from a graph of 100",
        launches(Launches::replayed, 5000)},
