@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "support/fixture.h"
 
@@ -50,6 +52,30 @@ TEST_CASE("An atomic addition of halves keeps a NaN's bits") {
   CHECK(after<cl_half>("half", 0xfe12, "atomic_fetch_add(object, (half)1)") == 0xfe12);
   CHECK(after<cl_half>("half", 0, "atomic_fetch_add(object, as_half((ushort)0x7c34))") == 0x7e34);
   CHECK(after<cl_half>("half", 0x7c00, "atomic_fetch_add(object, (half)-INFINITY)") == 0xfe00);
+}
+
+TEST_CASE("Exchanges of halves lose no value, whichever items take part") {
+  const Fixture cl;
+  // With two objects, neighbouring items name different halves of one word.
+  const cl_uint objects = GENERATE(1, 2);
+  const cl_uint resting = GENERATE(3, 1000);
+  std::vector<cl_half> values(objects + 1000);
+  std::iota(values.begin(), values.end(), 0);
+  const Buffer halves = cl.upload(values);
+  cl.run(cl.build_kernel(R"(
+      #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+      kernel void k(global half* halves, uint objects, uint resting) {
+        const uint item = get_global_id(0);
+        if (item % resting == 0) return;
+        global atomic_half* object = (global atomic_half*)halves + item % objects;
+        global half* mine = halves + objects + item;
+        for (int round = 0; round < 11; ++round) *mine = atomic_exchange(object, *mine);
+      })",
+                         "-cl-std=CL3.0"),
+         {{1000}, {50}}, halves, objects, resting);
+  const std::vector<cl_half> exchanged = cl.read<cl_half>(halves);
+  CHECK(exchanged != values);
+  CHECK(std::ranges::is_permutation(exchanged, values));
 }
 
 TEST_CASE("An atomic addition keeps denormals") {

@@ -53,6 +53,37 @@ static void acquire(volatile void* object, memory_order order, memory_scope scop
   UPDATE(space, T, Operand, atomic_fetch_##name, \
          __atomic_fetch_##name(plain, (T)value, __ATOMIC_RELAXED))
 
+static uint last_of(Lanes lanes) { return 8 * sizeof(Lanes) - 1 - clz(lanes); }
+
+/// GPUs exchange 16 bits by a loop that only one contender wins in each round. Lanes that name the
+/// same object therefore hand their values along among themselves, and one of them goes to memory.
+static ushort exchange_ushort(volatile ushort* object, ushort value) {
+  const Lanes members = __clutch_active_lanes();
+  const uint first = ctz(members);
+  const uint2 address = as_uint2((ulong)object);
+  const uint2 firsts = {__clutch_read_lane(members, address.x, first),
+                        __clutch_read_lane(members, address.y, first)};
+  if (__clutch_ballot(members, any(address != firsts)) != 0) {
+    return __atomic_exchange_n(object, value, __ATOMIC_RELAXED);
+  }
+  // What each lane did before must precede the access that another makes for it.
+  __clutch_fence(0);
+  const Lanes earlier = members & (((Lanes)1 << __clutch_lane()) - 1);
+  const uint handed = __clutch_read_lane(members, value, last_of(earlier != 0 ? earlier : members));
+  const uint taken = earlier == 0 ? __atomic_exchange_n(object, handed, __ATOMIC_RELAXED) : 0;
+  // Every lane asks, so that none goes on before that access is done.
+  const uint stored = __clutch_read_lane(members, taken, first);
+  return earlier == 0 ? stored : handed;
+}
+
+static uint exchange_uint(volatile uint* object, uint value) {
+  return __atomic_exchange_n(object, value, __ATOMIC_RELAXED);
+}
+
+static ulong exchange_ulong(volatile ulong* object, ulong value) {
+  return __atomic_exchange_n(object, value, __ATOMIC_RELAXED);
+}
+
 /// `Bits` is the unsigned integer of T's size.
 #define LOAD_AND_STORE(space, T, Bits, Stored)                                          \
   BUILTIN T atomic_load_explicit(volatile space atomic_##T* object, memory_order order, \
@@ -72,8 +103,7 @@ static void acquire(volatile void* object, memory_order order, memory_scope scop
   SHORT_FORMS(void, atomic_store, (volatile space atomic_##T * object, Stored value),   \
               (object, value))                                                          \
   UPDATE(space, T, T, atomic_exchange,                                                  \
-         as_##T(__atomic_exchange_n((volatile space Bits*)plain, as_##Bits(value),      \
-                                    __ATOMIC_RELAXED)))
+         as_##T(exchange_##Bits((volatile space Bits*)plain, as_##Bits(value))))
 
 #define COMPARE_EXCHANGE(T, Bits, name)                                                          \
   BUILTIN bool name##_explicit(volatile atomic_##T* object, T* expected, T value,                \
