@@ -322,14 +322,14 @@ std::vector<Row> all_rows() {
   using enum Direction;
   std::vector<Row> rows{
       {"launch", "us", "empty launch, 5,000 in a row", launches(Launches::plain, 5000)},
-      {"launch-event", "us", "the same, each with an event", launches(Launches::with_events, 5000)},
+      {"launch-replayed", "us", "the same, from a graph of 100",
+       launches(Launches::replayed, 5000)},
+      {"launch-event", "us", "a launch with an event", launches(Launches::with_events, 5000)},
       {"launch-event-kept", "us", "the same, keeping every event to the end",
        launches(Launches::keeping_events, 5000)},
       {"launch-profiled", "us", "the same, profiled", launches(Launches::profiled, 5000)},
       {"launch-profiled-kept", "us", "the same, keeping every event and reading its times",
        launches(Launches::keeping_profiles, 5000)},
-      {"launch-replayed", "us", "the same, from a graph of 100",
-       launches(Launches::replayed, 5000)},
       {"launch-arguments", "us", "a tiny kernel on a buffer, with a new argument each time",
        launches_with_arguments},
       {"launch-finish", "us", "launch and finish", launches(Launches::plain, 1)},
