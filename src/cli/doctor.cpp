@@ -8,6 +8,7 @@
 
 #include "base/format.h"
 #include "base/settings.h"
+#include "cli/installation.h"
 #include "program/build_cache.h"
 #include "program/compiler_process.h"
 
@@ -17,10 +18,11 @@ namespace {
 using enum Finding::Status;
 
 Finding check_compiler() {
+  const std::string compiler = library_path().parent_path().parent_path() / "bin/clutch-cc";
   const CompileResult result = run_compiler(
-      compiler_path(), encode(CompileJob{.source = "kernel void k() {}"}), std::chrono::minutes(1));
+      compiler, encode(CompileJob{.source = "kernel void k() {}"}), std::chrono::minutes(1));
   if (result.status == CompileResult::Status::success) {
-    return {"compiler", ok, std::filesystem::weakly_canonical(compiler_path())};
+    return {"compiler", ok, compiler};
   }
   return {"compiler", trouble, result.log.substr(0, result.log.find('\n')),
           "Install Clutch again, and keep its bin and lib folders together."};

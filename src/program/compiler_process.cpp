@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -139,9 +140,13 @@ CompileResult failure(const std::string& compiler, std::string_view what,
 
 const std::string& compiler_path() {
   static const std::string& path = *new std::string([] {
-    Dl_info library{};
-    dladdr(reinterpret_cast<const void*>(&compiler_path), &library);
-    return std::filesystem::absolute(library.dli_fname).parent_path() / "../bin/clutch-cc";
+    Dl_info symbol{};
+    void* library = nullptr;
+    dladdr1(reinterpret_cast<const void*>(&compiler_path), &symbol, &library, RTLD_DL_LINKMAP);
+    // The library's name may be relative to a folder that the process has since left.
+    std::array<char, PATH_MAX> folder{};
+    dlinfo(library, RTLD_DI_ORIGIN, folder.data());
+    return std::filesystem::path(folder.data()) / "../bin/clutch-cc";
   }());
   return path;
 }

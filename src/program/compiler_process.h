@@ -8,7 +8,7 @@
 
 namespace clutch {
 
-/// `bin/clutch-cc`, beside the folder that holds this library.
+/// `bin/clutch-cc`, beside the folder that holds this library. Only a shared library may ask.
 const std::string& compiler_path();
 
 /// Runs `compiler --job` on an encoded CompileJob, and waits for it. A compiler that is missing,

@@ -94,6 +94,23 @@ TEST_CASE_METHOD(Adder, "Closing the library once too often leaves its work runn
   CHECK(holds(50));
 }
 
+TEST_CASE_METHOD(Fixture, "child: change of folder", "[.child]") {
+  std::filesystem::current_path("/proc/self/fdinfo");
+  CHECK(build_kernel(add_source).get() != nullptr);
+}
+
+TEST_CASE_METHOD(Fixture, "A library that was found by a relative path builds after a chdir") {
+  Dl_info library{};
+  REQUIRE(dladdr(*reinterpret_cast<void* const*>(queue.get()), &library) != 0);
+  const TemporaryFolder vendors;
+  write_file(vendors.path() / "clutch.icd",
+             ("." / std::filesystem::relative(library.dli_fname)).string() + "\n");
+  const Outcome outcome =
+      run_child("child: change of folder", {{"OCL_ICD_VENDORS", vendors.path() / ""}});
+  INFO(outcome.output);
+  CHECK(outcome.passed);
+}
+
 TEST_CASE("child: signals during waits", "[.child]") {
   static std::atomic<unsigned> signals = 0;
   // With no SA_RESTART, each one interrupts a system call.

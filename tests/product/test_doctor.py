@@ -24,6 +24,13 @@ class Doctor(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertEqual(done.stdout.count("runs a kernel"), 2)
 
+    def test_it_passes_when_started_by_its_name_or_through_a_link(self) -> None:
+        links = new_folder()
+        (links / "clutch").symlink_to(prefix() / "bin/clutch")
+        for folder in (prefix() / "bin", links):
+            done = run("clutch", "doctor", PATH=str(folder))
+            self.assertEqual(done.returncode, 0, done.stdout)
+
     def test_a_cache_that_cannot_be_written(self) -> None:
         done = clutch("doctor", "--json", CLUTCH_CACHE_DIR="/dev/null/cache")
         self.assert_cure(done, "CLUTCH_CACHE_DIR")
