@@ -76,8 +76,8 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   /// The naps grow with the wait, so that it ends a small share late, and long ones wake rarely.
   void sleep_until(FenceHandle fence) override {
     using namespace std::chrono_literals;
-    for (std::chrono::nanoseconds nap = 20us; !reached(fence); nap += nap / 32) {
-      nap = std::min<std::chrono::nanoseconds>(nap, 1ms);
+    for (std::chrono::nanoseconds nap = 30us; !reached(fence); nap += nap / 32) {
+      nap = std::min<std::chrono::nanoseconds>(nap, 2ms);
       std::this_thread::sleep_for(nap);
     }
   }
