@@ -1,4 +1,5 @@
 add_library(clutch_base STATIC
+  bulk_copy.cpp
   callbacks.cpp
   descriptor.cpp
   error.cpp

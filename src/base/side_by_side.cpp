@@ -22,7 +22,6 @@ bool comes_soon(Condition condition) {
   const std::uint64_t deadline = host_nanoseconds() + linger_nanoseconds;
   while (!condition()) {
     if (host_nanoseconds() > deadline) return false;
-    std::this_thread::yield();
   }
   return true;
 }

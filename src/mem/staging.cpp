@@ -19,6 +19,8 @@ constexpr unsigned max_threads = 8;
 constexpr std::uint64_t largest_small_write = 256 * kibibyte;
 constexpr std::uint64_t smallest_chunk = 256 * kibibyte;
 constexpr std::uint64_t largest_chunk = 2 * mebibyte;
+constexpr std::uint64_t largest_write_past_cache = 8 * mebibyte;
+constexpr std::uint64_t largest_cached_read = 32 * mebibyte;
 /// Between two back ends, the bytes rest on the host this many at a time.
 constexpr std::uint64_t relay_size = 32 * mebibyte;
 
@@ -97,9 +99,9 @@ class Channel {
 /// A pinned chunk, and the piece that is passing through it.
 struct Chunk {
   /// Waits until the chunk is free, and brings a downloaded piece to its place.
-  void settle() {
+  void settle(Stores stores) {
     if (fence) std::exchange(fence, nullptr)->wait();
-    if (unpack) unpack->copy_on_host();
+    if (unpack) unpack->copy_on_host(stores);
     unpack.reset();
   }
 
@@ -108,28 +110,37 @@ struct Chunk {
   std::optional<Transfer> unpack;
 };
 
+/// Storing past the cache nearly doubles the speed of a 4 MiB write and halves that of a 256 MiB
+/// one. A read that is small enough to stay in the cache is left there for the application.
+Stores stores_for(const Transfer& transfer) {
+  const std::uint64_t size = transfer.extent.bytes();
+  const bool past_cache = transfer.source.location == on_host ? size <= largest_write_past_cache
+                                                              : size > largest_cached_read;
+  return past_cache ? Stores::past_cache : Stores::cached;
+}
+
 /// One thread's share. It has two chunks, so that the device works on one while it fills the other.
-void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces) {
+void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces, Stores stores) {
   std::array<Chunk, 2> chunks;
   Channel channel(device);
   std::size_t turn = 0;
   for (; const std::optional<Transfer> piece = pieces.next(); ++turn) {
     Chunk& chunk = chunks[turn % 2];
     if (!chunk.block) chunk.block = memory.allocate_pinned(device, pieces.largest());
-    chunk.settle();
+    chunk.settle(stores);
     const Place middle = packed_on_host(chunk.block.address(), piece->extent);
     const Transfer into_chunk{middle, piece->source, piece->extent};
     const Transfer out_of_chunk{piece->destination, middle, piece->extent};
     if (piece->source.location == on_host) {
-      into_chunk.copy_on_host();
+      into_chunk.copy_on_host(stores);
       chunk.fence = channel.send(out_of_chunk);
     } else {
       chunk.fence = channel.send(into_chunk);
       chunk.unpack = out_of_chunk;
     }
   }
-  chunks[turn % 2].settle();
-  chunks[(turn + 1) % 2].settle();
+  chunks[turn % 2].settle(stores);
+  chunks[(turn + 1) % 2].settle(stores);
   channel.drain();
 }
 
@@ -197,7 +208,8 @@ void copy_and_wait(ContextMemory& memory, const Transfer& transfer) {
   if (const std::optional<Pin> pin = reach(device, transfer.host_span())) {
     return copy_directly(transfer);
   }
-  share_out(transfer.simplified(), [&](Pieces& pieces) { stage_pieces(memory, device, pieces); });
+  share_out(transfer.simplified(),
+            [&](Pieces& pieces) { stage_pieces(memory, device, pieces, stores_for(transfer)); });
 }
 
 }  // namespace clutch

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/bulk_copy.h"
+
 namespace clutch {
 namespace {
 
@@ -80,10 +82,14 @@ void Transfer::issue(StreamHandle stream) const {
   }
 }
 
-void Transfer::copy_on_host() const {
-  // An application may read a USE_HOST_PTR buffer into its own host memory.
+void Transfer::copy_on_host(Stores stores) const {
   for_each_row(*this, [&](std::uint64_t to, std::uint64_t from) {
-    if (to != from) std::memmove(host_pointer(to), host_pointer(from), extent.width);
+    if (stores == Stores::past_cache) {
+      copy_past_cache(host_pointer(to), host_pointer(from), extent.width);
+    } else if (to != from) {
+      // An application may read a USE_HOST_PTR buffer into its own host memory.
+      std::memmove(host_pointer(to), host_pointer(from), extent.width);
+    }
   });
 }
 

@@ -16,6 +16,9 @@ struct Place {
   MemoryKind kind = MemoryKind::device;
 };
 
+/// Where a copy on the host leaves its bytes.
+enum class Stores { cached, past_cache };
+
 /// A copy of a box of bytes between two places that do not overlap.
 struct Transfer {
   static Transfer linear(Place destination, Place source, std::uint64_t size) {
@@ -36,7 +39,7 @@ struct Transfer {
   /// Enters it in the accounts of its devices. The host's end goes to `host`.
   void count(Device& host) const;
   /// Both ends must be on the host.
-  void copy_on_host() const;
+  void copy_on_host(Stores stores = Stores::cached) const;
 
   Place destination;
   Place source;

@@ -187,5 +187,14 @@ TEST_CASE_METHOD(Fixture, "A wide pattern fills a large range to its last byte")
   CHECK((read<cl_ulong>(buffer) == expected));
 }
 
+TEST_CASE_METHOD(Fixture, "Large transfers of odd sizes keep every byte") {
+  const std::size_t size = (GENERATE(1, 9, 33) << 20) + 77;
+  Bytes bytes(size);
+  for (std::size_t index = 0; index < size; ++index) bytes[index] = index % 251;
+  const Buffer buffer = make_buffer(size);
+  ok(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, bytes.data(), 0, nullptr, nullptr));
+  CHECK((read<std::uint8_t>(buffer) == bytes));
+}
+
 }  // namespace
 }  // namespace clutch::test
