@@ -230,6 +230,24 @@ TEST_CASE("A context finds nothing of another's data in new memory") {
   }
 }
 
+TEST_CASE_METHOD(Fixture, "New memory holds nothing that the application freed") {
+  const Memory kind = GENERATE(from_range(usm_kinds));
+  CAPTURE(kind);
+  constexpr std::uint8_t secret = 0x5C;
+  constexpr std::size_t size = 300'000;
+  // Blocks this small come from the heap. Some stay, so that it keeps the holes between them.
+  std::vector<Bytes> blocks(512, Bytes(40'000, secret));
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    if (index % 16 != 0) blocks[index] = Bytes();
+  }
+  std::vector<Pointer> fresh;
+  while (fresh.size() < 32) {
+    fresh.push_back(allocate(*this, kind, size));
+    const Bytes found = contents_of(queue, fresh.back().get(), size);
+    REQUIRE(std::ranges::search_n(found, 64, secret).empty());
+  }
+}
+
 TEST_CASE_METHOD(Fixture, "leak a buffer and an allocation", "[.child]") {
   // Never released, but not lost, which a leak checker would report too.
   static std::array<void* volatile, 2> kept;

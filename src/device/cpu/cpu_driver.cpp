@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/align.h"
 #include "base/error.h"
 #include "base/readable.h"
 #include "device/backends.h"
@@ -43,10 +44,16 @@ T* pointer(std::uint64_t address) {
   return reinterpret_cast<T*>(address);
 }
 
+/// The heap's own block, whose address is kept just before the aligned memory in it.
+void*& heap_block_of(void* memory) { return static_cast<void**>(memory)[-1]; }
+
+/// The heap reuses what the whole process freed, so this clears it. calloc leaves new pages alone.
 void* allocate_aligned(std::uint64_t size, std::uint64_t alignment) {
-  void* memory = nullptr;
-  require(posix_memalign(&memory, alignment, size) == 0, CL_MEM_OBJECT_ALLOCATION_FAILURE,
-          "the host has no room for {} bytes", size);
+  void* block = std::calloc(divide_up(size, alignment) + 1, alignment);
+  require(block != nullptr, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for {} bytes",
+          size);
+  void* memory = pointer(align_up(reinterpret_cast<std::uint64_t>(block) + 1, alignment));
+  heap_block_of(memory) = block;
   return memory;
 }
 
@@ -60,12 +67,13 @@ class CpuDriver final : public Driver {
 
   DeviceAddress allocate(std::uint64_t size) override {
     void* memory = allocate_aligned(size, device_alignment);
-    allocated_ += malloc_usable_size(memory);
+    allocated_ += malloc_usable_size(heap_block_of(memory));
     return reinterpret_cast<DeviceAddress>(memory);
   }
   void free(DeviceAddress address) noexcept override {
-    allocated_ -= malloc_usable_size(pointer(address));
-    std::free(pointer(address));
+    void* block = heap_block_of(pointer(address));
+    allocated_ -= malloc_usable_size(block);
+    std::free(block);
   }
   std::uint64_t available_memory() override {
     const std::uint64_t total = properties_.memory_size;
@@ -73,7 +81,7 @@ class CpuDriver final : public Driver {
   }
 
   void* allocate_pinned(std::uint64_t size) override { return allocate_aligned(size, page_size()); }
-  void free_pinned(void* memory) noexcept override { std::free(memory); }
+  void free_pinned(void* memory) noexcept override { std::free(heap_block_of(memory)); }
   bool pin(void*, std::uint64_t) override { return false; }
   void unpin(void*) noexcept override {}
   bool is_pinned(const void*, std::uint64_t) override { return false; }
