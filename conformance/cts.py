@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import argparse
 import math
+import multiprocessing
 import os
 import signal
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from launcher import Limits, run_jobs
@@ -73,12 +75,21 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
+def first_kind() -> str:
+    return find_device(None).kind
+
+
 def prepare_environment(options: argparse.Namespace) -> None:
     """Clutch reads it once, so this comes before the loader is opened."""
     os.environ.pop("CLUTCH_MEMORY_LIMIT", None)
     if options.memory_limit != "none":
         os.environ["CLUTCH_MEMORY_LIMIT"] = options.memory_limit
-    if (options.device or "").startswith("cpu"):
+    choice = options.device
+    if choice is None:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+            choice = child.submit(first_kind).result()
+    # The stored results are for two, as some tests skip with one.
+    if choice.startswith("cpu"):
         os.environ.setdefault("CLUTCH_BACKENDS", "cpu")
         os.environ.setdefault("CLUTCH_CPU_DEVICES", "2")
 

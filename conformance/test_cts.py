@@ -31,7 +31,8 @@ DEVICE = Device(
 FAKE_SUITE = r"""#!/bin/sh
 if [ "$1" = --list ]; then printf '\t%s\n' $FAKE_TESTS; exit; fi
 for test; do :; done
-echo "$* $CLUTCH_MEMORY_LIMIT $CL_DEVICE_TYPE:$CL_DEVICE_INDEX" >> "$0.calls"
+echo "$* $CLUTCH_MEMORY_LIMIT $CL_DEVICE_TYPE:$CL_DEVICE_INDEX" \
+  $CLUTCH_CPU_DEVICES >> "$0.calls"
 echo "Compute Device Name = Test GPU 9000, Compute Device Vendor = Test," \
   "Compute Device Version = OpenCL 3.0 ${FAKE_DRIVER:-Clutch}"
 echo "$test..."
@@ -76,6 +77,7 @@ class RunnerTest(unittest.TestCase):
 
     def run_tests(self, tests: str, *options: str, **variables: str) -> int:
         with mock.patch.dict(os.environ, FAKE_TESTS=tests, **variables):
+            os.environ.pop("CLUTCH_CPU_DEVICES", None)
             output = f"--output={self.results.parent}"
             return self.main("run", self.root / "cts", *(options or ["api"]), output)
 
@@ -110,6 +112,12 @@ class RunnerTest(unittest.TestCase):
         self.assertEqual(self.run_tests("one two", "api/t*"), 0)
         self.assertEqual(self.calls(), ["two 4G gpu:1"])
         self.assertEqual(Results.load(self.results).memory, {"4G": DEVICE.memory})
+
+    def test_a_cpu_is_one_of_two_whether_it_is_named_or_first(self) -> None:
+        self.device = dataclasses.replace(DEVICE, kind="cpu", index=0)
+        self.assertEqual(self.run_tests("first"), 0)
+        self.assertEqual(self.run_tests("named", "api", "--device=cpu"), 0)
+        self.assertEqual(self.calls(), ["first 4G cpu:0 2", "named 4G cpu:0 2"])
 
     def test_split_and_uncapped_tests_have_results_of_their_own(self) -> None:
         self.run_tests("buffer", "allocations", "--memory-limit=none")
