@@ -71,7 +71,10 @@ def main() -> None:
         ("count-devices", "ms", "count devices", cuda_time if is_cuda else count_time),
     ):
         with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
-            figures = pool.map(measure, [library] * PROCESSES, chunksize=1)
+            try:
+                figures = pool.map(measure, [library] * PROCESSES, chunksize=1)
+            except OSError as error:
+                raise SystemExit(error) from error
         print(f"{name:21}{statistics.median(figures):10.3f} {unit:5} {description}")
 
 
