@@ -97,7 +97,7 @@ def report(row: Row) -> bool:
             figure, unit = f"{row.measure():.3f}", row.unit
     except RowFailed as error:
         figure, note = "FAILED", str(error)
-    print(f"{row.name:21}{figure:>10} {unit:5} {note}", flush=True)
+    print(f"{row.name:24}{figure:>10} {unit:5} {note}", flush=True)
     return figure != "FAILED"
 
 

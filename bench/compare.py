@@ -35,10 +35,12 @@ class Part:
     # Added to the names of its rows.
     suffix: str = ""
     cores: int | None = None
+    # The subjects take turns this often, as a host's speed drifts from minute to minute.
+    rounds: int = 1
 
 
 PARTS = (
-    Part("runtime", ("bench-opencl",), "bench-cuda"),
+    Part("runtime", ("bench-opencl",), "bench-cuda", rounds=3),
     Part("runtime", ("bench-opencl", "-s4", *PAGEABLE), "bench-cuda", "-4MiB"),
     Part("runtime", ("bench-opencl", *PAGEABLE), "bench-cuda", "-2-cores", cores=2),
     Part("startup", (str(HERE / "startup.py"), "{library}"), str(HERE / "startup.py")),
@@ -92,6 +94,7 @@ def main() -> int:
             run_part(part, subject, Path(vendors), results)
             for part in PARTS
             if part.group in options.only
+            for _ in range(part.rounds)
             for subject, vendors in zip(SUBJECTS, (ours, peer, peer), strict=True)
         ]
     print(as_table(results), as_chart(results), sep="\n\n")

@@ -7,6 +7,7 @@
 #include <array>
 #include <boost/preprocessor/stringize.hpp>
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "base/error.h"
@@ -162,8 +163,9 @@ class CudaSubject final : public Subject {
 
   void launch_empty(Launches style, unsigned count) override {
     if (style == Launches::replayed) {
-      for (unsigned done = 0; done < count; done += replayed_launches)
-        CU(cuGraphLaunch, graph(), plain_);
+      const unsigned length = std::min(count, replayed_launches);
+      for (unsigned done = 0; done < count; done += length)
+        CU(cuGraphLaunch, graph(length), plain_);
     } else if (style == Launches::keeping_profiles) {
       time_empty(count);
     } else {
@@ -212,8 +214,9 @@ class CudaSubject final : public Subject {
       CU(cuLaunchKernel, subject_.advance_, count / block, 1, 1, block, 1, 1, 0,
          subject_.stream(queue), arguments.data(), nullptr);
     }
-    void advance_in_turns(unsigned count) override {
-      for (unsigned turn = 0; turn < count; ++turn) advance(Queue::plain, 1, turn % 3);
+    void advance_in_turns(unsigned first_turn, unsigned count) override {
+      for (unsigned turn = 0; turn < count; ++turn)
+        advance(Queue::plain, 1, (first_turn + turn) % 3);
       subject_.finish(Queue::plain);
     }
     void copy_from(Buffer& source) override {
@@ -293,14 +296,15 @@ class CudaSubject final : public Subject {
     }
   }
 
-  CUgraphExec graph() {
-    if (graph_) return graph_;
+  CUgraphExec graph(unsigned length) {
+    CUgraphExec& executable = graphs_[length];
+    if (executable) return executable;
     CUgraph captured = nullptr;
     CU(cuStreamBeginCapture, plain_, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    enqueue_empty(Launches::plain, replayed_launches);
+    enqueue_empty(Launches::plain, length);
     CU(cuStreamEndCapture, plain_, &captured);
-    CU(cuGraphInstantiateWithFlags, &graph_, captured, 0);
-    return graph_;
+    CU(cuGraphInstantiateWithFlags, &executable, captured, 0);
+    return executable;
   }
 
   CUdevice device_;
@@ -314,7 +318,7 @@ class CudaSubject final : public Subject {
   std::vector<std::pair<CUevent, CUevent>> timers_;
   CUfunction empty_ = nullptr;
   CUfunction advance_ = nullptr;
-  CUgraphExec graph_ = nullptr;
+  std::map<unsigned, CUgraphExec> graphs_;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ bool selects(const std::string& prefix, const Row& row) { return row.name.starts
 
 /// Prints one line, and returns false if the row failed.
 bool report(const Row& row, Subject& subject, std::size_t count) {
-  std::printf("%-21s", row.name.c_str());
+  std::printf("%-24s", row.name.c_str());
   bool passed = true;
   try {
     std::printf("%10.3f %-5s %s\n", row.measure(subject, count), row.unit, row.description.c_str());

@@ -3,7 +3,6 @@
 #include <CL/opencl.hpp>
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "extension_function.h"
@@ -119,8 +118,9 @@ class OpenClSubject final : public Subject {
   void launch_empty(Launches style, unsigned count) override {
     const cl::CommandQueue& on = queue(is_profiled(style) ? Queue::profiling : Queue::plain);
     if (style == Launches::replayed) {
-      if (!recording_) recording_.emplace(on, empty_, replayed_launches);
-      for (unsigned done = 0; done < count; done += replayed_launches) recording_->enqueue();
+      const unsigned length = std::min(count, replayed_launches);
+      Recording& recording = recordings_.try_emplace(length, on, empty_, length).first->second;
+      for (unsigned done = 0; done < count; done += length) recording.enqueue();
       count = 0;
     }
     std::vector<cl::Event> kept(keeps_events(style) ? count : 0);
@@ -203,9 +203,9 @@ class OpenClSubject final : public Subject {
                                                  std::min(count, group_size));
       subject_.queue(queue).flush();
     }
-    void advance_in_turns(unsigned count) override {
+    void advance_in_turns(unsigned first_turn, unsigned count) override {
       subject_.advance_.setArg(0, buffer_);
-      for (cl_uint turn = 0; turn < count; ++turn) {
+      for (cl_uint turn = first_turn; turn < first_turn + count; ++turn) {
         subject_.advance_.setArg(1, turn % 3);
         plain_.enqueueNDRangeKernel(subject_.advance_, cl::NullRange, 1, 1);
       }
@@ -260,7 +260,7 @@ class OpenClSubject final : public Subject {
   std::map<Queue, cl::CommandQueue> queues_;
   cl::Kernel empty_;
   cl::Kernel advance_;
-  std::optional<Recording> recording_;
+  std::map<unsigned, Recording> recordings_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 # Bars are on a scale of powers of two, and end at these.
 SHORTEST, LONGEST = -1, 6
 # Where the second subject lacks a feature, the row that does the same work without it.
-RIVAL_ROWS = {"launch-replayed": "launch"}
+RIVAL_ROWS = {"launch-replayed": "launch", "launch-finish-replayed": "launch-finish"}
 # The starts of the names of each mean's rows.
 MEANS = {
     "our own kernels": ("nbody", "stencil", "reduction", "histogram", "transcendental"),
@@ -32,10 +32,14 @@ class Results:
     subjects: tuple[str, ...]
     units: dict[str, str] = field(default_factory=dict)
     figures: dict[str, dict[str, float]] = field(default_factory=dict)
+    rounds: dict[tuple[str, str], list[float]] = field(default_factory=dict)
 
     def add(self, row: str, unit: str, subject: str, figure: float) -> None:
+        """A row that is added several times has the median."""
+        rounds = self.rounds.setdefault((row, subject), [])
+        rounds.append(figure)
         self.units[row] = unit
-        self.figures.setdefault(row, {})[subject] = figure
+        self.figures.setdefault(row, {})[subject] = statistics.median(rounds)
 
     def speeds(self) -> dict[str, float]:
         """Above 1 where the first subject is better. More is better only in a rate."""

@@ -118,20 +118,22 @@ auto launches(Launches style, unsigned count) {
   };
 }
 
-double launches_with_arguments(Subject& subject, std::size_t) {
-  constexpr unsigned count = 5001;
-  const Pattern pattern;
-  const HostMemory host = pattern.make(subject, Host::pageable, 1);
-  const auto buffer = create_classic(subject, 1);
-  buffer->write(host);
-  std::uint32_t rounds = 0;
-  const double time = median_seconds([&] {
-    buffer->advance_in_turns(count);
-    rounds += count;
-  });
-  buffer->read(host);
-  expect(host.span()[0] == advanced(pattern[0], rounds));
-  return time / count * micro;
+auto launches_with_arguments(unsigned count) {
+  return [=](Subject& subject, std::size_t) {
+    const Pattern pattern;
+    const HostMemory host = pattern.make(subject, Host::pageable, 1);
+    const auto buffer = create_classic(subject, 1);
+    buffer->write(host);
+    std::uint32_t turns = 0;
+    const double time = median_seconds([&] {
+      buffer->advance_in_turns(turns, count);
+      turns += count;
+    });
+    buffer->read(host);
+    // Every three turns have three rounds.
+    expect(host.span()[0] == advanced(pattern[0], turns / 3 * 3 + turns % 3 / 2));
+    return time / count * micro;
+  };
 }
 
 enum class Direction { write, read };
@@ -208,7 +210,7 @@ auto crowded(Crowd kind) {
   return [=](Subject& subject, std::size_t count) {
     const auto among = [&](unsigned others) {
       const std::shared_ptr<void> crowd = subject.gather(kind, others);
-      return launches_with_arguments(subject, count);
+      return launches_with_arguments(5001)(subject, count);
     };
     const double few = among(100);
     return among(100'000) / few;
@@ -331,8 +333,12 @@ std::vector<Row> all_rows() {
       {"launch-profiled-kept", "us", "the same, keeping every event and reading its times",
        launches(Launches::keeping_profiles, 5000)},
       {"launch-arguments", "us", "a tiny kernel on a buffer, with a new argument each time",
-       launches_with_arguments},
+       launches_with_arguments(5001)},
       {"launch-finish", "us", "launch and finish", launches(Launches::plain, 1)},
+      {"launch-finish-replayed", "us", "the same, from a graph of one",
+       launches(Launches::replayed, 1)},
+      {"launch-finish-arguments", "us", "the same, with a new argument each time",
+       launches_with_arguments(1)},
       {"allocate", "us", "create 64 MiB, launch on it, finish, release", allocation},
       {"write-pageable", "GB/s", "write from pageable memory", bandwidth(write, Host::pageable)},
       {"read-pageable", "GB/s", "read to pageable memory", bandwidth(read, Host::pageable)},

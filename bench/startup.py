@@ -75,7 +75,7 @@ def main() -> None:
                 figures = pool.map(measure, [library] * PROCESSES, chunksize=1)
             except OSError as error:
                 raise SystemExit(error) from error
-        print(f"{name:21}{statistics.median(figures):10.3f} {unit:5} {description}")
+        print(f"{name:24}{statistics.median(figures):10.3f} {unit:5} {description}")
 
 
 if __name__ == "__main__":

@@ -58,8 +58,8 @@ class Buffer {
   virtual void start_write(Queue queue, const HostMemory& source) = 0;
   /// Starts a kernel that takes the first `count` words through `rounds` of next_word().
   virtual void advance(Queue queue, std::size_t count, std::uint32_t rounds) = 0;
-  /// Launches that kernel on the first word `count` times, with `turn % 3` rounds, and waits.
-  virtual void advance_in_turns(unsigned count) = 0;
+  /// Launches that kernel on the first word for `count` turns, with `turn % 3` rounds, and waits.
+  virtual void advance_in_turns(unsigned first_turn, unsigned count) = 0;
   /// These three wait. They cover all of this buffer, and `pattern` is a power of two of words.
   virtual void copy_from(Buffer& source) = 0;
   virtual void fill(std::span<const Word> pattern) = 0;

@@ -126,9 +126,9 @@ class Driver {
   /// Host memory in a copy must be pinned, unless `streams_reach_pageable`.
   virtual void copy(StreamHandle stream, CopyDirection direction, std::uint64_t destination,
                     std::uint64_t source, std::uint64_t size) = 0;
-  /// Writes any host memory through an idle stream, and spins until it has arrived. Returns false,
-  /// having done nothing, if it will not. It needs `writes_pageable_quickly`.
-  virtual bool write_and_wait(StreamHandle /*stream*/, DeviceAddress /*destination*/,
+  /// Gives an idle stream a small write from any host memory. Returns false, having done nothing,
+  /// if it will not. It needs `writes_pageable_quickly`.
+  virtual bool write_pageable(StreamHandle /*stream*/, DeviceAddress /*destination*/,
                               const void* /*source*/, std::uint64_t /*size*/) {
     return false;
   }

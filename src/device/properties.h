@@ -80,13 +80,15 @@ struct DeviceProperties {
   bool has_managed_memory = false;
   /// Whether a kernel's atomic operations work in pinned and managed memory.
   bool has_atomics_in_host_memory = false;
-  /// Whether Driver::write_and_wait is the quickest way for a small write.
+  /// Whether Driver::write_pageable is the quickest way for a small write.
   bool writes_pageable_quickly = false;
   /// Whether Driver::signal can work.
   bool streams_signal_host = false;
   /// Whether it is known to be quicker to update a graph's launches than to launch them, and safe
   /// while the graph runs.
   bool updates_graphs = false;
+  /// Whether that holds even for a graph of one launch.
+  bool graphs_launch_sooner = false;
   /// Whether it has Driver::make_texture.
   bool has_textures = false;
   std::uint32_t timer_resolution_ns = 1;

@@ -16,7 +16,7 @@ namespace clutch {
 namespace {
 
 constexpr unsigned max_threads = 8;
-constexpr std::uint64_t largest_small_write = 256 * kibibyte;
+constexpr std::uint64_t largest_small_write = 32 * kibibyte;
 constexpr std::uint64_t smallest_chunk = 256 * kibibyte;
 constexpr std::uint64_t largest_chunk = 2 * mebibyte;
 constexpr std::uint64_t largest_write_past_cache = 8 * mebibyte;
@@ -79,6 +79,17 @@ class Channel {
     transfer.simplified().issue(stream_.get());
     last_ = device_.fences().record(stream_.get());
     return last_;
+  }
+
+  /// For a small write that is waited for at once. Returns false if the driver will not take it.
+  bool send_pageable(const Transfer& transfer) {
+    busy_ = device_.driver().write_pageable(stream_.get(), transfer.destination.layout.start,
+                                            host_pointer(transfer.source.layout.start),
+                                            transfer.extent.width);
+    if (!busy_) return false;
+    transfer.count(device_);
+    last_ = device_.fences().record(stream_.get(), FenceUse::wait);
+    return true;
   }
 
   /// Waits for what was sent.
@@ -161,13 +172,10 @@ void copy_directly(const Transfer& transfer) {
 }
 
 bool write_at_once(const Transfer& transfer) {
-  Device& device = *transfer.device();
-  const Stream stream = device.streams().take();
-  const bool written = device.driver().write_and_wait(
-      stream.get(), transfer.destination.layout.start, host_pointer(transfer.source.layout.start),
-      transfer.extent.width);
-  if (written) transfer.count(device);
-  return written;
+  Channel channel(*transfer.device());
+  if (!channel.send_pageable(transfer)) return false;
+  channel.drain();
+  return true;
 }
 
 void relay_through_host(ContextMemory& memory, const Transfer& transfer) {

@@ -145,7 +145,8 @@ void Copy::issue(StreamHandle stream) {
   if (!bounce_) return transfer_.issue(stream);
   const Transfer into_bounce{bounce_place(), transfer_.source, transfer_.extent};
   if (concludes) return into_bounce.issue(stream);
-  into_bounce.copy_on_host();
+  // The device fetches from memory sooner than from a core's cache, but such stores take longer.
+  into_bounce.copy_on_host(is_due ? Stores::past_cache : Stores::cached);
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.issue(stream);
 }
 

@@ -1,10 +1,7 @@
 #include "queue/launch_batch.h"
 
 #include <algorithm>
-#include <cstring>
-#include <iterator>
 
-#include "base/error.h"
 #include "base/host.h"
 
 namespace clutch {
@@ -28,18 +25,6 @@ constexpr std::uint64_t brief_nanoseconds = 8000;
 
 }  // namespace
 
-GridLaunch LaunchBatch::Held::grid() const {
-  GridLaunch whole = shape;
-  whole.parameters = {parameters.data(), parameters.size()};
-  return whole;
-}
-
-bool LaunchBatch::Held::same_launch(const Held& other) const {
-  return shape.groups == other.shape.groups && shape.local_size == other.shape.local_size &&
-         shape.dynamic_local_size == other.shape.dynamic_local_size &&
-         std::memcmp(parameters.data(), other.parameters.data(), parameters.size()) == 0;
-}
-
 bool LaunchBatch::full() const { return held_.size() == largest_batch; }
 
 bool LaunchBatch::hold(const PlainLaunch& launch) {
@@ -48,9 +33,7 @@ bool LaunchBatch::hold(const PlainLaunch& launch) {
   pace_ = std::clamp(pace_, 0, top_pace);
   if (held_.empty() && (pace_ < gathering_pace || !driver_.properties().updates_graphs))
     return false;
-  const std::span<const std::byte> parameters = launch.grid.parameters;
-  held_.emplace_back(launch.code, launch.grid)
-      .parameters.assign(parameters.begin(), parameters.end());
+  held_.emplace_back(launch);
   if (held_.size() == 1) held_since_.store(now, std::memory_order_relaxed);
   last_added_ = now;
   return true;
@@ -64,10 +47,10 @@ void LaunchBatch::flush(StreamHandle stream, std::size_t untimed, bool awaited,
   held_since_.store(0, std::memory_order_relaxed);
   try {
     const auto first_timed = held_.begin() + static_cast<std::ptrdiff_t>(untimed);
-    const std::vector<Held> timed(first_timed, held_.end());
+    const std::vector<KeptLaunch> timed(first_timed, held_.end());
     held_.erase(first_timed, held_.end());
     launch_held(stream, awaited, launch_one);
-    for (const Held& launch : timed) launch_one(untimed++, launch.grid());
+    for (const KeptLaunch& launch : timed) launch_one(untimed++, launch);
   } catch (...) {
     held_.clear();
     throw;
@@ -78,17 +61,17 @@ void LaunchBatch::flush(StreamHandle stream, std::size_t untimed, bool awaited,
 }
 
 void LaunchBatch::launch_held(StreamHandle stream, bool awaited, const LaunchOne& launch_one) {
-  Sequence* sequence = held_.size() < smallest_graph ? nullptr : &recognise();
+  Sequence* sequence =
+      held_.size() < smallest_graph ? nullptr : &recognise(sequences_, held_, remembered_sequences);
   const bool may_replay = sequence && (!awaited || is_brief(*sequence));
+  if (may_replay) sequence->prepare(driver_, held_, sightings_for_graph);
   Ref<Fence> began;
   if (sequence && awaited && !sequence->ended) {
     sequence->timed_groups = held_groups();
     began = device_.fences().record(stream, FenceUse::timing);
   }
-  if (!may_replay || !replay(stream, *sequence)) {
-    for (std::size_t index = 0; index < held_.size(); ++index) {
-      launch_one(index, held_[index].grid());
-    }
+  if (!may_replay || !sequence->replay(stream)) {
+    for (std::size_t index = 0; index < held_.size(); ++index) launch_one(index, held_[index]);
   }
   if (!began) return;
   sequence->ended = device_.fences().record(stream, FenceUse::timing);
@@ -97,8 +80,8 @@ void LaunchBatch::launch_held(StreamHandle stream, bool awaited, const LaunchOne
 
 std::uint64_t LaunchBatch::held_groups() const {
   std::uint64_t total = 0;
-  for (const Held& launch : held_) {
-    const auto [x, y, z] = launch.shape.groups;
+  for (const KeptLaunch& launch : held_) {
+    const auto [x, y, z] = launch.grid().groups;
     total += std::uint64_t{x} * y * z;
   }
   return total;
@@ -111,47 +94,6 @@ bool LaunchBatch::is_brief(Sequence& sequence) const {
     sequence.began = sequence.ended = nullptr;
   }
   return held_groups() <= 2 * sequence.brief_groups;
-}
-
-LaunchBatch::Sequence& LaunchBatch::recognise() {
-  const auto function = [](const Held& launch) { return launch.shape.function; };
-  const auto known = std::ranges::find_if(sequences_, [&](const Sequence& sequence) {
-    return std::ranges::equal(sequence.launches, held_, {}, function, function);
-  });
-  if (known == sequences_.end()) {
-    sequences_.push_front({held_});
-    if (sequences_.size() > remembered_sequences) sequences_.pop_back();
-  } else {
-    sequences_.splice(sequences_.begin(), sequences_, known);
-  }
-  return sequences_.front();
-}
-
-/// Returns false, having launched nothing, if there is no graph for it yet or the driver refuses.
-bool LaunchBatch::replay(StreamHandle stream, Sequence& sequence) {
-  try {
-    if (!sequence.graph) {
-      if (++sequence.sightings < sightings_for_graph) return false;
-      std::vector<GridLaunch> grids;
-      std::ranges::transform(held_, std::back_inserter(grids), &Held::grid);
-      sequence.graph = driver_.make_graph(grids);
-    } else {
-      for (std::size_t index = 0; index < held_.size(); ++index) {
-        const Held& launch = held_[index];
-        if (!launch.same_launch(sequence.launches[index])) {
-          sequence.graph->update(index, launch.grid());
-        }
-      }
-    }
-    sequence.graph->launch(stream);
-    sequence.launches.swap(held_);
-    return true;
-  } catch (...) {
-    report_exception("replaying launches");
-    sequence.graph.reset();
-    sequence.sightings = 0;
-    return false;
-  }
 }
 
 }  // namespace clutch

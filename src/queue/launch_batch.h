@@ -1,15 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <list>
-#include <memory>
 #include <vector>
 
-#include "program/kernel_launch.h"
+#include "queue/kernel_sequence.h"
 
 namespace clutch {
 
@@ -32,7 +30,7 @@ class LaunchBatch {
   void launched();
 
   /// Launches one of those held, by its index.
-  using LaunchOne = std::function<void(std::size_t, const GridLaunch&)>;
+  using LaunchOne = std::function<void(std::size_t, const KeptLaunch&)>;
   /// Launches what it holds. It is empty afterwards, even if this throws.
   ///
   /// Only the first `untimed` may go as a graph, as nothing can be recorded inside one. If the ends
@@ -42,20 +40,9 @@ class LaunchBatch {
   void slow_down() { pace_ = 0; }
 
  private:
-  struct Held {
-    GridLaunch grid() const;
-    bool same_launch(const Held& other) const;
+  struct Sequence : KernelSequence {
+    using KernelSequence::KernelSequence;
 
-    Ref<DeviceCode> code;
-    GridLaunch shape;
-    boost::container::small_vector<std::byte, 192> parameters;
-  };
-
-  /// A sequence of kernels, with the arguments that its graph has.
-  struct Sequence {
-    std::vector<Held> launches;
-    unsigned sightings = 0;
-    std::unique_ptr<LaunchGraph> graph;
     /// Around a run whose time has not been read yet, and the groups in that run.
     Ref<Fence> began;
     Ref<Fence> ended;
@@ -64,20 +51,17 @@ class LaunchBatch {
     std::uint64_t brief_groups = 0;
   };
 
-  Sequence& recognise();
   std::uint64_t held_groups() const;
   bool is_brief(Sequence& sequence) const;
   void launch_held(StreamHandle stream, bool awaited, const LaunchOne& launch_one);
-  bool replay(StreamHandle stream, Sequence& sequence);
 
   Device& device_;
   Driver& driver_;
   /// Rises with each launch that closely follows another, and drops with each that does not.
   int pace_ = 0;
   std::uint64_t last_added_ = 0;
-  std::vector<Held> held_;
+  std::vector<KeptLaunch> held_;
   std::atomic<std::uint64_t> held_since_ = 0;
-  /// The most recently seen first.
   std::list<Sequence> sequences_;
 };
 

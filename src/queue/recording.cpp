@@ -57,7 +57,9 @@ void Recording::add_launches(Driver& driver, std::span<const std::shared_ptr<Ope
   }
   std::unique_ptr<LaunchGraph> graph;
   try {
-    if (grids.size() > 1) graph = driver.make_graph(grids);
+    if (grids.size() >= (driver.properties().graphs_launch_sooner ? 1 : 2)) {
+      graph = driver.make_graph(grids);
+    }
   } catch (const Error&) {
     report_exception("making a graph");
   }

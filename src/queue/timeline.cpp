@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::uint64_t commands_per_poll = 128;
 constexpr std::uint64_t fresh_nanoseconds = 3000;
+/// A graph of one kernel costs what about 20 replays save, and 0.1 MB of the device's memory.
+constexpr unsigned launches_for_graph = 32;
+constexpr std::size_t remembered_kernels = 64;
 
 }  // namespace
 
@@ -33,16 +36,22 @@ void Timeline::wait_for(const Fence& fence) {
 void Timeline::launch(const PlainLaunch& launch, bool observed) {
   if (batch_.size() == 0) first_held_ = issued_;
   if (!batch_.hold(launch)) {
-    launch_alone(issued_, launch.grid, observed);
+    launch_alone(issued_, KeptLaunch(launch), observed);
     return batch_.launched();
   }
   holds_observed_ |= observed;
   if (batch_.full()) flush();
 }
 
-void Timeline::launch_alone(std::uint64_t serial, const GridLaunch& grid, bool observed) {
+void Timeline::launch_alone(std::uint64_t serial, const KeptLaunch& launch, bool observed) {
+  Driver& driver = queue_.device().driver();
+  KernelSequence* kernel = nullptr;
+  if (queue_.device().properties().graphs_launch_sooner) {
+    kernel = &recognise(lone_kernels_, {&launch, 1}, remembered_kernels);
+    kernel->prepare(driver, {&launch, 1}, launches_for_graph);
+  }
   begin_timing(serial);
-  queue_.device().driver().launch(stream_.get(), grid);
+  if (!kernel || !kernel->replay(stream_.get())) driver.launch(stream_.get(), launch.grid());
   if (!end_timing(serial) && observed) add_mark(serial, FenceUse::order);
 }
 
@@ -60,8 +69,8 @@ void Timeline::flush() {
   }
   try {
     batch_.flush(stream_.get(), untimed, awaited,
-                 [this](std::size_t index, const GridLaunch& grid) {
-                   launch_alone(first_held_ + index, grid, at(first_held_ + index).is_awaited());
+                 [this](std::size_t index, const KeptLaunch& launch) {
+                   launch_alone(first_held_ + index, launch, at(first_held_ + index).is_awaited());
                  });
     if (observed && (marks_.empty() || marks_.back().serial < last))
       add_mark(last, FenceUse::order);

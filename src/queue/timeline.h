@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <list>
 
 #include "device/device.h"
 #include "queue/event.h"
@@ -83,13 +84,15 @@ class Timeline : public ListHook {
 
  private:
   Event& at(std::uint64_t serial) const { return *in_flight_[serial - retired_serial() - 1]; }
-  void launch_alone(std::uint64_t serial, const GridLaunch& grid, bool observed);
+  void launch_alone(std::uint64_t serial, const KeptLaunch& launch, bool observed);
   /// The stream has just been given that command.
   const Mark& add_mark(std::uint64_t serial, FenceUse use);
 
   Queue& queue_;
   Stream stream_;
   LaunchBatch batch_;
+  /// Those that were launched outside a batch's graph.
+  std::list<KernelSequence> lone_kernels_;
   std::uint64_t first_held_ = 0;
   bool holds_observed_ = false;
   std::uint64_t timed_serial_ = 0;

@@ -13,7 +13,9 @@ constexpr const char* steps_source = R"(
   }
   kernel void flip(global uint* words, uint salt) { words[get_global_id(0)] ^= salt; })";
 
-TEST_CASE_METHOD(Fixture, "A burst of launches runs in order, each with its own arguments") {
+TEST_CASE_METHOD(Fixture, "Many launches run in order, each with its own arguments") {
+  // A flush keeps a launch out of a burst.
+  const bool flushes = GENERATE(false, true);
   const Program program = build(steps_source);
   const std::array kernels{Kernel(create(clCreateKernel, program, "scale")),
                            Kernel(create(clCreateKernel, program, "flip"))};
@@ -42,10 +44,56 @@ TEST_CASE_METHOD(Fixture, "A burst of launches runs in order, each with its own 
     codes |= clSetKernelArg(step.kernel, 1, sizeof step.salt, &step.salt);
     codes |= clEnqueueNDRangeKernel(queue, step.kernel, 1, nullptr, &step.size, nullptr, 0, nullptr,
                                     nullptr);
+    if (flushes) codes |= clFlush(queue);
   }
   REQUIRE(codes == CL_SUCCESS);
   CHECK(read<cl_uint>(buffers[0]) == expected[0]);
   CHECK(read<cl_uint>(buffers[1]) == expected[1]);
+}
+
+TEST_CASE_METHOD(Fixture, "Repeated launches keep their own local memory and group size") {
+  const Kernel last = build_kernel(R"(
+    kernel void last(global uint* sums, local uint* words, uint count) {
+      for (uint i = get_local_id(0); i < count; i += get_local_size(0)) words[i] = i;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) == 0) *sums += words[count - 1] + get_local_size(0);
+    })");
+  const Buffer sum = upload(std::vector<cl_uint>{0});
+  const auto most = static_cast<cl_uint>(device_info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE) / 8);
+  cl_uint expected = 0;
+  set_argument(last, 0, sum);
+  for (cl_uint turn = 0; turn < 100; ++turn) {
+    const cl_uint count = turn % 3 == 2 ? most : 1 + turn;
+    const std::size_t size = 1 + turn % 4;
+    ok(clSetKernelArg(last, 1, count * sizeof(cl_uint), nullptr));
+    set_argument(last, 2, count);
+    ok(clEnqueueNDRangeKernel(queue, last, 1, nullptr, &size, &size, 0, nullptr, nullptr));
+    ok(clFlush(queue));
+    expected += count - 1 + size;
+  }
+  CHECK(read<cl_uint>(sum) == std::vector{expected});
+}
+
+TEST_CASE_METHOD(Fixture, "Launches with new arguments queue up behind the kernel's long run",
+                 "[hardware]") {
+  const Kernel count = build_kernel(R"(
+    kernel void count(volatile global uint* total, uint steps) {
+      while (steps-- > 0) ++*total;
+    })");
+  const Buffer total = upload(std::vector<cl_uint>{0});
+  cl_uint expected = 0;
+  const auto launch = [&](cl_uint steps, cl_event* event) {
+    set_arguments(count, total, steps);
+    ok(clEnqueueTask(queue, count, 0, nullptr, event));
+    ok(clFlush(queue));
+    expected += steps;
+  };
+  for (cl_uint turn = 0; turn < 100; ++turn) launch(turn, nullptr);
+  Event long_run;
+  launch(5'000'000, long_run.out());
+  for (cl_uint turn = 0; turn < 200; ++turn) launch(turn, nullptr);
+  CHECK(status_of(long_run) > CL_COMPLETE);
+  CHECK(read<cl_uint>(total) == std::vector{expected});
 }
 
 TEST_CASE_METHOD(Fixture, "An event from the middle of a burst ends after its own launch") {

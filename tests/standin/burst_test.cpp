@@ -18,6 +18,13 @@ struct Burst : Fixture {
     ok(codes);
   }
 
+  void launch_one_by_one(unsigned count) {
+    for (; count > 0; --count) {
+      launch(1);
+      ok(clFinish(queue));
+    }
+  }
+
   bool all_ran() const { return read<std::uint8_t>(buffer) == Bytes(1, launched % 256); }
 
   Buffer buffer = upload(Bytes(1, 0));
@@ -32,6 +39,26 @@ TEST_CASE_METHOD(Burst, "A burst of launches is replayed as a graph", "[cuda]") 
     return replays() > 0;
   }));
   CHECK(all_ran());
+}
+
+TEST_CASE_METHOD(Burst, "A kernel that is often launched alone gets a graph", "[gpu]") {
+  const Counter replays("launch_graph");
+  launch_one_by_one(31);
+  CHECK(replays() == 0);
+  launch_one_by_one(10);
+  CHECK(replays() == (on_cuda() ? 10 : 0));
+  CHECK(all_ran());
+}
+
+TEST_CASE_METHOD(Burst, "A lone launch runs once where the driver refuses its graph", "[cuda]") {
+  const char* call = GENERATE("instantiate", "update_node", "launch_graph");
+  const Counter attempts(call);
+  driver().fail(call, 0, 1);
+  launch_one_by_one(40);
+  set_argument(add, 1, cl_uchar{2});
+  launch_one_by_one(40);
+  CHECK(attempts() > 0);
+  CHECK(read<std::uint8_t>(buffer) == Bytes(1, 120));
 }
 
 TEST_CASE_METHOD(Burst, "A command buffer's launches go as one graph", "[gpu]") {

@@ -26,7 +26,7 @@ using standin::on_host;
 const standin::Model standin::model{
     .family = clutch::TargetFamily::nvptx,
     .processor = "sm_90",
-    .version = 12040,
+    .version = 13000,
     .implicit_contexts = false,
     .refuses_second_pin = true,
     .default_local_memory = 48 << 10,

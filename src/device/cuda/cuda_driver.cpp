@@ -82,14 +82,10 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     }
   }
 
-  bool write_and_wait(StreamHandle stream, DeviceAddress destination, const void* source,
+  bool write_pageable(StreamHandle stream, DeviceAddress destination, const void* source,
                       std::uint64_t size) override {
-    const CurrentContext current = context_.enter();
     // It refuses a range that is partly pinned.
-    if (api_.memcpy_h_to_d.call(destination, source, size, native(stream)) != CUDA_SUCCESS)
-      return false;
-    call_for_fence(api_.stream_synchronize, native(stream));
-    return true;
+    return attempt(api_.memcpy_h_to_d, destination, source, size, native(stream)) == CUDA_SUCCESS;
   }
 
   bool signal(StreamHandle stream, std::uint32_t* word, std::uint32_t value) override {

@@ -67,6 +67,8 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .writes_pageable_quickly = true,
       .streams_signal_host = api.stream_write_value.call != nullptr,
       .updates_graphs = true,
+      // Older drivers and GPUs may take longer over a graph.
+      .graphs_launch_sooner = api.version >= 13000 && nvidia.compute_major >= 8,
       .has_textures = true,
       .timer_resolution_ns = 1000,
   };

@@ -1,0 +1,65 @@
+#include "queue/kernel_sequence.h"
+
+#include <cstring>
+#include <iterator>
+
+#include "base/error.h"
+
+namespace clutch {
+
+KeptLaunch::KeptLaunch(const PlainLaunch& launch)
+    : code_(launch.code),
+      shape_(launch.grid),
+      parameters_(shape_.parameters.data(), shape_.parameters.data() + shape_.parameters.size()) {}
+
+GridLaunch KeptLaunch::grid() const {
+  GridLaunch whole = shape_;
+  whole.parameters = {parameters_.data(), parameters_.size()};
+  return whole;
+}
+
+bool KeptLaunch::same_as(const KeptLaunch& other) const {
+  return shape_.groups == other.shape_.groups && shape_.local_size == other.shape_.local_size &&
+         shape_.dynamic_local_size == other.shape_.dynamic_local_size &&
+         std::memcmp(parameters_.data(), other.parameters_.data(), parameters_.size()) == 0;
+}
+
+KernelSequence::KernelSequence(std::span<const KeptLaunch> launches) {
+  std::ranges::transform(launches, std::back_inserter(functions_), &KeptLaunch::function);
+}
+
+void KernelSequence::prepare(Driver& driver, std::span<const KeptLaunch> launches,
+                             unsigned sightings) try {
+  if (graph_) {
+    for (std::size_t index = 0; index < launches.size(); ++index) {
+      if (launches[index].same_as(launches_[index])) continue;
+      graph_->update(index, launches[index].grid());
+      launches_[index] = launches[index];
+    }
+  } else if (++sightings_ >= sightings) {
+    launches_.assign(launches.begin(), launches.end());
+    std::vector<GridLaunch> grids;
+    std::ranges::transform(launches, std::back_inserter(grids), &KeptLaunch::grid);
+    graph_ = driver.make_graph(grids);
+  }
+} catch (...) {
+  report_exception("preparing a graph");
+  start_over();
+}
+
+bool KernelSequence::replay(StreamHandle stream) try {
+  if (graph_) graph_->launch(stream);
+  return graph_ != nullptr;
+} catch (...) {
+  report_exception("replaying launches");
+  start_over();
+  return false;
+}
+
+void KernelSequence::start_over() {
+  graph_.reset();
+  launches_.clear();
+  sightings_ = 0;
+}
+
+}  // namespace clutch

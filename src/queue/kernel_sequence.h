@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "program/kernel_launch.h"
+
+namespace clutch {
+
+/// A launch that owns its parameters, and keeps its module loaded.
+class KeptLaunch {
+ public:
+  explicit KeptLaunch(const PlainLaunch& launch);
+
+  FunctionHandle function() const { return shape_.function; }
+  GridLaunch grid() const;
+  /// Both must be of one function.
+  bool same_as(const KeptLaunch& other) const;
+
+ private:
+  Ref<DeviceCode> code_;
+  GridLaunch shape_;
+  boost::container::small_vector<std::byte, 192> parameters_;
+};
+
+/// Kernels that a stream is given in some order, perhaps again and again. Once they have come often
+/// enough, it makes them a graph, and only then keeps their modules loaded.
+class KernelSequence {
+ public:
+  explicit KernelSequence(std::span<const KeptLaunch> launches);
+
+  bool matches(std::span<const KeptLaunch> launches) const {
+    return std::ranges::equal(functions_, launches, {}, {}, &KeptLaunch::function);
+  }
+
+  /// Gives the graph these launches' ranges and arguments, and makes it at the `sightings`th call.
+  void prepare(Driver& driver, std::span<const KeptLaunch> launches, unsigned sightings);
+  /// Returns false, having launched nothing, if there is no graph or the driver refuses it.
+  bool replay(StreamHandle stream);
+
+ private:
+  void start_over();
+
+  boost::container::small_vector<FunctionHandle, 1> functions_;
+  unsigned sightings_ = 0;
+  /// What the graph holds.
+  std::vector<KeptLaunch> launches_;
+  std::unique_ptr<LaunchGraph> graph_;
+};
+
+/// Finds or adds the sequence of these launches in a list of the `most` last seen, newest first.
+template <class Sequence>
+Sequence& recognise(std::list<Sequence>& known, std::span<const KeptLaunch> launches,
+                    std::size_t most) {
+  const auto found =
+      std::ranges::find_if(known, [&](const Sequence& each) { return each.matches(launches); });
+  if (found != known.end()) {
+    known.splice(known.begin(), known, found);
+  } else {
+    known.emplace_front(launches);
+    if (known.size() > most) known.pop_back();
+  }
+  return known.front();
+}
+
+}  // namespace clutch
