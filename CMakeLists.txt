@@ -55,3 +55,11 @@ if(CLUTCH_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# What `scripts/package --checks` adds to the archive. Some need a library that may be absent.
+foreach(program bench-opencl bench-cuda bench-kernels bench-pointers
+    clutch-moving-array clutch-shared-fft clutch-api-tests)
+  if(TARGET ${program})
+    install(TARGETS ${program} RUNTIME DESTINATION bin COMPONENT checks EXCLUDE_FROM_ALL)
+  endif()
+endforeach()

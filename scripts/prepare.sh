@@ -62,6 +62,16 @@ xxHash|has_header xxhash.h|libxxhash-dev|xxhash-devel
 SPIRV-Tools|has_header spirv-tools/libspirv.hpp|spirv-tools|spirv-tools-devel
 CLI11|has_header CLI/CLI.hpp|libcli11-dev|cli11-devel'
 
+test_needs='
+Catch2|has_header catch2|catch2|catch-devel
+ccache|has_program ccache|ccache|ccache'
+
+# Only Debian's HIP 5.2 headers serve the test that wants them; without them it is left out.
+if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
+  test_needs+='
+the HIP 5.2 headers|has_header hip/hip_runtime_api.h|libamdhip64-dev|'
+fi
+
 # Succeeds if this system's packages hold LLVM 22.
 apt_has_llvm() {
   has_program apt-get || return 1
@@ -170,9 +180,26 @@ build() (
   touch "$folder/built"
 )
 
-# Makes the Clutch in build/NAME the only OpenCL platform of the programs that this shell starts.
-use_clutch_from() {
+build_tests() {
+  provide "$build_needs$test_needs"
+  build test -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+}
+
+# use_clutch NAME COMMAND... runs COMMAND, which builds build/NAME. It then makes that Clutch the
+# only OpenCL platform of the programs that this shell starts, and puts its own on the PATH.
+# CLUTCH_PREBUILT takes the place of the build.
+use_clutch() {
+  local folder=$root/build/$1
+  shift
+  if [[ -z ${CLUTCH_PREBUILT:-} ]]; then
+    "$@"
+  elif [[ -x $CLUTCH_PREBUILT/bin/clutch-api-tests ]]; then
+    folder=$(readlink -f "$CLUTCH_PREBUILT")
+    export LD_LIBRARY_PATH=$folder/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  else
+    die "CLUTCH_PREBUILT is $CLUTCH_PREBUILT, which was not unpacked from scripts/package --checks"
+  fi
   unset OCL_ICD_FILENAMES
   # Some loaders join the folder to a file's name with nothing between.
-  export OCL_ICD_VENDORS=$root/build/$1/vendors/
+  export OCL_ICD_VENDORS=$folder/vendors/ PATH=$folder/bin:$PATH
 }

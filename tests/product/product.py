@@ -23,11 +23,15 @@ def new_folder() -> Path:
     return folder
 
 
+def install(folder: Path, *options: str) -> None:
+    command = ("cmake", "--install", str(BUILD), "--prefix", str(folder), *options)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
 @functools.cache
 def prefix() -> Path:
     folder = new_folder()
-    install = ("cmake", "--install", BUILD, "--prefix", folder)
-    subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
+    install(folder)
     return folder
 
 

@@ -1,9 +1,10 @@
 from __future__ import annotations
 
 import re
+import shutil
 import unittest
 
-from product import SOURCE, new_folder, prefix, run
+from product import SOURCE, install, new_folder, prefix, run
 
 # A folder includes only from itself and those after it.
 RUNTIME = ("icd", "queue", "program", "mem", "device", "abi", "base")
@@ -59,3 +60,20 @@ class Installation(unittest.TestCase):
         ):
             done = run("cmake", *step)
             self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def test_the_scripts_use_a_prebuilt_folder_once_it_has_the_checks(self) -> None:
+        folder = new_folder()
+        install(folder)
+        (folder / "vendors").mkdir()
+        shutil.copy(SOURCE / "packaging/clutch.icd", folder / "vendors")
+        script = SOURCE / "scripts/run"
+        done = run(script, "true", CLUTCH_PREBUILT=str(folder))
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("scripts/package --checks", done.stderr)
+
+        install(folder, "--component", "checks")
+        done = run(script, "bench-opencl", "write-4B", CLUTCH_PREBUILT=str(folder))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("platform: Clutch", done.stdout)
+        done = run(script, "which", "bench-opencl", CLUTCH_PREBUILT=str(folder))
+        self.assertEqual(done.stdout, f"{folder}/bin/bench-opencl\n")
