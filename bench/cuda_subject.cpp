@@ -216,7 +216,7 @@ class CudaSubject final : public Subject {
     }
     void advance_in_turns(unsigned first_turn, unsigned count) override {
       for (unsigned turn = 0; turn < count; ++turn)
-        advance(Queue::plain, 1, (first_turn + turn) % 3);
+        advance(Queue::plain, 1, rounds_in_turn(first_turn + turn));
       subject_.finish(Queue::plain);
     }
     void copy_from(Buffer& source) override {

@@ -206,7 +206,7 @@ class OpenClSubject final : public Subject {
     void advance_in_turns(unsigned first_turn, unsigned count) override {
       subject_.advance_.setArg(0, buffer_);
       for (cl_uint turn = first_turn; turn < first_turn + count; ++turn) {
-        subject_.advance_.setArg(1, turn % 3);
+        subject_.advance_.setArg(1, rounds_in_turn(turn));
         plain_.enqueueNDRangeKernel(subject_.advance_, cl::NullRange, 1, 1);
       }
       plain_.finish();

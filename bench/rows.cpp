@@ -130,8 +130,10 @@ auto launches_with_arguments(unsigned count) {
       turns += count;
     });
     buffer->read(host);
-    // Every three turns have three rounds.
-    expect(host.span()[0] == advanced(pattern[0], turns / 3 * 3 + turns % 3 / 2));
+    Word expected = pattern[0];
+    for (unsigned turn = 0; turn < turns; ++turn)
+      expected = advanced(expected, rounds_in_turn(turn));
+    expect(host.span()[0] == expected);
     return time / count * micro;
   };
 }
@@ -337,7 +339,7 @@ std::vector<Row> all_rows() {
       {"launch-finish", "us", "launch and finish", launches(Launches::plain, 1)},
       {"launch-finish-replayed", "us", "the same, from a graph of one",
        launches(Launches::replayed, 1)},
-      {"launch-finish-arguments", "us", "the same, with a new argument each time",
+      {"launch-finish-arguments", "us", "launch with a new argument, and finish",
        launches_with_arguments(1)},
       {"allocate", "us", "create 64 MiB, launch on it, finish, release", allocation},
       {"write-pageable", "GB/s", "write from pageable memory", bandwidth(write, Host::pageable)},

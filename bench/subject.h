@@ -47,6 +47,9 @@ struct HostMemory {
   std::size_t bytes() const { return count * sizeof(Word); }
 };
 
+/// No turn has the mean, so a launch that keeps an old argument shows in the result.
+constexpr std::uint32_t rounds_in_turn(unsigned turn) { return turn % 6; }
+
 /// Calls that name no queue use the plain one.
 class Buffer {
  public:
@@ -58,7 +61,7 @@ class Buffer {
   virtual void start_write(Queue queue, const HostMemory& source) = 0;
   /// Starts a kernel that takes the first `count` words through `rounds` of next_word().
   virtual void advance(Queue queue, std::size_t count, std::uint32_t rounds) = 0;
-  /// Launches that kernel on the first word for `count` turns, with `turn % 3` rounds, and waits.
+  /// Launches that kernel on the first word for `count` turns, with rounds_in_turn(), and waits.
   virtual void advance_in_turns(unsigned first_turn, unsigned count) = 0;
   /// These three wait. They cover all of this buffer, and `pattern` is a power of two of words.
   virtual void copy_from(Buffer& source) = 0;

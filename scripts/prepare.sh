@@ -4,6 +4,7 @@
 
 script=$(readlink -f "$0")
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+prebuilt=${CLUTCH_PREBUILT:+$(readlink -m "$CLUTCH_PREBUILT")}
 
 say() { printf 'clutch: %s\n' "$*" >&2; }
 die() {
@@ -191,13 +192,13 @@ build_tests() {
 use_clutch() {
   local folder=$root/build/$1
   shift
-  if [[ -z ${CLUTCH_PREBUILT:-} ]]; then
+  if [[ -z $prebuilt ]]; then
     "$@"
-  elif [[ -x $CLUTCH_PREBUILT/bin/clutch-api-tests ]]; then
-    folder=$(readlink -f "$CLUTCH_PREBUILT")
+  elif [[ -x $prebuilt/bin/clutch-api-tests ]]; then
+    folder=$prebuilt
     export LD_LIBRARY_PATH=$folder/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   else
-    die "CLUTCH_PREBUILT is $CLUTCH_PREBUILT, which was not unpacked from scripts/package --checks"
+    die "CLUTCH_PREBUILT is $prebuilt, which was not unpacked from scripts/package --checks"
   fi
   unset OCL_ICD_FILENAMES
   # Some loaders join the folder to a file's name with nothing between.

@@ -11,6 +11,7 @@
 #include "base/ref.h"
 #include "device/device.h"
 #include "program/compile.h"
+#include "program/weak_graph.h"
 
 namespace clutch {
 
@@ -66,6 +67,7 @@ class DeviceCode : public RefCounted {
   /// The variant that takes any range. The program's first call may run the compiler.
   const KernelCode& general_kernel(std::size_t index);
   Specializations& specializations() const { return *specializations_; }
+  DependentGraphs& graphs() { return graphs_; }
 
  private:
   std::unique_ptr<Module> load_general();
@@ -77,6 +79,8 @@ class DeviceCode : public RefCounted {
   Module built_;
   std::unique_ptr<Module> general_;
   std::unique_ptr<Specializations> specializations_;
+  /// Last, so that they go before the modules.
+  DependentGraphs graphs_;
 };
 
 }  // namespace clutch

@@ -8,7 +8,7 @@
 namespace clutch {
 
 KeptLaunch::KeptLaunch(const PlainLaunch& launch)
-    : code_(launch.code),
+    : code_(&launch.code),
       shape_(launch.grid),
       parameters_(shape_.parameters.data(), shape_.parameters.data() + shape_.parameters.size()) {}
 
@@ -30,17 +30,21 @@ KernelSequence::KernelSequence(std::span<const KeptLaunch> launches) {
 
 void KernelSequence::prepare(Driver& driver, std::span<const KeptLaunch> launches,
                              unsigned sightings) try {
-  if (graph_) {
+  LaunchGraph* graph = live_graph();
+  // The driver has given a released kernel's handle to another.
+  if (graph_ && !graph) start_over();
+  if (graph) {
     for (std::size_t index = 0; index < launches.size(); ++index) {
       if (launches[index].same_as(launches_[index])) continue;
-      graph_->update(index, launches[index].grid());
+      graph->update(index, launches[index].grid());
       launches_[index] = launches[index];
     }
   } else if (++sightings_ >= sightings) {
     launches_.assign(launches.begin(), launches.end());
     std::vector<GridLaunch> grids;
     std::ranges::transform(launches, std::back_inserter(grids), &KeptLaunch::grid);
-    graph_ = driver.make_graph(grids);
+    graph_ = std::make_shared<WeakGraph>(driver.make_graph(grids));
+    for (const KeptLaunch& launch : launches) launch.code().graphs().add(graph_);
   }
 } catch (...) {
   report_exception("preparing a graph");
@@ -48,8 +52,9 @@ void KernelSequence::prepare(Driver& driver, std::span<const KeptLaunch> launche
 }
 
 bool KernelSequence::replay(StreamHandle stream) try {
-  if (graph_) graph_->launch(stream);
-  return graph_ != nullptr;
+  LaunchGraph* graph = live_graph();
+  if (graph) graph->launch(stream);
+  return graph != nullptr;
 } catch (...) {
   report_exception("replaying launches");
   start_over();
@@ -57,6 +62,7 @@ bool KernelSequence::replay(StreamHandle stream) try {
 }
 
 void KernelSequence::start_over() {
+  if (graph_) graph_->drop();
   graph_.reset();
   launches_.clear();
   sightings_ = 0;

@@ -12,27 +12,31 @@
 
 namespace clutch {
 
-/// A launch that owns its parameters, and keeps its module loaded.
+/// A launch that owns its parameters. Its code lasts only as long as its command.
 class KeptLaunch {
  public:
   explicit KeptLaunch(const PlainLaunch& launch);
 
+  DeviceCode& code() const { return *code_; }
   FunctionHandle function() const { return shape_.function; }
   GridLaunch grid() const;
   /// Both must be of one function.
   bool same_as(const KeptLaunch& other) const;
 
  private:
-  Ref<DeviceCode> code_;
+  DeviceCode* code_;
   GridLaunch shape_;
   boost::container::small_vector<std::byte, 192> parameters_;
 };
 
 /// Kernels that a stream is given in some order, perhaps again and again. Once they have come often
-/// enough, it makes them a graph, and only then keeps their modules loaded.
+/// enough, it makes them a graph. It does not keep their programs alive.
 class KernelSequence {
  public:
   explicit KernelSequence(std::span<const KeptLaunch> launches);
+  ~KernelSequence() { start_over(); }
+  KernelSequence(const KernelSequence&) = delete;
+  KernelSequence& operator=(const KernelSequence&) = delete;
 
   bool matches(std::span<const KeptLaunch> launches) const {
     return std::ranges::equal(functions_, launches, {}, {}, &KeptLaunch::function);
@@ -40,17 +44,19 @@ class KernelSequence {
 
   /// Gives the graph these launches' ranges and arguments, and makes it at the `sightings`th call.
   void prepare(Driver& driver, std::span<const KeptLaunch> launches, unsigned sightings);
-  /// Returns false, having launched nothing, if there is no graph or the driver refuses it.
+  /// Follows prepare(). Returns false, having launched nothing, if there is no graph or the driver
+  /// refuses it.
   bool replay(StreamHandle stream);
 
  private:
+  LaunchGraph* live_graph() const { return graph_ ? graph_->get() : nullptr; }
   void start_over();
 
   boost::container::small_vector<FunctionHandle, 1> functions_;
   unsigned sightings_ = 0;
   /// What the graph holds.
   std::vector<KeptLaunch> launches_;
-  std::unique_ptr<LaunchGraph> graph_;
+  std::shared_ptr<WeakGraph> graph_;
 };
 
 /// Finds or adds the sequence of these launches in a list of the `most` last seen, newest first.

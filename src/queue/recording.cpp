@@ -57,9 +57,9 @@ void Recording::add_launches(Driver& driver, std::span<const std::shared_ptr<Ope
   }
   std::unique_ptr<LaunchGraph> graph;
   try {
-    if (grids.size() >= (driver.properties().graphs_launch_sooner ? 1 : 2)) {
-      graph = driver.make_graph(grids);
-    }
+    // Each graph takes device memory, so a launch among other commands gets none to itself.
+    const bool is_all = operations_.size() == 1 && driver.properties().graphs_launch_sooner;
+    if (grids.size() >= (is_all ? 1 : 2)) graph = driver.make_graph(grids);
   } catch (const Error&) {
     report_exception("making a graph");
   }

@@ -1,6 +1,7 @@
 #include "standin/standin_fixture.h"
 #include "support/command_buffer.h"
 #include "support/commands.h"
+#include "support/process.h"
 
 namespace clutch::test {
 namespace {
@@ -48,6 +49,56 @@ TEST_CASE_METHOD(Burst, "A kernel that is often launched alone gets a graph", "[
   launch_one_by_one(10);
   CHECK(replays() == (on_cuda() ? 10 : 0));
   CHECK(all_ran());
+}
+
+TEST_CASE_METHOD(Burst, "Graphs do not keep a released program loaded", "[cuda]") {
+  add.reset();
+  const Counter replays("launch_graph");
+  const Counter loads("load");
+  const Counter unloads("unload");
+  // Later programs may get the handles of earlier ones.
+  for (unsigned program = 0; program < 3; ++program) {
+    add = build_kernel(add_source);
+    set_arguments(add, buffer, cl_uchar{1});
+    launch_one_by_one(40);
+    launch(1000);
+    ok(clFinish(queue));
+    CHECK(unloads() < loads());
+    add.reset();
+    CHECK(unloads() == loads());
+  }
+  CHECK(replays() >= 3);
+  CHECK(all_ran());
+}
+
+TEST_CASE_METHOD(Burst, "A command buffer's lone launch is a graph only if it is all", "[cuda]") {
+  const bool is_all = GENERATE(true, false);
+  const Commands commands(queue);
+  const Buffer other = upload(Bytes(1, 0));
+  ok(commands.launch(add, 1));
+  if (!is_all) {
+    ok(commands.record("clCommandCopyBufferKHR", cl_mem{buffer}, cl_mem{other}, std::size_t{0},
+                       std::size_t{0}, std::size_t{1}));
+  }
+  const Counter graphs("instantiate");
+  ok(commands.finalize());
+  CHECK(graphs() == (is_all ? 1 : 0));
+  ok(commands.enqueue());
+  CHECK(read<std::uint8_t>(buffer) == Bytes(1, 1));
+}
+
+TEST_CASE_METHOD(Burst, "child: lone launches get no graph", "[.child]") {
+  const Counter graphs("instantiate");
+  launch_one_by_one(40);
+  CHECK(graphs() == 0);
+  CHECK(all_ran());
+}
+
+TEST_CASE("Before CUDA 13, a kernel that is launched alone gets no graph", "[cuda]") {
+  const Outcome outcome =
+      run_child("child: lone launches get no graph", {{"STANDIN_VERSION", "12040"}});
+  INFO(outcome.output << outcome.errors);
+  CHECK(outcome.passed);
 }
 
 TEST_CASE_METHOD(Burst, "A lone launch runs once where the driver refuses its graph", "[cuda]") {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "device/driver.h"
+
+namespace clutch {
+
+/// A graph that does not keep its kernels' programs loaded. Its user and those programs share it,
+/// and the first of them to go drops it. Any thread may call it.
+class WeakGraph {
+ public:
+  explicit WeakGraph(std::unique_ptr<LaunchGraph> graph) : graph_(std::move(graph)) {}
+
+  /// Null once dropped. It stays valid while the caller holds all of its programs.
+  LaunchGraph* get() {
+    const std::lock_guard lock(mutex_);
+    return graph_.get();
+  }
+
+  void drop() {
+    const std::lock_guard lock(mutex_);
+    graph_.reset();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unique_ptr<LaunchGraph> graph_;
+};
+
+/// The graphs that launch one program's kernels, which go when this does. Any thread may call it.
+class DependentGraphs {
+ public:
+  ~DependentGraphs() {
+    for (const std::shared_ptr<WeakGraph>& graph : graphs_) graph->drop();
+  }
+
+  void add(const std::shared_ptr<WeakGraph>& graph) {
+    const std::lock_guard lock(mutex_);
+    if (!graphs_.empty() && graphs_.back() == graph) return;
+    std::erase_if(graphs_, [](const std::shared_ptr<WeakGraph>& each) { return !each->get(); });
+    graphs_.push_back(graph);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<WeakGraph>> graphs_;
+};
+
+}  // namespace clutch
