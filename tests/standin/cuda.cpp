@@ -208,7 +208,6 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   return answer(standin::create_stream(out(stream), flags));
 }
 CUresult cuStreamDestroy_v2(CUstream stream) { return answer(standin::destroy_stream(stream)); }
-CUresult cuStreamSynchronize(CUstream stream) { return answer(standin::drain_stream(stream)); }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   int device = 0;
   const standin::Result result = standin::query_stream(&device, stream);

@@ -95,7 +95,6 @@ Result query_pointer(Extent* extent, Address address);
 
 Result create_stream(void** stream, unsigned flags);
 Result destroy_stream(void* stream);
-Result drain_stream(void* stream);
 Result query_stream(int* device, void* stream);
 Result create_event(void** event, unsigned flags);
 Result destroy_event(void* event);

@@ -117,10 +117,6 @@ Result destroy_stream(void* stream) {
   });
 }
 
-Result drain_stream(void* stream) {
-  return operate("drain_stream", [&] { streams().own(stream).drain(); });
-}
-
 Result query_stream(int* device, void* stream) {
   return operate("query_stream", [&] { *device = streams().any(stream).device; });
 }
