@@ -151,9 +151,7 @@ TEST_CASE_METHOD(Fixture, "Under a 64 MiB limit", "[.child]") {
 }
 
 TEST_CASE("CLUTCH_MEMORY_LIMIT caps what a device reports and uses") {
-  const Outcome outcome = run_child("Under a 64 MiB limit", {{"CLUTCH_MEMORY_LIMIT", "64M"}});
-  INFO(outcome.output);
-  CHECK(outcome.passed);
+  check_child("Under a 64 MiB limit", {{"CLUTCH_MEMORY_LIMIT", "64M"}});
 }
 
 }  // namespace

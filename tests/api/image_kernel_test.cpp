@@ -105,10 +105,7 @@ TEST_CASE_METHOD(Fixture, "child: samplers in specialized kernels", "[.child]") 
 }
 
 TEST_CASE("A kernel that is specialized for its sampler reads the same") {
-  const Outcome child =
-      run_child("child: samplers in specialized kernels", {{"CLUTCH_SPECIALIZE", "always"}});
-  INFO(child.output << child.errors);
-  CHECK(child.passed);
+  check_child("child: samplers in specialized kernels", {{"CLUTCH_SPECIALIZE", "always"}});
 }
 
 TEST_CASE_METHOD(Fixture,

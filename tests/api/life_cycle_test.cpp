@@ -105,10 +105,7 @@ TEST_CASE_METHOD(Fixture, "A library that was found by a relative path builds af
   const TemporaryFolder vendors;
   write_file(vendors.path() / "clutch.icd",
              ("." / std::filesystem::relative(library.dli_fname)).string() + "\n");
-  const Outcome outcome =
-      run_child("child: change of folder", {{"OCL_ICD_VENDORS", vendors.path() / ""}});
-  INFO(outcome.output);
-  CHECK(outcome.passed);
+  check_child("child: change of folder", {{"OCL_ICD_VENDORS", vendors.path() / ""}});
 }
 
 TEST_CASE("child: signals during waits", "[.child]") {

@@ -98,9 +98,7 @@ TEST_CASE_METHOD(Fixture, "child: the platform vendor", "[.child]") {
 }
 
 TEST_CASE("CLUTCH_IDENTITY=vendor gives the platform its GPU's vendor") {
-  const Outcome outcome = run_child("child: the platform vendor", {{"CLUTCH_IDENTITY", "vendor"}});
-  INFO(outcome.output);
-  CHECK(outcome.passed);
+  check_child("child: the platform vendor", {{"CLUTCH_IDENTITY", "vendor"}});
 }
 
 }  // namespace

@@ -95,10 +95,7 @@ TEST_CASE_METHOD(Burst, "child: lone launches get no graph", "[.child]") {
 }
 
 TEST_CASE("Before CUDA 13, a kernel that is launched alone gets no graph", "[cuda]") {
-  const Outcome outcome =
-      run_child("child: lone launches get no graph", {{"STANDIN_VERSION", "12040"}});
-  INFO(outcome.output << outcome.errors);
-  CHECK(outcome.passed);
+  check_child("child: lone launches get no graph", {{"STANDIN_VERSION", "12040"}});
 }
 
 TEST_CASE_METHOD(Burst, "A lone launch runs once where the driver refuses its graph", "[cuda]") {

@@ -15,12 +15,6 @@ std::string name_of(cl_device_id device) {
   return info_string(clGetDeviceInfo, device, CL_DEVICE_NAME);
 }
 
-void check_child(const std::string& name) {
-  const Outcome outcome = run_child(name);
-  INFO(outcome.output << outcome.errors);
-  CHECK(outcome.passed);
-}
-
 /// Leaves the choice of back ends to Clutch, with any real GPU hidden, and returns the log.
 std::string log_of_falling_back(std::map<std::string, std::string> variables) {
   variables.insert({{"CLUTCH_BACKENDS", ""},

@@ -78,10 +78,7 @@ TEST_CASE_METHOD(Fixture, "use pointers with limited managed memory", "[.child]"
 }
 
 TEST_CASE("Where the host cannot share managed memory, pinned memory takes its place", "[gpu]") {
-  const Outcome outcome =
-      run_child("use pointers with limited managed memory", {{"STANDIN_CONCURRENT_MANAGED", "0"}});
-  CAPTURE(outcome.output, outcome.errors);
-  CHECK(outcome.passed);
+  check_child("use pointers with limited managed memory", {{"STANDIN_CONCURRENT_MANAGED", "0"}});
 }
 
 TEST_CASE_METHOD(Fixture, "A pool keeps no more than its limit", "[gpu]") {

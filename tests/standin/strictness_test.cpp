@@ -65,9 +65,7 @@ TEST_CASE_METHOD(Misuse, "child: rules are broken", "[.child]") {
 }
 
 TEST_CASE("A stand-in reports each kind of misuse", "[hip]") {
-  const Outcome outcome = run_child("child: rules are broken");
-  INFO(outcome.output << outcome.errors);
-  CHECK(outcome.passed);
+  check_child("child: rules are broken");
 }
 
 TEST_CASE_METHOD(Misuse, "child: a rule is broken unannounced", "[.child]") {

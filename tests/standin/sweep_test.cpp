@@ -98,9 +98,7 @@ TEST_CASE("child: a kernel faults", "[.child]") {
 }
 
 TEST_CASE("A kernel's fault fails all that depends on it", "[gpu]") {
-  const Outcome outcome = run_child("child: a kernel faults");
-  INFO(outcome.output << outcome.errors);
-  CHECK(outcome.passed);
+  check_child("child: a kernel faults");
 }
 
 TEST_CASE_METHOD(Bench, "A write that fails leaves the copy on another device valid", "[gpu]") {

@@ -12,6 +12,8 @@
 #include <system_error>
 #include <vector>
 
+#include "support/catch.h"
+
 namespace clutch::test {
 namespace {
 
@@ -79,6 +81,13 @@ Outcome run_child(const std::string& test_name,
   // Catch2 v2 also exits with 0 when no case has that name.
   outcome.passed = status == 0 && outcome.output.find("All tests passed") != std::string::npos;
   return outcome;
+}
+
+void check_child(const std::string& test_name,
+                 const std::map<std::string, std::string>& variables) {
+  const Outcome outcome = run_child(test_name, variables);
+  INFO(outcome.output << outcome.errors);
+  CHECK(outcome.passed);
 }
 
 }  // namespace clutch::test

@@ -35,5 +35,8 @@ struct Outcome {
 /// environment, for what Clutch reads only once. Such a case is tagged "[.child]".
 Outcome run_child(const std::string& test_name,
                   const std::map<std::string, std::string>& variables = {});
+/// Checks that it passes there, and shows what it printed if not.
+void check_child(const std::string& test_name,
+                 const std::map<std::string, std::string>& variables = {});
 
 }  // namespace clutch::test
