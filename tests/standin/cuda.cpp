@@ -9,6 +9,7 @@
 #include <cuda.h>
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent from, CUevent to);
+extern "C" CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent from, CUevent to);
 #undef cuMemAdvise
 extern "C" CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice,
                                 CUdevice device);
@@ -270,8 +271,11 @@ CUresult cuEventQuery(CUevent event) {
   if (capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   return answer(standin::query_event(event));
 }
-CUresult cuEventElapsedTime(float* milliseconds, CUevent from, CUevent to) {
+CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent from, CUevent to) {
   return answer(standin::elapsed(milliseconds, from, to));
+}
+CUresult cuEventElapsedTime(float* milliseconds, CUevent from, CUevent to) {
+  return answer(standin::elapsed(milliseconds, from, to, true));
 }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* ptx, unsigned count, CUjit_option* names,

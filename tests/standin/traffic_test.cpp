@@ -169,6 +169,19 @@ TEST_CASE("The caller's current context is left as it was", "[gpu]") {
   CHECK(driver().current_device() == callers);
 }
 
+TEST_CASE_METHOD(Traffic, "Working out a command's times does not poll the device", "[cuda]") {
+  const Queue profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Buffer buffer = ones_on_device(0);
+  set_arguments(kernel, buffer);
+  std::vector<Event> events(100);
+  for (Event& event : events) ok(enqueue(profiled, kernel, {{1}}, event.out()));
+  const Counter times("elapsed");
+  const Counter polls("polling_elapsed");
+  ok(clFinish(profiled));
+  CHECK(times() >= events.size());
+  CHECK(polls() == 0);
+}
+
 TEST_CASE_METHOD(Traffic, "Profiling is as exact after a week as at first", "[gpu]") {
   using namespace std::chrono_literals;
   const Queue profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);

@@ -45,6 +45,11 @@ Api::Api() {
   stream_write_value.symbol = "cuStreamWriteValue32_v2";
   stream_write_value.call =
       library.find<PFN_cuStreamWriteValue32_v11070>(stream_write_value.symbol);
+  // The first version also polls the device, which takes 2.6 µs while any stream has work. This
+  // one, from CUDA 12.8, takes 0.1 µs.
+  constexpr const char* quick_elapsed = "cuEventElapsedTime_v2";
+  if (const auto call = library.find<decltype(event_elapsed_time.call)>(quick_elapsed))
+    event_elapsed_time = {call, quick_elapsed};
 
   check(driver_get_version, &version);
   require(version >= oldest_version, CL_DEVICE_NOT_FOUND,

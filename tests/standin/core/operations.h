@@ -104,7 +104,8 @@ Result signal(void* stream, Address word, std::uint32_t value);
 Result query_event(void* event);
 Result synchronize(void* event);
 Result synchronize_device();
-Result elapsed(float* milliseconds, void* from, void* to);
+/// A call that `polls` the device too is counted as "polling_elapsed".
+Result elapsed(float* milliseconds, void* from, void* to, bool polls = false);
 
 /// One end of a copy.
 struct Place {

@@ -188,8 +188,8 @@ Result synchronize_device() {
   });
 }
 
-Result elapsed(float* milliseconds, void* from, void* to) {
-  return operate("elapsed", [&] {
+Result elapsed(float* milliseconds, void* from, void* to, bool polls) {
+  return operate(polls ? "polling_elapsed" : "elapsed", [&] {
     const auto time_of = [](const Event& event) {
       demand(!(event.flags & disable_timing), "the event was made without timing");
       observe(recording_of(event));
