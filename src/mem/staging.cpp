@@ -19,6 +19,7 @@ constexpr unsigned max_threads = 8;
 constexpr std::uint64_t largest_small_write = 32 * kibibyte;
 constexpr std::uint64_t smallest_chunk = 256 * kibibyte;
 constexpr std::uint64_t largest_chunk = 2 * mebibyte;
+constexpr std::uint64_t long_read_chunk = 4 * mebibyte;
 constexpr std::uint64_t largest_write_past_cache = 8 * mebibyte;
 constexpr std::uint64_t largest_cached_read = 32 * mebibyte;
 /// Between two back ends, the bytes rest on the host this many at a time.
@@ -155,11 +156,18 @@ void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces, Stores 
   channel.drain();
 }
 
+/// Chunks beyond `largest_chunk` speed a read up by a sixth if each thread gets eight, and slow it
+/// as much if each gets two. They gain nothing in a write.
+std::uint64_t chunk_size(const Transfer& transfer, std::uint64_t threads) {
+  const std::uint64_t share = transfer.extent.bytes() / threads;
+  const bool is_long_read = transfer.source.location != on_host && share >= 8 * long_read_chunk;
+  return is_long_read ? long_read_chunk : std::clamp(share / 2, smallest_chunk, largest_chunk);
+}
+
 /// Runs `share` on as many threads as the transfer can keep busy.
 void share_out(const Transfer& transfer, const std::function<void(Pieces&)>& share) {
   static const std::uint64_t threads = std::min(usable_cores(), max_threads);
-  Pieces pieces(transfer,
-                std::clamp(transfer.extent.bytes() / (2 * threads), smallest_chunk, largest_chunk));
+  Pieces pieces(transfer, chunk_size(transfer, threads));
   const std::uint64_t worthwhile = divide_up(transfer.extent.bytes(), smallest_chunk);
   run_side_by_side(std::min({threads, worthwhile, pieces.count()}),
                    [&](unsigned) { share(pieces); });

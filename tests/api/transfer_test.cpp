@@ -188,7 +188,7 @@ TEST_CASE_METHOD(Fixture, "A wide pattern fills a large range to its last byte")
 }
 
 TEST_CASE_METHOD(Fixture, "Large transfers of odd sizes keep every byte") {
-  const std::size_t size = (GENERATE(1, 9, 33) << 20) + 77;
+  const std::size_t size = (GENERATE(1, 9, 33, 257) << 20) + 77;
   Bytes bytes(size);
   for (std::size_t index = 0; index < size; ++index) bytes[index] = index % 251;
   const Buffer buffer = make_buffer(size);
