@@ -38,8 +38,10 @@ Result create_graph(void** graph) {
 }
 
 Result destroy_graph(void* graph) {
-  delete &graph_of(graph);
-  return success;
+  return operate_surely([&] {
+    tally("destroy_graph");
+    delete &graph_of(graph);
+  });
 }
 
 Result add_node(void** node, void* graph, std::span<void* const> predecessors,
