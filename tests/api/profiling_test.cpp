@@ -87,6 +87,17 @@ TEST_CASE_METHOD(Fixture, "A callback can read the times of an event that was re
   CHECK(code.get_future().get() == CL_SUCCESS);
 }
 
+TEST_CASE_METHOD(Fixture, "A command has its times when only a later one was waited for") {
+  const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Buffer buffer = make_buffer(64);
+  for (cl_uchar round = 0; round < 200; ++round) {
+    const Event done = fill(timed, buffer, round);
+    REQUIRE(read_buffer<std::uint8_t>(timed, buffer) == Bytes(64, round));
+    REQUIRE(info<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_START) <=
+            info<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_END));
+  }
+}
+
 TEST_CASE_METHOD(Fixture, "A queue without profiling gives no times") {
   const Event done = fill(queue, make_buffer(64), 1);
   ok(clFinish(queue));
