@@ -87,12 +87,15 @@ HostMemory pinned_words(std::size_t count) {
   return {std::shared_ptr<Word[]>(static_cast<Word*>(words), release), count, true};
 }
 
-/// One thread's share of a staged transfer: every `stride`th chunk, through two pinned halves.
+/// One thread's share of a staged transfer: a chunk every `stride` bytes, through two pinned
+/// halves.
 class StagingLane {
  public:
-  static constexpr std::size_t chunk = 2 << 20;
+  static constexpr std::size_t usual_chunk = 2 << 20;
+  /// Quicker in a read that gives each lane eight or more.
+  static constexpr std::size_t long_chunk = 4 << 20;
 
-  void write(CUdeviceptr to, const char* from, std::size_t size, std::size_t at,
+  void write(CUdeviceptr to, const char* from, std::size_t size, std::size_t chunk, std::size_t at,
              std::size_t stride) {
     for (unsigned side = 0; at < size; at += stride, side ^= 1) {
       const std::size_t length = std::min(chunk, size - at);
@@ -104,7 +107,8 @@ class StagingLane {
     CU(cuStreamSynchronize, stream_);
   }
 
-  void read(char* to, CUdeviceptr from, std::size_t size, std::size_t at, std::size_t stride) {
+  void read(char* to, CUdeviceptr from, std::size_t size, std::size_t chunk, std::size_t at,
+            std::size_t stride) {
     const auto fetch = [&](std::size_t offset, unsigned side) {
       if (offset >= size) return;
       CU(cuMemcpyDtoHAsync, half(side), from + offset, std::min(chunk, size - offset), stream_);
@@ -119,10 +123,10 @@ class StagingLane {
   }
 
  private:
-  Word* half(unsigned side) const { return &memory_.span()[side * chunk / sizeof(Word)]; }
+  Word* half(unsigned side) const { return &memory_.span()[side * long_chunk / sizeof(Word)]; }
 
   CUstream stream_ = create_stream();
-  HostMemory memory_ = pinned_words(2 * chunk / sizeof(Word));
+  HostMemory memory_ = pinned_words(2 * long_chunk / sizeof(Word));
   std::array<CUevent, 2> copied_ = {create_event(CU_EVENT_DISABLE_TIMING),
                                     create_event(CU_EVENT_DISABLE_TIMING)};
 };
@@ -256,12 +260,14 @@ class CudaSubject final : public Subject {
   /// Runs a transfer on every lane, unless the driver's own copy serves `host` better.
   template <class Transfer, class To, class From>
   bool stage(Queue queue, const HostMemory& host, Transfer transfer, To to, From from) {
-    if (host.pinned || host.bytes() <= StagingLane::chunk) return false;
+    if (host.pinned || host.bytes() <= StagingLane::usual_chunk) return false;
     finish(queue);
+    const bool is_long_read =
+        std::is_same_v<To, char*> && host.bytes() >= 8 * StagingLane::long_chunk * lanes_.size();
+    const std::size_t chunk = is_long_read ? StagingLane::long_chunk : StagingLane::usual_chunk;
     clutch::run_side_by_side(lanes_.size(), [&](unsigned lane) {
       CU(cuCtxSetCurrent, context_);
-      (lanes_[lane].*transfer)(to, from, host.bytes(), lane * StagingLane::chunk,
-                               lanes_.size() * StagingLane::chunk);
+      (lanes_[lane].*transfer)(to, from, host.bytes(), chunk, lane * chunk, lanes_.size() * chunk);
     });
     return true;
   }

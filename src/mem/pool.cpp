@@ -23,10 +23,6 @@ std::uint64_t block_size(std::uint64_t size) {
   return align_up(size, std::min(std::bit_floor(size) / 8, 2 * mebibyte));
 }
 
-std::uint64_t idle_limit(const Device& device, MemoryKind kind) {
-  return std::min(device.memory_size() / 8, (kind == MemoryKind::device ? 4 : 1) * gibibyte);
-}
-
 void trace_use(Device& device, MemoryKind kind) noexcept try {
   trace_counter(format("{} memory of {} {}", name_of(kind), device.properties().name,
                        device.driver().ordinal()),
@@ -36,6 +32,10 @@ void trace_use(Device& device, MemoryKind kind) noexcept try {
 }
 
 }  // namespace
+
+std::uint64_t idle_limit(const Device& device, MemoryKind kind) {
+  return std::min(device.memory_size() / 8, (kind == MemoryKind::device ? 4 : 1) * gibibyte);
+}
 
 Block::~Block() {
   if (pool_) pool_->give_back(bytes_);

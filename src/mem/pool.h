@@ -16,6 +16,9 @@ namespace clutch {
 
 class Pool;
 
+/// The most bytes that a pool keeps for reuse.
+std::uint64_t idle_limit(const Device& device, MemoryKind kind);
+
 /// Memory from a Pool, which must outlive it. Its holder lets it go only when no stream uses it.
 class Block {
  public:

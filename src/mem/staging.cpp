@@ -160,8 +160,12 @@ void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces, Stores 
 /// as much if each gets two. They gain nothing in a write.
 std::uint64_t chunk_size(const Transfer& transfer, std::uint64_t threads) {
   const std::uint64_t share = transfer.extent.bytes() / threads;
-  const bool is_long_read = transfer.source.location != on_host && share >= 8 * long_read_chunk;
-  return is_long_read ? long_read_chunk : std::clamp(share / 2, smallest_chunk, largest_chunk);
+  const Device* from = transfer.source.location;
+  // The pool must keep them beside a write's, or every read would pin memory anew.
+  const std::uint64_t pooled = 2 * threads * (long_read_chunk + largest_chunk);
+  if (from && share >= 8 * long_read_chunk && pooled <= idle_limit(*from, MemoryKind::pinned))
+    return long_read_chunk;
+  return std::clamp(share / 2, smallest_chunk, largest_chunk);
 }
 
 /// Runs `share` on as many threads as the transfer can keep busy.

@@ -1,10 +1,13 @@
 // What Clutch asks of a GPU driver, which an application cannot see through OpenCL.
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
 #include "standin/standin_fixture.h"
+#include "support/process.h"
 
 namespace clutch::test {
 namespace {
@@ -152,6 +155,28 @@ TEST_CASE_METHOD(Traffic, "Memory that cannot be pinned is still used", "[gpu]")
   driver().fail("pin", 0, 1);
   CHECK(all_are(ones_on_device(CL_MEM_USE_HOST_PTR), 1));
   CHECK(tried() == 1);
+}
+
+TEST_CASE("Long transfers on one core", "[.child]") {
+  cpu_set_t one_core{};
+  CPU_SET(sched_getcpu(), &one_core);
+  REQUIRE(sched_setaffinity(0, sizeof one_core, &one_core) == 0);
+  const Fixture fixture;
+  const std::vector<std::uint8_t> contents(32 << 20, 7);
+  const Buffer buffer = fixture.make_buffer(contents.size());
+  const auto there_and_back = [&] {
+    ok(clEnqueueWriteBuffer(fixture.queue, buffer, CL_TRUE, 0, contents.size(), contents.data(), 0,
+                            nullptr, nullptr));
+    CHECK((fixture.read<std::uint8_t>(buffer) == contents));
+  };
+  there_and_back();
+  const Counter pinned("allocate_pinned");
+  there_and_back();
+  CHECK(pinned() == 0);
+}
+
+TEST_CASE("A small pool keeps the chunks of a write and of a read", "[cuda]") {
+  check_child("Long transfers on one core", {{"CLUTCH_MEMORY_LIMIT", "64M"}});
 }
 
 TEST_CASE("The caller's current context is left as it was", "[gpu]") {
