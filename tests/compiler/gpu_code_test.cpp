@@ -55,6 +55,19 @@ TEST_CASE("a strided loop has several loads in flight, unless its stores could r
   CHECK(count(ptx_of(loop + "p[n] += x;"), "ld.global") == 1);
 }
 
+TEST_CASE("a counted loop of a few dozen instructions takes eight turns at once") {
+  const std::string code = ptx(R"(kernel void f(global float3* p, local float4* q, int count) {
+    float3 sum = *p;
+    for (int n = 0; n < count; ++n) {
+      const float3 way = q[n].xyz - *p;
+      sum += way * q[n].w * rsqrt(dot(way, way) + 1);
+    }
+    *p = sum;
+  })");
+  // And one in the loop that takes the turns left over.
+  CHECK(count(code, "rsqrt") == 8 + 1);
+}
+
 TEST_CASE("a byte of a word indexes local memory in one instruction") {
   const auto dot_products = [](const std::string& index) {
     return count(ptx("kernel void f(global int* p, local int* table, uint x) {" + index +

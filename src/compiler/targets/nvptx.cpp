@@ -63,8 +63,9 @@ void tune_llvm(const Options& options) {
   SmallVector<const char*> settings = {
       // Kernels are written for NVIDIA's compiler, which inlines and unrolls far more than LLVM
       // does. A private array stays in registers only if all its loops and callees are flattened.
-      "-inline-threshold=3000", "-unroll-threshold=800", "-unroll-partial-threshold=200",
-      "-pragma-unroll-threshold=131072",
+      "-inline-threshold=3000", "-unroll-threshold=800", "-pragma-unroll-threshold=131072",
+      // Eight turns at once for a few dozen instructions. More can treble a kernel for no gain.
+      "-unroll-partial-threshold=400",
       // libdevice's error bounds assume that its own square roots are exact.
       "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"};
   // OpenCL allows 2.5 ulp in a division and 3 in a square root: div.full and sqrt.approx.
