@@ -171,11 +171,15 @@ TEST_CASE("Long transfers on one core", "[.child]") {
   };
   there_and_back();
   const Counter pinned("allocate_pinned");
+  const Counter copies("copy");
   there_and_back();
   CHECK(pinned() == 0);
+  const bool is_limited = fixture.device_info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) == 64 << 20;
+  CHECK(copies() == 16 + (is_limited ? 16 : 8));
 }
 
-TEST_CASE("A small pool keeps the chunks of a write and of a read", "[cuda]") {
+TEST_CASE("A long read takes larger chunks, unless the pool could not keep them", "[cuda]") {
+  check_child("Long transfers on one core");
   check_child("Long transfers on one core", {{"CLUTCH_MEMORY_LIMIT", "64M"}});
 }
 

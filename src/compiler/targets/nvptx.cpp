@@ -64,7 +64,7 @@ void tune_llvm(const Options& options) {
       // Kernels are written for NVIDIA's compiler, which inlines and unrolls far more than LLVM
       // does. A private array stays in registers only if all its loops and callees are flattened.
       "-inline-threshold=3000", "-unroll-threshold=800", "-pragma-unroll-threshold=131072",
-      // Eight turns at once for a few dozen instructions. More can treble a kernel for no gain.
+      // Eight turns at once for a few dozen instructions. Twice this can treble a kernel's code.
       "-unroll-partial-threshold=400",
       // libdevice's error bounds assume that its own square roots are exact.
       "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"};
