@@ -53,11 +53,13 @@ TEST_CASE_METHOD(Burst, "A kernel that is often launched alone gets a graph", "[
 
 TEST_CASE_METHOD(Burst, "Graphs do not keep a released program loaded", "[cuda]") {
   add.reset();
+  const Counter replays("launch_graph");
   const Counter created("create_graph");
   const Counter instantiated("instantiate");
   const Counter destroyed("destroy_graph");
   const Counter loads("load");
   const Counter unloads("unload");
+  // Later programs may get the handles of earlier ones.
   for (unsigned program = 0; program < 3; ++program) {
     add = build_kernel(add_source);
     set_arguments(add, buffer, cl_uchar{1});
@@ -70,6 +72,7 @@ TEST_CASE_METHOD(Burst, "Graphs do not keep a released program loaded", "[cuda]"
     CHECK(unloads() == loads());
     CHECK(destroyed() == created() + instantiated());
   }
+  CHECK(replays() >= 3);
   CHECK(all_ran());
 }
 
