@@ -1,16 +1,16 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(CLUTCH_SANITIZERS)
   list(FILTER sources EXCLUDE REGEX operator_new)
 endif()
 add_library(clutch SHARED ${sources})
 target_compile_definitions(clutch PRIVATE
   ${CLUTCH_DEPRECATED_APIS} CLUTCH_VERSION="${PROJECT_VERSION}")
-target_include_directories(clutch PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(clutch PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(clutch PRIVATE clutch_queue clutch_program clutch_portable)
 
 # The loader opens every driver in every OpenCL process. So the library shares no symbol with its
 # host, brings its own C++ runtime, and stays mapped for the sake of its threads.
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/boundary/exports.map)
 target_link_options(clutch PRIVATE
   LINKER:--version-script=${exports},--gc-sections,-z,nodelete,-z,defs)
 set_target_properties(clutch PROPERTIES LINK_DEPENDS ${exports})

@@ -30,7 +30,8 @@ class Source(unittest.TestCase):
             for path in (*folder.rglob("*.h"), *folder.rglob("*.cpp")):
                 text = path.read_text()
                 for other in re.findall(r'#include "([\w.]+)/', text):
-                    if not (path.parent / other).is_dir() or other == "..":
+                    own = (folder / other).is_dir() or (path.parent / other).is_dir()
+                    if not own or other == "..":
                         self.assertIn(other, allowed[folder.name], path)
                 for start, home in FOREIGN.items():
                     if f"#include <{start}" in text:

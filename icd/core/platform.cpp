@@ -1,0 +1,111 @@
+#include "device/platform.h"
+
+#include <ctime>
+#include <string>
+#include <string_view>
+
+#include "base/settings.h"
+#include "boundary/arguments.h"
+#include "boundary/entry.h"
+#include "boundary/entry_points.h"
+#include "boundary/handles.h"
+#include "boundary/info.h"
+#include "ext/extension_functions.h"
+#include "ext/extensions.h"
+
+namespace clutch::api {
+namespace {
+
+struct Identity {
+  std::string_view name = "Clutch";
+  std::string_view vendor = "The Clutch project";
+  /// What stands between the OpenCL version and Clutch's.
+  std::string version_infix;
+};
+
+/// Some applications choose their vendor's fast paths by the platform's strings alone.
+Identity identity() {
+  if (!settings().vendor_identity) return {};
+  for (const Device* device : platform_devices()) {
+    const Target& target = device->properties().target;
+    if (target.family == TargetFamily::nvptx) {
+      return {
+          "NVIDIA CUDA", "NVIDIA Corporation",
+          format("CUDA {}.{}.0 ", target.driver_version / 1000, target.driver_version % 1000 / 10)};
+    }
+    if (target.family == TargetFamily::amdgcn) {
+      return {"AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.", "AMD-APP "};
+    }
+  }
+  return {};
+}
+
+cl_ulong host_timer_resolution() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC, &resolution);
+  return resolution.tv_nsec;
+}
+
+void answer(cl_platform_info name, const InfoReply& reply) {
+  switch (name) {
+    case CL_PLATFORM_PROFILE:
+      return reply.string("FULL_PROFILE");
+    case CL_PLATFORM_VERSION:
+      return reply.string(format("OpenCL 3.{} {}{}", opencl_minor_version(),
+                                 identity().version_infix, clutch_version));
+    case CL_PLATFORM_NUMERIC_VERSION:
+      return reply.value<cl_version>(opencl_version());
+    case CL_PLATFORM_NAME:
+      return reply.string(identity().name);
+    case CL_PLATFORM_VENDOR:
+      return reply.string(identity().vendor);
+    case CL_PLATFORM_EXTENSIONS:
+      return reply.string(names_of(platform_extensions()));
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+      return reply.array(platform_extensions());
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION:
+      return reply.value<cl_ulong>(host_timer_resolution());
+    case CL_PLATFORM_ICD_SUFFIX_KHR:
+      return reply.string("CLUTCH");
+    default:
+      fail_unknown_query(name);
+  }
+}
+
+}  // namespace
+
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms) {
+  return guarded([&] {
+    check_list_reply(num_entries, platforms, num_platforms);
+    if (platforms) *platforms = wrap(&Platform::instance());
+    if (num_platforms) *num_platforms = 1;
+  });
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity,
+                         void* value, size_t* size) {
+  return guarded([&] {
+    if (platform) unwrap(platform);
+    answer(name, InfoReply(capacity, value, size));
+  });
+}
+
+void* clGetExtensionFunctionAddress(const char* function_name) {
+  return function_name ? find_extension_function(function_name) : nullptr;
+}
+
+void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* name) {
+  return guarded(nullptr, [&] {
+    unwrap(platform);
+    return api::clGetExtensionFunctionAddress(name);
+  });
+}
+
+// The compiler is another process, which ends after each build: there is nothing to unload.
+cl_int clUnloadCompiler() { return CL_SUCCESS; }
+
+cl_int clUnloadPlatformCompiler(cl_platform_id platform) {
+  return guarded([&] { unwrap(platform); });
+}
+
+}  // namespace clutch::api

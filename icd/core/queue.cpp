@@ -1,0 +1,141 @@
+#include "queue/queue.h"
+
+#include <CL/cl_clutch_native.h>
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "boundary/arguments.h"
+#include "boundary/entry.h"
+#include "boundary/entry_points.h"
+#include "boundary/handles.h"
+#include "boundary/info.h"
+#include "queue/scheduler.h"
+
+namespace clutch::api {
+namespace {
+
+constexpr cl_command_queue_properties host_flags =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+void check_flags(cl_command_queue_properties flags, cl_command_queue_properties known) {
+  require((flags & ~known) == 0, CL_INVALID_VALUE, "the queue properties {:#x} have unknown bits",
+          flags);
+}
+
+/// Returns the flags, and appends the whole list to `kept`.
+cl_command_queue_properties read_properties(const cl_queue_properties* list,
+                                            std::vector<cl_queue_properties>& kept) {
+  std::optional<cl_queue_properties> flags;
+  std::optional<cl_queue_properties> size;
+  for (; *list != 0; list += 2) {
+    require(*list == CL_QUEUE_PROPERTIES || *list == CL_QUEUE_SIZE, CL_INVALID_VALUE,
+            "{:#x} is not a queue property", *list);
+    require(!std::exchange(*list == CL_QUEUE_SIZE ? size : flags, list[1]), CL_INVALID_VALUE,
+            "the property {:#x} is given twice", *list);
+    kept.insert(kept.end(), list, list + 2);
+  }
+  kept.push_back(0);
+
+  const cl_command_queue_properties bits = flags.value_or(0);
+  check_flags(bits, host_flags | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
+  const bool on_device = (bits & CL_QUEUE_ON_DEVICE) != 0;
+  require(on_device || (!size && (bits & CL_QUEUE_ON_DEVICE_DEFAULT) == 0), CL_INVALID_VALUE,
+          "CL_QUEUE_SIZE and CL_QUEUE_ON_DEVICE_DEFAULT need CL_QUEUE_ON_DEVICE");
+  require(!on_device || (bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0, CL_INVALID_VALUE,
+          "CL_QUEUE_ON_DEVICE needs CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE");
+  require(!on_device, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
+  return bits;
+}
+
+void answer(Queue& queue, cl_command_queue_info name, const InfoReply& reply) {
+  switch (name) {
+    case CL_QUEUE_CONTEXT:
+      return reply.value<cl_context>(wrap(&queue.context()));
+    case CL_QUEUE_DEVICE:
+      return reply.value<cl_device_id>(wrap(&queue.device()));
+    case CL_QUEUE_REFERENCE_COUNT:
+      return reply.value<cl_uint>(queue.application_references());
+    case CL_QUEUE_PROPERTIES:
+      return reply.value<cl_command_queue_properties>(queue.flags());
+    case CL_QUEUE_PROPERTIES_ARRAY:
+      return reply.array(queue.properties());
+    case CL_QUEUE_DEVICE_DEFAULT:
+      return reply.value<cl_command_queue>(nullptr);
+    case CL_QUEUE_NATIVE_STREAM_CLUTCH:
+      require(queue.in_order() && queue.device().properties().is_gpu(), CL_INVALID_OPERATION,
+              "only an in-order queue on a GPU has one native stream");
+      return reply.value<void*>(queue.scheduler().share_stream(queue));
+    case CL_QUEUE_SIZE:
+      fail(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
+    default:
+      fail_unknown_query(name);
+  }
+}
+
+}  // namespace
+
+cl_command_queue clCreateCommandQueue(cl_context context_handle, cl_device_id device_handle,
+                                      cl_command_queue_properties flags, cl_int* error) {
+  return guarded(error, [&] {
+    Context& context = unwrap(context_handle);
+    Device& device = unwrap_device(device_handle, context.devices());
+    check_flags(flags, host_flags);
+    return hand_over(make_ref<Queue>(context, device, flags, std::vector<cl_queue_properties>()));
+  });
+}
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context context_handle,
+                                                    cl_device_id device_handle,
+                                                    const cl_queue_properties* list,
+                                                    cl_int* error) {
+  return guarded(error, [&] {
+    Context& context = unwrap(context_handle);
+    Device& device = unwrap_device(device_handle, context.devices());
+    std::vector<cl_queue_properties> properties;
+    const cl_command_queue_properties flags = list ? read_properties(list, properties) : 0;
+    return hand_over(make_ref<Queue>(context, device, flags, std::move(properties)));
+  });
+}
+
+cl_int clRetainCommandQueue(cl_command_queue queue) {
+  return guarded([&] { retain(queue); });
+}
+
+cl_int clReleaseCommandQueue(cl_command_queue handle) {
+  return guarded([&] {
+    const Ref<Queue> queue = unwrap(handle);
+    release(handle);
+    if (queue->application_references() == 0) queue->scheduler().abandon(*queue);
+  });
+}
+
+cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t capacity,
+                             void* value, size_t* size) {
+  return guarded([&] { answer(unwrap(queue), name, {capacity, value, size}); });
+}
+
+cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties /*flags*/,
+                                 cl_bool /*enable*/, cl_command_queue_properties* /*previous*/) {
+  return guarded([&] {
+    unwrap(queue);
+    fail(CL_INVALID_OPERATION, "a queue's properties have been fixed since OpenCL 1.1");
+  });
+}
+
+cl_int clFlush(cl_command_queue handle) {
+  return guarded([&] {
+    Queue& queue = unwrap(handle);
+    queue.scheduler().flush(queue);
+  });
+}
+
+cl_int clFinish(cl_command_queue handle) {
+  return guarded([&] {
+    const Ref<Queue> queue = unwrap(handle);
+    queue->scheduler().finish(*queue);
+  });
+}
+
+}  // namespace clutch::api

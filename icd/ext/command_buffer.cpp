@@ -1,0 +1,129 @@
+#include "ext/command_buffer.h"
+
+#include <vector>
+
+#include "boundary/entry.h"
+#include "boundary/info.h"
+#include "commands/enqueue.h"
+#include "core/device_info.h"
+#include "ext/extension_functions.h"
+
+namespace clutch::api {
+namespace {
+
+std::vector<cl_properties> read_properties(const cl_properties* list) {
+  if (!list) return {};
+  std::vector<cl_properties> kept;
+  for (; *list != 0; list += 2) {
+    require(*list == CL_COMMAND_BUFFER_FLAGS_KHR, CL_INVALID_VALUE,
+            "{:#x} is not a command buffer property", *list);
+    require(kept.empty(), CL_INVALID_VALUE, "the flags are given twice");
+    // Simultaneous use, mutable commands and device-side sync belong to further extensions.
+    constexpr cl_properties flags_of_others = 0x7;
+    require((list[1] & ~flags_of_others) == 0, CL_INVALID_VALUE,
+            "the flags {:#x} have unknown bits", list[1]);
+    require(list[1] == 0, CL_INVALID_PROPERTY,
+            "the flags {:#x} need an extension that Clutch lacks", list[1]);
+    kept.assign(list, list + 2);
+  }
+  kept.push_back(0);
+  return kept;
+}
+
+void answer(const CommandBuffer& commands, cl_uint name, const InfoReply& reply) {
+  switch (name) {
+    case CL_COMMAND_BUFFER_NUM_QUEUES_KHR:
+      return reply.value<cl_uint>(1);
+    case CL_COMMAND_BUFFER_QUEUES_KHR:
+      return reply.value<cl_command_queue>(wrap(&commands.queue()));
+    case CL_COMMAND_BUFFER_CONTEXT_KHR:
+      return reply.value<cl_context>(wrap(&commands.queue().context()));
+    case CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR:
+      return reply.value<cl_uint>(commands.application_references());
+    case CL_COMMAND_BUFFER_STATE_KHR:
+      return reply.value<cl_uint>(commands.is_finalized() ? CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR
+                                                          : CL_COMMAND_BUFFER_STATE_RECORDING_KHR);
+    case CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR:
+      return reply.array(commands.properties());
+    default:
+      fail_unknown_query(name);
+  }
+}
+
+Queue& queue_for(const CommandBuffer& commands, cl_uint count, const cl_command_queue* queues) {
+  require(count == (queues ? 1 : 0), CL_INVALID_VALUE, "the queues are {}, and num_queues is {}",
+          queues ? "given" : "null", count);
+  if (!queues) return commands.queue();
+  Queue& queue = unwrap(*queues);
+  require(&queue.device() == &commands.queue().device(), CL_INVALID_DEVICE,
+          "the queue is for another device than the command buffer");
+  require(&queue.context() == &commands.queue().context(), CL_INVALID_CONTEXT,
+          "the queue and the command buffer are of different contexts");
+  return queue;
+}
+
+cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint count, const cl_command_queue* queues,
+                                               const cl_properties* properties, cl_int* error) {
+  return guarded(error, [&] {
+    require(count == 1 && queues, CL_INVALID_VALUE, "a command buffer takes exactly one queue");
+    Queue& queue = unwrap(*queues);
+    return hand_over(make_ref<CommandBuffer>(queue, read_properties(properties)));
+  });
+}
+
+cl_int clFinalizeCommandBufferKHR(cl_command_buffer_khr commands) {
+  return guarded([&] { unwrap(commands).finalize(); });
+}
+
+cl_int clRetainCommandBufferKHR(cl_command_buffer_khr commands) {
+  return guarded([&] { retain(commands); });
+}
+
+cl_int clReleaseCommandBufferKHR(cl_command_buffer_khr commands) {
+  return guarded([&] { release(commands); });
+}
+
+cl_int clGetCommandBufferInfoKHR(cl_command_buffer_khr commands, cl_uint name, size_t capacity,
+                                 void* value, size_t* size) {
+  return guarded([&] { answer(unwrap(commands), name, {capacity, value, size}); });
+}
+
+cl_int clEnqueueCommandBufferKHR(cl_uint count, const cl_command_queue* queues,
+                                 cl_command_buffer_khr handle, cl_uint wait_count,
+                                 const cl_event* wait_list, cl_event* event) {
+  return guarded([&] {
+    const CommandBuffer& commands = unwrap(handle);
+    Queue& queue = queue_for(commands, count, queues);
+    const Enqueue enqueue(wrap(&queue), wait_count, wait_list, event);
+    const Ref<Event> command = commands.enqueue(queue, enqueue.wait_list(), event != nullptr);
+    if (event) *event = hand_over(command);
+  });
+}
+
+}  // namespace
+
+void* find_command_buffer_function(std::string_view name) {
+  CLUTCH_OFFER(clCreateCommandBufferKHR);
+  CLUTCH_OFFER(clFinalizeCommandBufferKHR);
+  CLUTCH_OFFER(clRetainCommandBufferKHR);
+  CLUTCH_OFFER(clReleaseCommandBufferKHR);
+  CLUTCH_OFFER(clGetCommandBufferInfoKHR);
+  CLUTCH_OFFER(clEnqueueCommandBufferKHR);
+  return nullptr;
+}
+
+void answer_command_buffer_query(const Device& device, cl_device_info name,
+                                 const InfoReply& reply) {
+  switch (name) {
+    case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+      return reply.value<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR);
+    case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR:
+      return reply.value<cl_command_queue_properties>(0);
+    case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
+      return answer_identity_query(device, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, reply);
+    default:
+      return answer_language_query(device, name, reply);
+  }
+}
+
+}  // namespace clutch::api

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <CL/cl_ext.h>
+
+#include <string_view>
+
+#include "boundary/handles.h"
+#include "queue/command_buffer.h"
+
+/// cl_khr_command_buffer, in revision 0.9.8. Debian 12's headers have an earlier one, whose
+/// recording calls have other parameters, so nothing here takes its type from them.
+#ifndef CL_COMMAND_BUFFER_CONTEXT_KHR
+#define CL_COMMAND_BUFFER_CONTEXT_KHR 0x1299
+#endif
+#ifndef CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR
+#define CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR 0x129A
+#endif
+
+namespace clutch::api {
+
+template <>
+struct HandleTraits<cl_command_buffer_khr> {
+  using Type = CommandBuffer;
+  static constexpr cl_int invalid = CL_INVALID_COMMAND_BUFFER_KHR;
+  static constexpr const char* name = "cl_command_buffer_khr";
+};
+
+}  // namespace clutch::api
+
+namespace clutch {
+
+/// For api::wrap().
+cl_command_buffer_khr handle_type(const CommandBuffer*);
+
+}  // namespace clutch

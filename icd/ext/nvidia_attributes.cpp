@@ -1,0 +1,51 @@
+#include "boundary/newer_headers.h"
+#include "core/device_info.h"
+
+namespace clutch::api {
+namespace {
+
+void answer_nvidia(const DeviceProperties& facts, const NvidiaProperties& nvidia,
+                   cl_device_info name, const InfoReply& reply) {
+  const PciAddress pci = facts.pci.value_or(PciAddress{});
+  switch (name) {
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+      return reply.value<cl_uint>(nvidia.compute_major);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:
+      return reply.value<cl_uint>(nvidia.compute_minor);
+    case CL_DEVICE_REGISTERS_PER_BLOCK_NV:
+      return reply.value<cl_uint>(nvidia.registers_per_block);
+    case CL_DEVICE_WARP_SIZE_NV:
+      return reply.value<cl_uint>(facts.simd_width);
+    case CL_DEVICE_GPU_OVERLAP_NV:
+      return reply.value<cl_bool>(nvidia.copy_engines > 0);
+    case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV:
+      return reply.value<cl_bool>(nvidia.kernel_timeout);
+    case CL_DEVICE_INTEGRATED_MEMORY_NV:
+      return reply.value<cl_bool>(facts.integrated);
+    case CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV:
+      return reply.value<cl_uint>(nvidia.copy_engines);
+    case CL_DEVICE_PCI_BUS_ID_NV:
+      return reply.value<cl_uint>(pci.bus);
+    case CL_DEVICE_PCI_SLOT_ID_NV:
+      return reply.value<cl_uint>(pci.device << 3 | pci.function);
+    case CL_DEVICE_PCI_DOMAIN_ID_NV:
+      return reply.value<cl_uint>(pci.domain);
+    default:
+      fail_unknown_query(name);
+  }
+}
+
+}  // namespace
+
+void answer_vendor_query(const Device& device, cl_device_info name, const InfoReply& reply) {
+  const DeviceProperties& facts = device.properties();
+  if (facts.pci && name == CL_DEVICE_PCI_BUS_INFO_KHR) {
+    const PciAddress& pci = *facts.pci;
+    return reply.value<cl_device_pci_bus_info_khr>({pci.domain, pci.bus, pci.device, pci.function});
+  }
+  if (facts.nvidia) return answer_nvidia(facts, *facts.nvidia, name, reply);
+  if (facts.amd) return answer_amd_query(device, *facts.amd, name, reply);
+  fail_unknown_query(name);
+}
+
+}  // namespace clutch::api

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "commands/enqueue.h"
+#include "ext/command_buffer.h"
+#include "queue/copy.h"
+
+namespace clutch::api {
+
+/// The parameters that every clCommand* call has, checked.
+class Record : public CommandTarget {
+ public:
+  Record(cl_command_buffer_khr commands, cl_command_queue queue, const cl_properties* properties,
+         cl_uint wait_count, const cl_sync_point_khr* wait_list, cl_sync_point_khr* sync_point,
+         void** mutable_handle)
+      : CommandTarget(unwrap(commands).queue()),
+        commands_(unwrap(commands)),
+        sync_point_(sync_point) {
+    require(!queue, CL_INVALID_COMMAND_QUEUE, "command_queue must be null");
+    commands_.require_recording();
+    require(!properties || *properties == 0, CL_INVALID_VALUE, "commands take no properties");
+    require(!mutable_handle, CL_INVALID_VALUE, "mutable_handle must be null");
+    require((wait_count == 0) == (wait_list == nullptr), CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+            "the wait list is {}, but its length is {}", wait_list ? "given" : "null", wait_count);
+    for (const cl_sync_point_khr point : std::span(wait_list, wait_count)) {
+      require(point >= 1 && point <= commands_.command_count(), CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+              "{} is not a sync point of this command buffer", point);
+    }
+  }
+
+  /// For a copy, an operation that is repeatable, or null.
+  void add(std::unique_ptr<Operation> operation) const {
+    CommandBuffer::Recipe recipe;
+    if (const auto* copy = dynamic_cast<const Copy*>(operation.get())) {
+      recipe = [copy] { return copy->again(); };
+    }
+    give(commands_.record(std::move(operation), std::move(recipe)));
+  }
+  /// For one that may not be.
+  void add_recipe(const CommandBuffer::Recipe& recipe) const {
+    give(commands_.record(recipe(), recipe));
+  }
+
+ private:
+  void give(cl_sync_point_khr point) const {
+    if (sync_point_) *sync_point_ = point;
+  }
+
+  CommandBuffer& commands_;
+  cl_sync_point_khr* sync_point_;
+};
+
+}  // namespace clutch::api
