@@ -27,16 +27,13 @@ class SpirvModule {
  private:
   struct Constant {
     std::uint32_t id;
-    /// The offset of its instruction.
+    /// Its place among the module's instructions.
     std::size_t place;
     /// Zero for a Boolean.
     std::size_t bits;
     /// Empty until it is set.
     std::string value = {};
   };
-
-  std::uint32_t word_at(std::size_t offset) const;
-  void find_constants();
 
   const std::string bytes_;
   std::vector<Constant> constants_;

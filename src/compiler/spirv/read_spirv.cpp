@@ -5,13 +5,12 @@
 #include <llvm/IR/Verifier.h>
 #include <sys/mman.h>
 
-#include <algorithm>
-#include <cstring>
 #include <span>
 #include <spirv-tools/libspirv.hpp>
 #include <sstream>
 
 #include "abi/spirv.h"
+#include "abi/spirv_words.h"
 #include "base/descriptor.h"
 #include "base/shared_library.h"
 #include "compiler/build_error.h"
@@ -26,32 +25,25 @@ namespace {
 
 /// Debian 12's validator takes a module that reads a clock for a shader, and refuses an array as
 /// printf's format. So it is shown an undefined value in place of each such instruction.
-void hide_false_faults(std::span<std::uint32_t> words) {
-  const auto first_word = [](std::uint32_t size, std::uint32_t code) { return size << 16 | code; };
-  constexpr std::uint32_t op_nop = 0, op_undef = 1, op_extended = 12, op_capability = 17;
-  constexpr std::uint32_t op_read_clock = 5056, opencl_printf = 184;
-  constexpr std::uint32_t capability_kernel = 6, capability_clock = 5055;
-  for (std::size_t at = 5, size = 0; at < words.size(); at += size) {
-    size = words[at] >> 16;
-    if (size == 0 || size > words.size() - at) return;
-    const std::span instruction = words.subspan(at, size);
-    if (instruction[0] == first_word(2, op_capability) && instruction[1] == capability_clock) {
-      instruction[1] = capability_kernel;
-    } else if (instruction[0] == first_word(4, op_read_clock) ||
-               (instruction[0] == first_word(size, op_extended) && size > 5 &&
-                instruction[4] == opencl_printf)) {
-      instruction[0] = first_word(3, op_undef);
-      std::ranges::fill(instruction.subspan(3), first_word(1, op_nop));
+void hide_false_faults(SpirvWords& module) {
+  constexpr std::uint32_t opencl_printf = 184, capability_kernel = 6, capability_clock = 5055;
+  for (const SpirvInstruction& instruction : module.instructions()) {
+    const SpirvOp op = instruction.op();
+    const std::span operands = instruction.operands();
+    if (op == SpirvOp::capability && operands.size() == 1 && operands[0] == capability_clock) {
+      operands[0] = capability_kernel;
+    } else if ((op == SpirvOp::read_clock && operands.size() == 3) ||
+               (op == SpirvOp::extended_instruction && operands.size() > 4 &&
+                operands[3] == opencl_printf)) {
+      instruction.rewrite(SpirvOp::undef, 2);
     }
   }
 }
 
 /// The translator trusts its input.
 void validate(const std::string& bytes) {
-  if (bytes.size() % sizeof(std::uint32_t) != 0) reject("the SPIR-V module ends within a word");
-  std::vector<std::uint32_t> words(bytes.size() / sizeof(std::uint32_t));
-  std::memcpy(words.data(), bytes.data(), bytes.size());
-  hide_false_faults(words);
+  SpirvWords module(bytes);
+  hide_false_faults(module);
 
   // Its OpenCL environments know only of SPIR-V 1.2.
   static_assert(newest_spirv_minor == 4);
@@ -60,7 +52,9 @@ void validate(const std::string& bytes) {
   tools.SetMessageConsumer([&](spv_message_level_t /*level*/, const char* /*source*/,
                                const spv_position_t& /*place*/,
                                const char* message) { complaints += message; });
-  if (!tools.Validate(words)) reject("the SPIR-V module is invalid: {}", complaints);
+  if (!tools.Validate(module.words().data(), module.words().size())) {
+    reject("the SPIR-V module is invalid: {}", complaints);
+  }
 }
 
 /// It takes milliseconds to start, which builds from source do not pay.

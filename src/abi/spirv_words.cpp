@@ -1,0 +1,45 @@
+#include "abi/spirv_words.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "abi/spirv.h"
+#include "base/error.h"
+
+namespace clutch {
+namespace {
+
+constexpr std::size_t word_size = sizeof(std::uint32_t);
+constexpr std::size_t header_words = 5;
+
+std::uint32_t first_word(SpirvOp op, std::size_t operand_count) {
+  return (operand_count + 1) << 16 | static_cast<std::uint32_t>(op);
+}
+
+}  // namespace
+
+void SpirvInstruction::rewrite(SpirvOp op, std::size_t operand_count) const {
+  words.front() = first_word(op, operand_count);
+  std::ranges::fill(operands().subspan(operand_count), first_word(SpirvOp::nop, 0));
+}
+
+SpirvWords::SpirvWords(std::string_view bytes) : words_(bytes.size() / word_size) {
+  require(words_.size() > header_words && bytes.size() % word_size == 0 &&
+              bytes.starts_with(spirv_magic),
+          CL_INVALID_VALUE, "the {} bytes are not a SPIR-V module", bytes.size());
+  std::memcpy(words_.data(), bytes.data(), bytes.size());
+  const std::uint32_t major = words_[1] >> 16;
+  const std::uint32_t minor = words_[1] >> 8 & 0xFF;
+  require(major == 1 && minor <= newest_spirv_minor, CL_INVALID_VALUE,
+          "the module is of SPIR-V {}.{}, and Clutch takes 1.0 to 1.{}", major, minor,
+          newest_spirv_minor);
+
+  for (std::size_t at = header_words, size = 0; at < words_.size(); at += size) {
+    size = words_[at] >> 16;
+    require(size > 0 && size <= words_.size() - at, CL_INVALID_VALUE,
+            "the SPIR-V instruction at byte {} is empty or cut short", at * word_size);
+    instructions_.push_back({std::span(words_).subspan(at, size)});
+  }
+}
+
+}  // namespace clutch

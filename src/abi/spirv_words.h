@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace clutch {
+
+/// The opcodes that Clutch itself reads or writes.
+enum class SpirvOp : std::uint16_t {
+  nop = 0,
+  undef = 1,
+  extended_instruction = 12,
+  capability = 17,
+  type_int = 21,
+  type_float = 22,
+  spec_constant_true = 48,
+  spec_constant_false = 49,
+  spec_constant = 50,
+  decorate = 71,
+  read_clock = 5056,
+};
+
+/// A view of one instruction, through which it can be changed in place.
+struct SpirvInstruction {
+  SpirvOp op() const { return static_cast<SpirvOp>(words.front() & 0xFFFF); }
+  std::span<std::uint32_t> operands() const { return words.subspan(1); }
+  /// Makes it an `op` with its first `operand_count` operands, and fills the rest with OpNop.
+  void rewrite(SpirvOp op, std::size_t operand_count) const;
+
+  std::span<std::uint32_t> words;
+};
+
+/// A copy of a SPIR-V module, cut into its instructions.
+class SpirvWords {
+ public:
+  /// Throws CL_INVALID_VALUE unless the bytes are a header and whole instructions, in a version
+  /// that Clutch takes.
+  explicit SpirvWords(std::string_view bytes);
+  SpirvWords(const SpirvWords&) = delete;
+  SpirvWords& operator=(const SpirvWords&) = delete;
+
+  std::span<const std::uint32_t> words() const { return words_; }
+  std::span<const SpirvInstruction> instructions() { return instructions_; }
+
+ private:
+  std::vector<std::uint32_t> words_;
+  std::vector<SpirvInstruction> instructions_;
+};
+
+}  // namespace clutch
