@@ -8,9 +8,12 @@
 #include "abi/program_binary.h"
 
 /// What the library and the compiler say to each other. `clutch-cc --job` reads one encoded
-/// CompileJob from standard input, writes one encoded CompileResult to standard output, and exits
-/// with 0 even if the build failed. Any other end is a crash, explained on standard error.
+/// CompileJob from standard input, writes one encoded CompileResult to `result_descriptor`, and
+/// exits with 0 even if the build failed. Any other end is a crash, explained on standard error.
 namespace clutch {
+
+/// The result does not go to standard output, because a preloaded library may print there.
+constexpr int result_descriptor = 3;
 
 struct EmbeddedHeader {
   std::string name;

@@ -20,6 +20,8 @@ class Descriptor {
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }
   void close() noexcept;
+  /// Gives the number up without closing it.
+  void release() noexcept { number_ = -1; }
 
   /// Appends what one read gives. Returns false at the end of the file.
   bool read_some(std::string& bytes) const;

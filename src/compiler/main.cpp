@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "abi/spirv.h"
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "compiler/compile.h"
 
@@ -116,7 +117,7 @@ int run_job() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   limit_memory();
   const CompileResult result = compile(decode_compile_job(read_all(std::cin)));
-  write_all(std::move(std::cout), encode(result), "the result");
+  Descriptor(result_descriptor).write(encode(result));
   return EXIT_SUCCESS;
 }
 
@@ -134,7 +135,7 @@ int run(int count, char** words) {
   auto* link = app.add_flag("--link", request.link, "Link binaries, as clLinkProgram does");
   app.add_flag("-c,--compile", request.compile_only, "Make an object, as clCompileProgram does")
       ->excludes(link);
-  app.add_flag("--job", request.job, "Serve the library, on standard input and output");
+  app.add_flag("--job", request.job, "Serve the library, from standard input to descriptor 3");
   app.set_version_flag("--version", format("clutch-cc {} ({})", CLUTCH_VERSION, build_id()));
   CLI11_PARSE(app, count, words);
   return request.job ? run_job() : run_by_hand(request);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,47 +26,82 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Where the host has closed its standard streams, a new descriptor gets one of their numbers, and
-/// would be overwritten while the child's streams are set up.
-Descriptor above_standard_streams(const Descriptor& opened) {
-  if (!opened) fail_with_errno("opening a descriptor");
-  Descriptor moved(fcntl(opened.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  if (!moved) fail_with_errno("opening a descriptor");
-  return moved;
-}
+/// The child's descriptors, by number: standard input, output and error, and the result.
+using Streams = std::array<int, result_descriptor + 1>;
 
-/// Unlike a pipe, it cannot fill up or raise SIGPIPE in the host.
-Descriptor memory_file(std::string_view content) {
-  Descriptor file = above_standard_streams(Descriptor(memfd_create("clutch-cc", MFD_CLOEXEC)));
-  file.write(content);
-  file.rewind();
-  return file;
+/// A build starts again if the application closes its descriptors, up to this many times in all.
+constexpr int max_attempts = 3;
+
+/// A descriptor that is shared with the compiler. An application may close every descriptor while
+/// another of its threads builds, and then open its own files under the same numbers. So this
+/// checks that the number still names the same file before each use, and before closing it.
+class Channel {
+ public:
+  /// Where the host has closed its standard streams, `opened` has one of their numbers, and would
+  /// be overwritten while the child's are set up. So this takes a copy with a higher number.
+  explicit Channel(const Descriptor& opened)
+      : file_(opened ? fcntl(opened.number(), F_DUPFD_CLOEXEC, result_descriptor + 1) : -1) {
+    if (!file_ || fstat(file_.number(), &identity_) != 0) fail_with_errno("opening a descriptor");
+  }
+  Channel(Channel&&) = default;
+  ~Channel() { close(); }
+
+  const Descriptor& file() const {
+    if (!is_intact()) {
+      throw std::system_error(EBADF, std::generic_category(), "the application closed its files");
+    }
+    return file_;
+  }
+
+  void close() noexcept {
+    if (!is_intact()) file_.release();
+    file_.close();
+  }
+
+ private:
+  bool is_intact() const noexcept {
+    struct stat now{};
+    return file_ && fstat(file_.number(), &now) == 0 && now.st_dev == identity_.st_dev &&
+           now.st_ino == identity_.st_ino;
+  }
+
+  Descriptor file_;
+  struct stat identity_{};
+};
+
+/// Unlike a pipe, a file in memory cannot fill up or raise SIGPIPE in the host.
+Channel memory_file(std::string_view content) {
+  Channel channel(Descriptor(memfd_create("clutch-cc", MFD_CLOEXEC)));
+  channel.file().write(content);
+  channel.file().rewind();
+  return channel;
 }
 
 struct Pipe {
-  Descriptor reader;
-  Descriptor writer;
+  Channel reader;
+  Channel writer;
 };
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno("opening a pipe");
-  const Pipe opened{Descriptor(ends[0]), Descriptor(ends[1])};
-  return {above_standard_streams(opened.reader), above_standard_streams(opened.writer)};
+  const Descriptor reader(ends[0]);
+  const Descriptor writer(ends[1]);
+  return {Channel(reader), Channel(writer)};
 }
 
 /// A running compiler. It is killed unless somebody waits for it.
 class Child {
  public:
-  /// `streams` become its standard input, output and error.
-  Child(const std::string& program, const std::array<int, 3>& streams) {
+  Child(const std::string& program, const Streams& streams) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     int error = 0;
-    for (int stream = 0; stream < 3 && error == 0; ++stream) {
+    for (int stream = 0; stream <= result_descriptor && error == 0; ++stream) {
       error = posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
     }
-    if (error == 0) error = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    if (error == 0)
+      error = posix_spawn_file_actions_addclosefrom_np(&actions, result_descriptor + 1);
     if (error == 0) error = spawn(program, actions);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) throw std::system_error(error, std::generic_category());
@@ -78,15 +114,26 @@ class Child {
     wait();
   }
 
+  bool has_ended() noexcept {
+    reap(WNOHANG);
+    return id_ == 0;
+  }
+
   /// Its status, or nothing in a host that ignores SIGCHLD or reaps children itself.
   std::optional<int> wait() noexcept {
-    const pid_t id = std::exchange(id_, 0);
-    int status = 0;
-    if (TEMP_FAILURE_RETRY(waitpid(id, &status, 0)) != id) return std::nullopt;
-    return status;
+    reap(0);
+    return status_;
   }
 
  private:
+  void reap(int options) noexcept {
+    if (id_ == 0) return;
+    int status = 0;
+    const pid_t ended = TEMP_FAILURE_RETRY(waitpid(id_, &status, options));
+    if (ended == id_) status_ = status;
+    if (ended != 0) id_ = 0;
+  }
+
   int spawn(const std::string& program, const posix_spawn_file_actions_t& actions) noexcept {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -106,19 +153,25 @@ class Child {
   }
 
   pid_t id_ = 0;
+  std::optional<int> status_;
 };
 
-/// All that comes through the pipe, or nothing if the deadline comes first.
-std::optional<std::string> read_until(const Descriptor& pipe, Clock::time_point deadline) {
+/// All that the child writes to the pipe, or nothing if the deadline comes first.
+///
+/// A process that another thread forked while the pipe was being set up holds its writing end too,
+/// so the end of the file may never come. The child's own end is therefore looked for as well.
+std::optional<std::string> read_answer(const Channel& pipe, Child& child,
+                                       Clock::time_point deadline) {
+  constexpr int look_again_ms = 10;
   std::string bytes;
-  while (true) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    if (left.count() <= 0) return std::nullopt;
-    pollfd request{.fd = pipe.number(), .events = POLLIN};
-    const int ready = poll(&request, 1, static_cast<int>(left.count()));
+  while (Clock::now() < deadline) {
+    const bool ended = child.has_ended();
+    pollfd request{.fd = pipe.file().number(), .events = POLLIN};
+    const int ready = poll(&request, 1, ended ? 0 : look_again_ms);
     if (ready < 0 && errno != EINTR) fail_with_errno("poll");
-    if (ready > 0 && !pipe.read_some(bytes)) return bytes;
+    if (ready > 0 ? !pipe.file().read_some(bytes) : ready == 0 && ended) return bytes;
   }
+  return std::nullopt;
 }
 
 std::string describe_end(std::optional<int> status) {
@@ -134,6 +187,31 @@ std::string describe_end(std::optional<int> status) {
 CompileResult failure(const std::string& compiler, std::string_view what,
                       std::string_view last_words = {}) {
   return {.log = format("error: the compiler {} {}\n{}", compiler, what, last_words)};
+}
+
+CompileResult run_once(const std::string& compiler, std::string_view encoded_job,
+                       std::chrono::milliseconds time_limit) {
+  const Channel input = memory_file(encoded_job);
+  const Channel messages = memory_file({});
+  Pipe result = make_pipe();
+  Child child(compiler, {input.file().number(), messages.file().number(), messages.file().number(),
+                         result.writer.file().number()});
+  result.writer.close();
+
+  const std::optional<std::string> answer =
+      read_answer(result.reader, child, Clock::now() + time_limit);
+  if (!answer) {
+    const std::chrono::duration<double> seconds = time_limit;
+    return failure(compiler, format("was stopped at its time limit of {:g} s", seconds.count()));
+  }
+  const std::optional<int> status = child.wait();
+  try {
+    // The status may be lost, so it is a whole answer that shows that the compiler finished.
+    return decode_compile_result(*answer);
+  } catch (const Error&) {
+    messages.file().rewind();
+    return failure(compiler, describe_end(status), messages.file().read_to_end());
+  }
 }
 
 }  // namespace
@@ -152,28 +230,15 @@ const std::string& compiler_path() {
 }
 
 CompileResult run_compiler(const std::string& compiler, std::string_view encoded_job,
-                           std::chrono::milliseconds time_limit) try {
-  const Descriptor input = memory_file(encoded_job);
-  const Descriptor errors = memory_file({});
-  Pipe output = make_pipe();
-  Child child(compiler, {input.number(), output.writer.number(), errors.number()});
-  output.writer.close();
-
-  const std::optional<std::string> answer = read_until(output.reader, Clock::now() + time_limit);
-  if (!answer) {
-    const std::chrono::duration<double> seconds = time_limit;
-    return failure(compiler, format("was stopped at its time limit of {:g} s", seconds.count()));
+                           std::chrono::milliseconds time_limit) {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return run_once(compiler, encoded_job, time_limit);
+    } catch (const std::system_error& error) {
+      if (error.code() == std::errc::bad_file_descriptor && attempt < max_attempts) continue;
+      return failure(compiler, format("could not be run: {}", error.what()));
+    }
   }
-  const std::optional<int> status = child.wait();
-  try {
-    // The status may be lost, so it is a whole answer that shows that the compiler finished.
-    return decode_compile_result(*answer);
-  } catch (const Error&) {
-    errors.rewind();
-    return failure(compiler, describe_end(status), errors.read_to_end());
-  }
-} catch (const std::system_error& error) {
-  return failure(compiler, format("could not be run: {}", error.what()));
 }
 
 }  // namespace clutch

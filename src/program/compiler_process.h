@@ -15,6 +15,7 @@ const std::string& compiler_path();
 /// crashes or passes the time limit gives a failure whose log says which. Any thread may call it.
 ///
 /// The child inherits no descriptor, signal mask or ignored signal, and leaves no file or zombie.
+/// Other threads may fork, or close every descriptor, while it runs.
 CompileResult run_compiler(const std::string& compiler, std::string_view encoded_job,
                            std::chrono::milliseconds time_limit);
 

@@ -259,6 +259,9 @@ void Program::run(const Request& request, CompileJob job, std::span<const Step> 
 }
 
 void Program::begin(std::span<const Step> steps) {
+  // Unloading a module is slow, so the old code goes after the lock is released.
+  std::vector<Ref<DeviceCode>> old_code;
+  old_code.reserve(steps.size());
   const std::lock_guard lock(mutex_);
   require(attachments_ == 0, CL_INVALID_OPERATION, "the program still has {} kernels",
           attachments_);
@@ -269,7 +272,7 @@ void Program::begin(std::span<const Step> steps) {
   for (const Step& step : steps) {
     Build& build = builds_[index_of(*step.device)];
     build.status = CL_BUILD_IN_PROGRESS;
-    build.code = nullptr;
+    old_code.push_back(std::exchange(build.code, nullptr));
   }
 }
 

@@ -50,12 +50,14 @@ Outcome run_compiler(const std::string& arguments, const std::filesystem::path& 
 CompileResult run_job(const CompileJob& job, const std::filesystem::path& folder) {
   const TemporaryFolder input;
   write_file(input.path() / "job", encode(job));
-  const Outcome outcome = run_compiler(format("--job <'{}/job'", input.path().string()), folder);
+  const Outcome outcome = run_compiler(
+      format("--job <'{0}/job' {1}>'{0}/result'", input.path().string(), result_descriptor),
+      folder);
   INFO(outcome.errors);
   REQUIRE(outcome.passed);
   CHECK(outcome.errors.empty());
 
-  CompileResult result = decode_compile_result(outcome.output);
+  CompileResult result = decode_compile_result(read_file(input.path() / "result"));
   if (job.target.family == TargetFamily::nvptx && !result.binary.empty()) {
     const auto native = decode_program_binary(result.binary, Origin::compiler).native;
     if (native) check_with_ptxas(*native);

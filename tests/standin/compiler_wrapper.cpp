@@ -9,6 +9,7 @@
 #include <iostream>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "base/format.h"
 #include "program/compiler_process.h"
 #include "standin/filing.h"
@@ -95,7 +96,8 @@ CompileResult answer(const CompileJob& job) {
 int main() try {
   std::ios::sync_with_stdio(false);
   const std::string job(std::istreambuf_iterator<char>(std::cin), {});
-  std::cout << encode(clutch::standin::answer(clutch::decode_compile_job(job)));
+  clutch::Descriptor(clutch::result_descriptor)
+      .write(encode(clutch::standin::answer(clutch::decode_compile_job(job))));
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <future>
+#include <thread>
+#include <vector>
 
 #include "base/descriptor.h"
 #include "support/catch.h"
@@ -36,7 +39,7 @@ struct FakeCompiler {
 TEST_CASE_METHOD(FakeCompiler, "A job and its answer may be larger than any pipe") {
   const CompileResult answer{.status = CompileResult::Status::success,
                              .binary = std::string(5'000'000, 'b')};
-  CHECK((run("exec cat", encode(answer)).binary == answer.binary));
+  CHECK((run("exec cat >&3", encode(answer)).binary == answer.binary));
 }
 
 TEST_CASE_METHOD(FakeCompiler, "The log says how the compiler ended, and no zombie is left") {
@@ -44,7 +47,7 @@ TEST_CASE_METHOD(FakeCompiler, "The log says how the compiler ended, and no zomb
   CHECK(says(run("echo last words >&2; kill -SEGV $$"), "(Segmentation fault)\nlast words"));
   CHECK(says(run("kill -KILL $$"), "lack of memory"));
   CHECK(says(run("exit 3"), "exited with status 3"));
-  CHECK(says(run("echo nonsense"), "ended without a result"));
+  CHECK(says(run("echo nonsense >&3"), "ended without a result"));
   CHECK(says(run("exec sleep 60", "", 100ms), "time limit of 0.1 s"));
   CHECK(waitpid(-1, nullptr, WNOHANG) == -1);
 }
@@ -60,9 +63,47 @@ TEST_CASE_METHOD(FakeCompiler, "The compiler runs in a host with no standard str
   const CompileResult answer{.status = CompileResult::Status::success, .binary = "code"};
   const Descriptor saved[] = {Descriptor(dup(0)), Descriptor(dup(1)), Descriptor(dup(2))};
   for (int stream = 0; stream < 3; ++stream) close(stream);
-  const CompileResult result = run("exec cat", encode(answer));
+  const CompileResult result = run("exec cat >&3", encode(answer));
   for (int stream = 0; stream < 3; ++stream) dup2(saved[stream].number(), stream);
   CHECK(result.binary == "code");
+}
+
+TEST_CASE_METHOD(FakeCompiler, "What the compiler's process prints does not spoil its answer") {
+  CHECK(run("echo before; cat >&3; echo after", encode(CompileResult{.binary = "code"})).binary ==
+        "code");
+}
+
+TEST_CASE_METHOD(FakeCompiler, "A build does not wait for another process that holds its pipe") {
+  // The sleeper has a copy of the pipe, as a child that the application forks meanwhile would.
+  CHECK(run("cat >&3; sleep 6 &", encode(CompileResult{.binary = "code"}), 5s).binary == "code");
+}
+
+TEST_CASE_METHOD(FakeCompiler,
+                 "A build leaves alone the files that take its descriptors' numbers") {
+  const std::filesystem::path started = folder.path() / "started";
+  test::write_file(folder.path() / "own", "the application's");
+  const Descriptor own(open((folder.path() / "own").c_str(), O_RDONLY));
+  const auto is_open = [](int number) { return fcntl(number, F_GETFD) >= 0; };
+  std::vector<int> free_numbers;
+  for (int number = 0; free_numbers.size() < 16; ++number) {
+    if (!is_open(number)) free_numbers.push_back(number);
+  }
+
+  auto build = std::async(std::launch::async, [&] {
+    return run("cd '" + folder.path().string() +
+                   "'; test -e started && exec cat >&3; sleep 0.2; touch started; exec sleep 20",
+               encode(CompileResult{.binary = "code"}));
+  });
+  while (!std::filesystem::exists(started)) std::this_thread::sleep_for(1ms);
+  std::erase_if(free_numbers, std::not_fn(is_open));
+  REQUIRE_FALSE(free_numbers.empty());
+  // The pipe has the highest number. It goes last, so the build notices only after the others have.
+  std::vector<Descriptor> taken;
+  for (const int number : free_numbers) taken.emplace_back(dup2(own.number(), number));
+
+  CHECK(build.get().binary == "code");
+  for (const Descriptor& file : taken) CHECK(is_open(file.number()));
+  CHECK(own.read_to_end() == "the application's");
 }
 
 }  // namespace

@@ -8,6 +8,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
+#include <future>
+
+#include "base/descriptor.h"
 #include "compiler/build_error.h"
 
 LLD_HAS_DRIVER(elf)
@@ -15,41 +19,28 @@ LLD_HAS_DRIVER(elf)
 namespace clutch {
 namespace {
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {
-    if (number < 0) reject("cannot open a file for the linker: {}", std::strerror(errno));
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(number_); }
+/// lld knows files only by their names.
+std::string path_of(const Descriptor& file) { return format("/proc/self/fd/{}", file.number()); }
 
-  int number() const { return number_; }
-  std::string path() const { return format("/proc/self/fd/{}", number_); }
+/// lld cannot rename its output onto a file in memory, so it writes to a pipe.
+std::string run_lld(std::vector<const char*> arguments) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno("opening a pipe for the linker");
+  const Descriptor reader(ends[0]);
+  // The writer is declared after the future, whose destructor waits until the writer has closed.
+  std::future<std::string> output;
+  Descriptor writer(ends[1]);
+  output = std::async(std::launch::async, [&] { return reader.read_to_end(); });
 
- private:
-  int number_;
-};
-
-/// lld knows only files. One in memory needs no writable folder, and cannot be left behind.
-Descriptor memory_file() { return Descriptor(memfd_create("clutch", MFD_CLOEXEC)); }
-
-/// lld cannot rename its output onto a file in memory, so it writes to "-", and standard output is
-/// caught. It would first delete a file of that name, so it runs in a folder that can hold none.
-std::string run_lld(llvm::ArrayRef<const char*> arguments) {
-  const Descriptor output = memory_file();
-  const Descriptor standard_output(dup(STDOUT_FILENO));
-  const Descriptor folder(open("/proc/self/cwd", O_PATH));
+  const std::string path = path_of(writer);
+  arguments.insert(arguments.end(), {"-o", path.c_str()});
   std::string problems;
   llvm::raw_string_ostream log(problems);
-  const bool linked = chdir("/proc/self") == 0 && dup2(output.number(), STDOUT_FILENO) >= 0 &&
-                      lld::lldMain(arguments, log, log, {{lld::Gnu, &lld::elf::link}}).retCode == 0;
-  const bool restored =
-      dup2(standard_output.number(), STDOUT_FILENO) >= 0 && fchdir(folder.number()) == 0;
-
-  const auto bytes = llvm::MemoryBuffer::getFile(output.path());
-  if (!linked || !restored || !bytes) reject("linking failed: {}", problems);
-  return (*bytes)->getBuffer().str();
+  if (lld::lldMain(arguments, log, log, {{lld::Gnu, &lld::elf::link}}).retCode != 0) {
+    reject("linking failed: {}", problems);
+  }
+  writer.close();
+  return output.get();
 }
 
 bool has_undefined_symbols(const std::string& object) {
@@ -71,18 +62,20 @@ const char* library_path(const char* soname) {
 
 std::string link_shared_object(const std::string& object,
                                const std::vector<const char*>& libraries) {
-  const Descriptor input = memory_file();
-  llvm::raw_fd_ostream(input.number(), /*shouldClose=*/false) << object;
-  const std::string path = input.path();
+  // A file in memory needs no writable folder, and cannot be left behind.
+  const Descriptor input(memfd_create("clutch", MFD_CLOEXEC));
+  if (!input) fail_with_errno("opening a file for the linker");
+  input.write(object);
+  const std::string path = path_of(input);
   std::vector<const char*> arguments = {"ld.lld",      "-shared",    "--no-undefined",
                                         "--threads=1", "-Bsymbolic", "--as-needed",
-                                        "-o",          "-",          path.c_str()};
+                                        path.c_str()};
   if (has_undefined_symbols(object)) {
     for (const char* soname : libraries) {
       if (const char* library = library_path(soname)) arguments.push_back(library);
     }
   }
-  return run_lld(arguments);
+  return run_lld(std::move(arguments));
 }
 
 }  // namespace clutch
