@@ -57,9 +57,12 @@ struct CompileJob {
 
 /// A path that the preprocessor tried. A cached result holds while each is as it was.
 struct IncludedFile {
+  /// The `hash` of a path at which there was a folder.
+  static constexpr const char* folder = "folder";
+
   /// As it was opened, so it may be relative to the working directory.
   std::string path;
-  /// content_hash() of the file, or empty if there was none.
+  /// The content_hash() of the bytes that the compiler read, or empty if there was nothing to read.
   std::string hash;
 };
 

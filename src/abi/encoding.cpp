@@ -147,6 +147,13 @@ std::string encode(const ProgramBinary& binary) {
   return std::string(magic) + static_cast<char>(format_version) + content_hash(payload) + payload;
 }
 
+void require_processor(const ProgramBinary& binary, const Target& target) {
+  require(!binary.processor_specific || binary.target.processor == target.processor,
+          CL_INVALID_BINARY,
+          "the binary's code depends on its processor, {}; build it from its source for {}",
+          binary.target.processor, target.processor);
+}
+
 ProgramBinary decode_program_binary(std::string_view bytes, Origin origin) {
   const MustNotFail must_not_fail;
   try {

@@ -26,6 +26,7 @@ void fields(auto visit, const ProgramBinary* /*type*/) {
   visit("bitcode", &ProgramBinary::bitcode);
   visit("options", &ProgramBinary::options);
   visit("argument_info", &ProgramBinary::argument_info);
+  visit("processor_specific", &ProgramBinary::processor_specific);
 }
 
 void fields(auto visit, const ArgumentInfo* /*type*/) {

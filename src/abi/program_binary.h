@@ -24,9 +24,15 @@ struct ProgramBinary {
   std::vector<std::string> options;
   /// Whether it was compiled with -cl-kernel-arg-info.
   bool argument_info = false;
+  /// Whether the bitcode is right for the target's processor alone, as when the source tested one
+  /// of that processor's macros.
+  bool processor_specific = false;
   /// Absent in objects and libraries.
   std::optional<Executable> native;
 };
+
+/// Throws CL_INVALID_BINARY if the binary is specific to another processor than the target's.
+void require_processor(const ProgramBinary& binary, const Target& target);
 
 /// Identifies this release's compiler and the conventions in this folder.
 std::string_view build_id();

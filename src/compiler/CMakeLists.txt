@@ -6,6 +6,7 @@ include(builtins/Builtins.cmake)
 
 add_executable(clutch-cc
   compile.cpp
+  disk_snapshot.cpp
   embedded_files.cpp
   front_end.cpp
   library/link_builtins.cpp

@@ -59,6 +59,8 @@ std::unique_ptr<llvm::Module> link_inputs(const CompileJob& job, const Backend& 
     if ((*module)->getTargetTriple().str() != backend.bitcode_triple()) {
       reject("a binary for {} cannot run on {}", input.target.processor, job.target.processor);
     }
+    require_processor(input, job.target);
+    binary.processor_specific |= input.processor_specific;
     binary.options = linked ? join_native_options(binary.options, input.options) : input.options;
     binary.argument_info |= input.argument_info;
     if (!linked) {
@@ -73,10 +75,16 @@ std::unique_ptr<llvm::Module> link_inputs(const CompileJob& job, const Backend& 
 /// Returns null if the source has errors.
 std::unique_ptr<llvm::Module> read_source(const CompileJob& job, const Options& options,
                                           const Backend& backend, llvm::LLVMContext& context,
-                                          CompileResult& result) {
-  if (!job.is_spirv) return run_front_end(job, options, backend, context, result);
+                                          ProgramBinary& binary, CompileResult& result) {
+  if (!job.is_spirv) return run_front_end(job, options, backend, context, binary, result);
 #ifdef CLUTCH_SPIRV
-  return read_spirv(job.source, options, backend, context);
+  std::unique_ptr<llvm::Module> module = read_spirv(job.source, options, backend, context);
+  // A required sub-group size has been checked against this processor, and AMD's differ in theirs.
+  binary.processor_specific = job.target.family == TargetFamily::amdgcn &&
+                              llvm::any_of(*module, [](const llvm::Function& function) {
+                                return function.hasMetadata("intel_reqd_sub_group_size");
+                              });
+  return module;
 #else
   reject("this compiler was built without Khronos's translator, and takes no SPIR-V");
 #endif
@@ -100,7 +108,7 @@ void run(const CompileJob& job, CompileResult& result) {
 
   const std::unique_ptr<llvm::Module> module =
       job.action == Action::link ? link_inputs(job, *backend, context, binary)
-                                 : read_source(job, options, *backend, context, result);
+                                 : read_source(job, options, *backend, context, binary, result);
   if (!module) return;
   llvm::append_range(binary.options, options.native);
   llvm::raw_string_ostream bitcode(binary.bitcode);

@@ -6,70 +6,45 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/Path.h>
-#include <llvm/Support/VirtualFileSystem.h>
-
-#include <set>
 
 #include "abi/language.h"
 #include "abi/spirv.h"
 #include "compiler/build_error.h"
+#include "compiler/disk_snapshot.h"
 #include "compiler/embedded_files.h"
 
 namespace clutch {
 namespace {
 
 // These exist only in memory. Embedded headers lie beside the source, so they are found first.
-constexpr llvm::StringLiteral memory_root = "/<clutch>";
 constexpr const char* system_directory = "/<clutch>/include";
 constexpr const char* prelude_path = "/<clutch>/include/prelude.h";
 constexpr const char* program_directory = "/<clutch>/program";
 constexpr const char* source_path = "/<clutch>/program/<source>";
 
-/// Collects every path on disk where an included file is, or would be found if it were there.
-class IncludeTracker : public clang::PPCallbacks {
+/// Notes a use of `__has_builtin`, whose answer for a GPU's builtins depends on the processor.
+class BuiltinTests : public clang::PPCallbacks {
  public:
-  IncludeTracker(const clang::SourceManager& sources, const std::vector<std::string>& directories,
-                 std::set<std::string>& paths)
-      : sources_(sources), directories_(directories), paths_(paths) {}
+  explicit BuiltinTests(bool& seen) : seen_(seen) {}
 
-  void InclusionDirective(clang::SourceLocation place, const clang::Token& /*token*/,
-                          llvm::StringRef name, bool /*angled*/, clang::CharSourceRange /*range*/,
-                          clang::OptionalFileEntryRef /*file*/, llvm::StringRef /*search_path*/,
-                          llvm::StringRef /*relative_path*/, const clang::Module* /*module*/,
-                          bool /*imported*/, clang::SrcMgr::CharacteristicKind /*kind*/) override {
-    track(place, name);
-  }
-
-  void HasInclude(clang::SourceLocation place, llvm::StringRef name, bool /*angled*/,
-                  clang::OptionalFileEntryRef /*file*/,
-                  clang::SrcMgr::CharacteristicKind /*kind*/) override {
-    track(place, name);
-  }
-
-  void EmbedDirective(clang::SourceLocation place, llvm::StringRef name, bool /*angled*/,
-                      clang::OptionalFileEntryRef /*file*/,
-                      const clang::LexEmbedParametersResult& /*parameters*/) override {
-    track(place, name);
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
+                    clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
+    seen_ |= name.getIdentifierInfo()->isStr("__has_builtin");
   }
 
  private:
-  void track(clang::SourceLocation place, llvm::StringRef name) {
-    const llvm::StringRef includer = sources_.getFilename(sources_.getExpansionLoc(place));
-    if (includer.empty() || includer.starts_with(system_directory)) return;
-    add(llvm::sys::path::parent_path(includer), name);
-    for (const std::string& directory : directories_) add(directory, name);
-  }
-
-  void add(llvm::StringRef directory, llvm::StringRef name) {
-    std::string path = name.starts_with("/") ? name.str() : (directory + "/" + name).str();
-    if (!path.starts_with(memory_root)) paths_.insert(std::move(path));
-  }
-
-  const clang::SourceManager& sources_;
-  const std::vector<std::string>& directories_;
-  std::set<std::string>& paths_;
+  bool& seen_;
 };
+
+/// Whether the source used a macro of this processor, or named one that only others define.
+bool uses_processor_macro(clang::Preprocessor& preprocessor, const Backend& backend) {
+  return llvm::any_of(preprocessor.getIdentifierTable(), [&](const auto& identifier) {
+    if (!backend.is_processor_macro(identifier.getKey())) return false;
+    const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier.getValue());
+    return macro == nullptr || macro->isUsed() ||
+           !preprocessor.getSourceManager().isWrittenInBuiltinFile(macro->getDefinitionLoc());
+  });
+}
 
 /// Lets a program enable any extension that the device lists. Clang would warn of those
 /// that it does not know, or knows only from a later version of the language.
@@ -92,33 +67,29 @@ class ExtensionPragmas : public clang::PPCallbacks {
   TargetFamily family_;
 };
 
-class TrackedCompilation : public clang::EmitLLVMOnlyAction {
+class Translation : public clang::EmitLLVMOnlyAction {
  public:
-  TrackedCompilation(llvm::LLVMContext& context, TargetFamily family,
-                     const std::vector<std::string>& directories)
-      : EmitLLVMOnlyAction(&context), family_(family), directories_(directories) {}
+  Translation(llvm::LLVMContext& context, TargetFamily family, const Backend& backend)
+      : EmitLLVMOnlyAction(&context), family_(family), backend_(backend) {}
 
-  std::vector<IncludedFile> included_files() const {
-    std::vector<IncludedFile> files;
-    for (const std::string& path : paths_) {
-      const auto contents = llvm::MemoryBuffer::getFile(path);
-      files.push_back({path, contents ? content_hash((*contents)->getBuffer()) : ""});
-    }
-    return files;
-  }
+  bool is_processor_specific() const { return processor_specific_; }
 
  private:
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
-    compiler.getPreprocessor().addPPCallbacks(
-        std::make_unique<IncludeTracker>(compiler.getSourceManager(), directories_, paths_));
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<BuiltinTests>(processor_specific_));
     compiler.getPreprocessor().addPPCallbacks(
         std::make_unique<ExtensionPragmas>(compiler.getDiagnostics(), family_));
     return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
   }
 
+  void EndSourceFileAction() override {
+    processor_specific_ |= uses_processor_macro(getCompilerInstance().getPreprocessor(), backend_);
+    EmitLLVMOnlyAction::EndSourceFileAction();
+  }
+
   TargetFamily family_;
-  const std::vector<std::string>& directories_;
-  std::set<std::string> paths_;
+  const Backend& backend_;
+  bool processor_specific_ = false;
 };
 
 /// Applications join several files into one source, each perhaps with a byte order mark, and often
@@ -145,7 +116,8 @@ std::string line_directive(llvm::StringRef name) {
   return directive;
 }
 
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_file_system(const CompileJob& job) {
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_file_system(
+    const CompileJob& job, llvm::IntrusiveRefCntPtr<DiskSnapshot> disk) {
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   const auto add = [&](const llvm::Twine& path, llvm::StringRef text) {
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
@@ -159,8 +131,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_file_system(const CompileJo
         header.name.starts_with('/') ? "" : program_directory + std::string("/");
     add(directory + header.name, line_directive(header.name) + clean_text(header.text));
   }
-  auto files =
-      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(std::move(disk));
   files->pushOverlay(memory);
   return files;
 }
@@ -184,8 +155,7 @@ void add_language(std::vector<std::string>& arguments, TargetFamily family, std:
 }
 
 std::vector<std::string> clang_arguments(const CompileJob& job, const Options& options,
-                                         const Backend& backend,
-                                         const std::vector<std::string>& directories) {
+                                         const Backend& backend) {
   std::vector<std::string> arguments = {
       "-x", "cl", source_path, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
       "-disable-free", "-discard-value-names", "-fno-builtin", "-fgnu-keywords",
@@ -199,9 +169,10 @@ std::vector<std::string> clang_arguments(const CompileJob& job, const Options& o
   add_language(arguments, job.target.family, options.language_version);
   llvm::append_range(arguments, backend.front_end_arguments());
   llvm::append_range(arguments, options.front_end);
-  for (const std::string& directory : directories) {
+  for (const std::string& directory : options.include_directories) {
     arguments.insert(arguments.end(), {"-I", directory});
   }
+  arguments.insert(arguments.end(), {"-I", "."});
   return arguments;
 }
 
@@ -218,10 +189,8 @@ void keep_inline_functions(llvm::Module& module) {
 
 std::unique_ptr<llvm::Module> run_front_end(const CompileJob& job, const Options& options,
                                             const Backend& backend, llvm::LLVMContext& context,
-                                            CompileResult& result) {
-  std::vector<std::string> directories = options.include_directories;
-  directories.emplace_back(".");
-  const std::vector<std::string> arguments = clang_arguments(job, options, backend, directories);
+                                            ProgramBinary& binary, CompileResult& result) {
+  const std::vector<std::string> arguments = clang_arguments(job, options, backend);
   const auto pointers =
       llvm::map_to_vector(arguments, [](const std::string& word) { return word.c_str(); });
 
@@ -234,14 +203,16 @@ std::unique_ptr<llvm::Module> run_front_end(const CompileJob& job, const Options
   if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, diagnostics)) {
     return nullptr;
   }
-  compiler.setVirtualFileSystem(make_file_system(job));
+  const auto disk = llvm::makeIntrusiveRefCnt<DiskSnapshot>();
+  compiler.setVirtualFileSystem(make_file_system(job, disk));
   compiler.createDiagnostics(&printer, false);
   compiler.setVerboseOutputStream(log);
 
-  TrackedCompilation compilation(context, job.target.family, directories);
-  const bool compiled = compiler.ExecuteAction(compilation);
-  result.included_files = compilation.included_files();
-  std::unique_ptr<llvm::Module> module = compiled ? compilation.takeModule() : nullptr;
+  Translation translation(context, job.target.family, backend);
+  const bool compiled = compiler.ExecuteAction(translation);
+  result.included_files = disk->files();
+  binary.processor_specific = translation.is_processor_specific();
+  std::unique_ptr<llvm::Module> module = compiled ? translation.takeModule() : nullptr;
   if (module) keep_inline_functions(*module);
   return module;
 }

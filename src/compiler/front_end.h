@@ -13,9 +13,10 @@ class LLVMContext;
 namespace clutch {
 
 /// Runs Clang on the job's source, without optimising. Adds its diagnostics and the paths that it
-/// tried to `result`, and returns null if there were errors.
+/// tried to `result`, and tells `binary` whether the code is specific to the processor. Returns
+/// null if there were errors.
 std::unique_ptr<llvm::Module> run_front_end(const CompileJob& job, const Options& options,
                                             const Backend& backend, llvm::LLVMContext& context,
-                                            CompileResult& result);
+                                            ProgramBinary& binary, CompileResult& result);
 
 }  // namespace clutch

@@ -43,8 +43,13 @@ std::optional<RegularFile> open_regular(const std::string& path) {
 }
 
 bool is_unchanged(const IncludedFile& included) {
-  const std::optional<RegularFile> file = open_regular(included.path);
-  return included.hash == (file ? content_hash(file->descriptor.read_to_end()) : "");
+  struct stat status{};
+  if (stat(included.path.c_str(), &status) != 0) return included.hash.empty();
+  if (S_ISDIR(status.st_mode)) return included.hash == IncludedFile::folder;
+  // A pipe or a device may give other bytes at each reading, so it never counts as unchanged.
+  const std::optional<RegularFile> file =
+      S_ISREG(status.st_mode) ? open_regular(included.path) : std::nullopt;
+  return file && included.hash == content_hash(file->descriptor.read_to_end());
 }
 
 void make_private_folders(const std::filesystem::path& folder) {

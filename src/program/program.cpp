@@ -293,6 +293,7 @@ std::shared_ptr<const Binary> open_binary(std::string bytes, const Device& devic
   require(made_for.family == device.properties().target.family, CL_INVALID_BINARY,
           "the binary was made for {}, which is not of the family of {}", made_for.processor,
           device.properties().name);
+  require_processor(binary->contents, device.properties().target);
   return binary;
 }
 

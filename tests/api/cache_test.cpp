@@ -20,6 +20,12 @@ TEST_CASE_METHOD(Fixture, "child: build with a header", "[.child]") {
   if (variable("TEST_HOST") == "ignores SIGCHLD") std::signal(SIGCHLD, SIG_IGN);
   if (variable("TEST_HOST") == "has no standard input") close(STDIN_FILENO);
   const std::string folder = variable("TEST_FOLDER");
+  if (variable("TEST_HOST") == "has lost its working folder") {
+    const TemporaryFolder lost;
+    fs::current_path(lost.path());
+  }
+  // With this, each new process prints as it starts, as a preloaded library may make it do.
+  if (variable("TEST_HOST") == "makes its children print") setenv("LD_SHOW_AUXV", "1", 1);
   const Buffer out = make_buffer(sizeof(cl_int));
   run(build_kernel("#include <value.h>\nkernel void k(global int* out) { *out = VALUE; }",
                    "-I" + folder + "/first -I" + folder + "/second"),
@@ -68,7 +74,8 @@ TEST_CASE_METHOD(CacheFixture, "A cache that cannot be written only makes builds
 }
 
 TEST_CASE_METHOD(CacheFixture, "The compiler runs in an unusual host") {
-  CHECK(compiles(1, GENERATE("ignores SIGCHLD", "has no standard input")));
+  CHECK(compiles(1, GENERATE("ignores SIGCHLD", "has no standard input",
+                             "has lost its working folder", "makes its children print")));
 }
 
 }  // namespace

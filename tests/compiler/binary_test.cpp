@@ -1,5 +1,8 @@
 #include <dlfcn.h>
 
+#include <map>
+#include <sstream>
+
 #include "abi/cpu_kernel.h"
 #include "base/error.h"
 #include "compiler/runner.h"
@@ -34,6 +37,32 @@ cl_int decoding_error(const std::string& bytes) {
     return error.code();
   }
   return CL_SUCCESS;
+}
+
+bool is_specific(const std::string& processor, const std::string& source) {
+  return decode_program_binary(object(processor, source.c_str())).processor_specific;
+}
+
+/// The macros that Clang does not define alike for all of these processors.
+std::vector<std::string> differing_macros(const std::string& triple,
+                                          const std::vector<std::string>& processors) {
+  std::map<std::string, std::size_t> definitions;
+  for (const std::string& processor : processors) {
+    std::istringstream lines(
+        run_command(format("'{}' -cc1 -triple {} -target-cpu {} -x cl -E -dM /dev/null", CLANG,
+                           triple, processor),
+                    ".")
+            .output);
+    for (std::string line; std::getline(lines, line);) ++definitions[line];
+  }
+  std::vector<std::string> names;
+  for (const auto& [line, times] : definitions) {
+    const std::string rest = line.substr(line.find(' ') + 1);
+    const std::string name = rest.substr(0, rest.find(' '));
+    if (times != processors.size() && (names.empty() || names.back() != name))
+      names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace
@@ -73,6 +102,38 @@ TEST_CASE("relaxed math in one part does not loosen another") {
   CHECK_FALSE(flushes(""));
   CHECK(flushes("-cl-denorms-are-zero"));
 }
+
+TEST_CASE("NVIDIA's processors differ in no macro that a program sees") {
+  CHECK(differing_macros("nvptx64-nvidia-cuda", {"sm_35", "sm_75", "sm_90", "sm_120"}) ==
+        std::vector<std::string>{"__CUDA_ARCH__"});
+  CHECK_FALSE(is_specific("sm_90", "#ifdef __CUDA_ARCH__\n#error\n#endif"));
+  CHECK(is_specific("sm_90", "#if __has_builtin(__nvvm_redux_sync_add)\n#endif"));
+}
+
+#ifdef CLUTCH_HIP
+TEST_CASE("a binary records that its source asked about the processor") {
+  const auto names = differing_macros("amdgcn-amd-amdhsa", {"gfx600", "gfx942", "gfx1201"});
+  REQUIRE_FALSE(names.empty());
+  for (const std::string& name : names) {
+    INFO(name);
+    CHECK(is_specific("gfx942", "#ifdef " + name + "\n#endif"));
+  }
+  CHECK(is_specific("gfx942", "#if __gfx1030__\n#endif"));
+  CHECK(is_specific("gfx942", "constant int nine = __GFX9__;"));
+  CHECK_FALSE(is_specific("gfx942", "#if defined(__AMDGCN__) && defined(__AMDGPU__)\n#endif"));
+}
+
+TEST_CASE("a binary with a part that is specific to one processor is not linked for another") {
+  const std::string asking = std::string("#ifdef __GFX9__\n#endif\n") + callee;
+  const auto linked_with = [](const char* source) {
+    return run_job(link_job("gfx942", {object("gfx942", caller), object("gfx942", source)})).binary;
+  };
+  const std::string specific = linked_with(asking.c_str());
+  CHECK(executable_of(link_job("gfx942", {specific})).kernels.size() == 1);
+  CHECK(count(failure_of(link_job("gfx1030", {specific})), "its processor, gfx942") == 1);
+  CHECK(executable_of(link_job("gfx1030", {linked_with(callee)})).kernels.size() == 1);
+}
+#endif
 
 TEST_CASE("a binary of format version 1 loads and runs") {
   const std::string stored = read_file(std::filesystem::path(SOURCE_FOLDER) / "format1.bin");

@@ -110,25 +110,6 @@ TEST_CASE("what NVIDIA's compiler tolerates builds with an empty log") {
   CHECK(executable_of(build_job("sm_90", source, options)).kernels.size() == 1);
 }
 
-TEST_CASE("included files are reported, with the places that were tried in vain") {
-  const TemporaryFolder folder;
-  write_file(folder.path() / "caf\xC3\xA9 two/a.h", "#include \"b.h\"");
-  write_file(folder.path() / "caf\xC3\xA9 two/b.h", empty_kernel);
-  const CompileResult result = run_job(
-      build_job("cpu", "#include \"a.h\"", "-I absent -I\"caf\xC3\xA9 two\""), folder.path());
-  REQUIRE(result.status == Status::success);
-  const auto hash_of = [&](const std::string& path) {
-    const auto found = std::ranges::find(result.included_files, path, &IncludedFile::path);
-    return found == result.included_files.end() ? "unlisted" : found->hash;
-  };
-  CHECK(hash_of("caf\xC3\xA9 two/b.h") == content_hash(empty_kernel));
-  CHECK(hash_of("absent/a.h").empty());
-}
-
-TEST_CASE("a program that includes nothing depends on no file") {
-  CHECK(run_job(build_job("cpu", empty_kernel)).included_files.empty());
-}
-
 TEST_CASE("the first embedded header of a name is found before any file") {
   const TemporaryFolder folder;
   write_file(folder.path() / "lib/a.h", "#error file");

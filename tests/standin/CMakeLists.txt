@@ -47,6 +47,7 @@ add_executable(clutch-standin-tests
   discovery_test.cpp
   standin_fixture.cpp
   strictness_test.cpp
+  binary_test.cpp
   burst_test.cpp
   pointer_test.cpp
   texture_test.cpp

@@ -70,6 +70,12 @@ class AmdgcnBackend final : public Backend {
             "-mcode-object-version=5"};
   }
 
+  bool is_processor_macro(std::string_view name) const override {
+    constexpr std::array prefixes = {"__gfx", "__GFX", "__amdgcn_", "__AMDGCN_", "FP_FAST_FMAF"};
+    return name != "__AMDGCN__" &&
+           any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+  }
+
   std::string_view bitcode_triple() const override { return triple; }
 
   std::vector<std::string_view> builtin_archives() const override {

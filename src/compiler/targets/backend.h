@@ -25,6 +25,10 @@ class Backend {
   /// Clang's triple, processor and macros.
   virtual std::vector<std::string> front_end_arguments() const = 0;
 
+  /// Whether Clang defines this macro differently, or not at all, for some of the family's
+  /// processors.
+  virtual bool is_processor_macro(std::string_view /*name*/) const { return false; }
+
   /// The triple of the bitcode that the front end makes.
   virtual std::string_view bitcode_triple() const = 0;
 
