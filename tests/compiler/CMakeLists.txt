@@ -1,4 +1,5 @@
 find_program(CLUTCH_PTXAS ptxas HINTS ${cuda_roots} PATH_SUFFIXES bin)
+find_program(CLUTCH_OBJDUMP llvm-objdump HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 add_executable(clutch-compiler-tests
   binary_test.cpp
@@ -14,7 +15,9 @@ set_source_files_properties(runner.cpp PROPERTIES COMPILE_DEFINITIONS
 set_source_files_properties(builtins_test.cpp PROPERTIES COMPILE_DEFINITIONS
   CLANG="${CLUTCH_CLANG}")
 set_source_files_properties(binary_test.cpp PROPERTIES COMPILE_DEFINITIONS
-  SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+  "SOURCE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\";CLANG=\"${CLUTCH_CLANG}\"")
+set_source_files_properties(gpu_code_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  OBJDUMP="${CLUTCH_OBJDUMP}")
 target_compile_definitions(clutch-compiler-tests PRIVATE $<$<BOOL:${CLUTCH_HIP}>:CLUTCH_HIP>)
 target_link_libraries(clutch-compiler-tests PRIVATE clutch_test_base clutch_abi)
 add_dependencies(clutch-compiler-tests clutch-cc)

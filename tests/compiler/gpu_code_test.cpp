@@ -240,6 +240,28 @@ TEST_CASE("AMD code objects have the processor's wave size and need no help from
     CHECK(count(code, service) == 0);
   }
 }
+
+TEST_CASE("AMD code uses only atomics that also work on the host's memory") {
+  const std::string processor = GENERATE("gfx90a", "gfx1030", "gfx1100");
+  const TemporaryFolder folder;
+  write_file(folder.path() / "k.hsaco", executable_of(build_job(processor, R"(
+    kernel void f(global int* p, global atomic_float* sum) {
+      const int i = get_global_id(0);
+      atomic_max(p + i, i);
+      atomic_or(p + 2 * i, i);
+      __sync_fetch_and_xor(p + 3 * i, i);
+      atomic_fetch_add(sum + i, 1.0f);
+      atomic_sub(p + 4 * i, i);
+    })",
+                                                                "-cl-std=CL3.0"))
+                                            .code);
+  const std::string code = run_command("'" OBJDUMP "' -d k.hsaco", folder.path()).output;
+  INFO(code);
+  // PCIe has integer addition, exchange, and compare-and-swap.
+  CHECK(count(code, "_atomic_cmpswap") == 4);
+  CHECK(count(code, "_atomic_add") == 1);
+  CHECK(count(code, "_atomic_") == 5);
+}
 #endif
 
 }  // namespace clutch::test

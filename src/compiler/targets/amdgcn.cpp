@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/TargetParser.h>
 
@@ -43,14 +44,31 @@ void adapt_instructions(Function& function) {
     if (variable != nullptr && variable->getAddressSpace() == address_space::generic) {
       generic_variables.push_back(variable);
     }
-    // Buffers are in the device's own memory, where the hardware's atomics work.
-    if (isa<AtomicRMWInst>(instruction)) {
+    // Clang promises that an atomic's memory is the device's own. Any pointer may be to SVM in the
+    // host's memory, and PCIe drops the atomic operations that it lacks.
+    if (instruction.isAtomic()) {
       for (const char* promise : {"amdgpu.no.fine.grained.memory", "amdgpu.no.remote.memory"}) {
-        instruction.setMetadata(promise, MDNode::get(function.getContext(), {}));
+        instruction.setMetadata(promise, nullptr);
       }
     }
   }
   for (AllocaInst* variable : generic_variables) move_variable_to_private(*variable);
+}
+
+/// PCIe has atomic integer addition, exchange and compare-and-swap. LLVM builds the other
+/// operations from the last of those, but only where their scope is the whole system.
+void use_pcie_atomics(Function& function) {
+  for (Instruction& instruction : instructions(function)) {
+    auto* update = dyn_cast<AtomicRMWInst>(&instruction);
+    if (update == nullptr || update->getPointerAddressSpace() == address_space::local) continue;
+    if (update->getOperation() == AtomicRMWInst::Sub) {
+      update->setOperand(1, IRBuilder<>(update).CreateNeg(update->getValOperand()));
+      update->setOperation(AtomicRMWInst::Add);
+    }
+    if (!is_contained({AtomicRMWInst::Add, AtomicRMWInst::Xchg}, update->getOperation())) {
+      update->setSyncScopeID(SyncScope::System);
+    }
+  }
 }
 
 class AmdgcnBackend final : public Backend {
@@ -115,6 +133,10 @@ class AmdgcnBackend final : public Backend {
     // A call would make the kernel ask HIP for a heap and a host-call buffer.
     set_llvm_options({"-amdgpu-function-calls=false"});
     run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
+    const MCSubtargetInfo& processor = *machine_->getMCSubtargetInfo();
+    if (!processor.checkFeatures("+agent-scope-fine-grained-remote-memory-atomics")) {
+      for (Function& function : module) use_pcie_atomics(function);
+    }
     return link_shared_object(generate_code(module, *machine_, CodeGenFileType::ObjectFile));
   }
 
