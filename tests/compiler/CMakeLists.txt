@@ -8,6 +8,7 @@ add_executable(clutch-compiler-tests
   front_end_test.cpp
   gpu_code_test.cpp
   included_files_test.cpp
+  inline_ptx_test.cpp
   kernel_info_test.cpp
   runner.cpp)
 set_source_files_properties(runner.cpp PROPERTIES COMPILE_DEFINITIONS

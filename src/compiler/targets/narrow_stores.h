@@ -5,9 +5,10 @@
 
 namespace clutch {
 
-/// Works round a fault in NVIDIA's assembler. LLVM stores the low bits of a value straight from its
-/// wider register. If a floating-point instruction wrote that register, ptxas converts the number
-/// to an integer instead. A `mov` in between prevents that, and costs no instruction.
+/// Works round a fault in NVIDIA's assembler. PTX lets a store take the low bits of a wider
+/// register, and both LLVM and inline PTX do that. If a floating-point instruction wrote the
+/// register, or the store's type is a floating-point one, ptxas converts the number instead. A
+/// `mov` and an untyped store prevent that, and cost no instruction.
 std::string guard_narrow_stores(std::string_view ptx);
 
 }  // namespace clutch

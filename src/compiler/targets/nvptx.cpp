@@ -11,6 +11,7 @@
 #include "compiler/passes/byte_indices.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/constant_space.h"
+#include "compiler/passes/inline_ptx.h"
 #include "compiler/passes/multiply_adds.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/targets/backend.h"
@@ -114,6 +115,7 @@ class NvptxBackend final : public Backend {
     fold_calls(module, "__clutch_processor", sm_);
     module.addModuleFlag(Module::Override, "nvvm-reflect-ftz", options.flush_denormals ? 1 : 0);
     move_constants_to_global(module);
+    adapt_inline_ptx(module);
     narrow_atomics(module, "device");
   }
 

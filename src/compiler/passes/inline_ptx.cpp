@@ -1,0 +1,129 @@
+#include "compiler/passes/inline_ptx.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/build_error.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+/// Declarations change along with accesses, so a table that the PTX itself defines is still found.
+std::string with_constants_in_global(StringRef ptx) {
+  constexpr StringRef space = ".const";
+  std::string result;
+  for (std::size_t at = 0; (at = ptx.find(space)) != StringRef::npos;) {
+    result += ptx.take_front(at);
+    ptx = ptx.drop_front(at + space.size());
+    const bool is_longer_word = !ptx.empty() && (isAlnum(ptx.front()) || ptx.front() == '_');
+    result += is_longer_word ? space : ".global";
+  }
+  return result + ptx.str();
+}
+
+/// The type in which an operand travels under a constraint: for a vector, an integer as wide as the
+/// register.
+Type* register_type(Type* type, StringRef constraint) {
+  const unsigned width = StringSwitch<unsigned>(constraint)
+                             .Cases({"c", "h"}, 16)
+                             .Cases({"r", "f"}, 32)
+                             .Cases({"l", "N", "d"}, 64)
+                             .Case("q", 128)
+                             .Default(0);
+  if (!type->isVectorTy() || width == 0) return type;
+  const unsigned bits = type->getPrimitiveSizeInBits();
+  if (bits > width) {
+    reject("inline PTX has a vector of {} bits under the constraint \"{}\", whose register has {}",
+           bits, constraint.str(), width);
+  }
+  return Type::getIntNTy(type->getContext(), width);
+}
+
+/// Converts a vector to its register_type(), or back.
+Value* converted(IRBuilder<>& builder, Value* value, Type* type) {
+  if (value->getType() == type) return value;
+  const auto integer_like = [&](Type* like) {
+    return builder.getIntNTy(like->getPrimitiveSizeInBits());
+  };
+  Value* bits = builder.CreateBitCast(value, integer_like(value->getType()));
+  return builder.CreateBitCast(builder.CreateZExtOrTrunc(bits, integer_like(type)), type);
+}
+
+/// The call's type with each operand in its register_type().
+FunctionType* register_signature(const CallInst& call, const InlineAsm& assembly) {
+  auto* several = dyn_cast<StructType>(call.getType());
+  SmallVector<Type*> outputs{call.getType()};
+  if (several != nullptr) outputs.assign(several->element_begin(), several->element_end());
+  SmallVector<Type*> inputs(call.getFunctionType()->params());
+
+  const InlineAsm::ConstraintInfoVector constraints = assembly.ParseConstraints();
+  const auto first_code = [](const InlineAsm::ConstraintInfo& constraint) -> StringRef {
+    return constraint.isMultipleAlternative ? constraint.multipleAlternatives[0].Codes.front()
+                                            : constraint.Codes.front();
+  };
+  Type** output = outputs.begin();
+  Type** input = inputs.begin();
+  for (const InlineAsm::ConstraintInfo& constraint : constraints) {
+    if (!constraint.hasArg() && constraint.Type != InlineAsm::isOutput) continue;
+    StringRef code = first_code(constraint);
+    // A number names the output whose register this input shares.
+    if (unsigned tied = 0; !code.getAsInteger(10, tied)) code = first_code(constraints[tied]);
+    Type*& type = constraint.hasArg() ? *input++ : *output++;
+    type = register_type(type, code);
+  }
+  Type* result = several != nullptr ? StructType::get(call.getContext(), outputs) : outputs.front();
+  return FunctionType::get(result, inputs, /*isVarArg=*/false);
+}
+
+/// Converts what the assembly gave to `type`, which is a structure if there are several outputs.
+Value* converted_outputs(IRBuilder<>& builder, Value* outputs, Type* type) {
+  if (!type->isStructTy()) return converted(builder, outputs, type);
+  Value* result = PoisonValue::get(type);
+  for (unsigned index = 0; index < type->getStructNumElements(); ++index) {
+    Value* output = converted(builder, builder.CreateExtractValue(outputs, index),
+                              type->getStructElementType(index));
+    result = builder.CreateInsertValue(result, output, index);
+  }
+  return result;
+}
+
+void adapt_call(CallInst& call) {
+  const auto& assembly = *cast<InlineAsm>(call.getCalledOperand());
+  FunctionType* signature = register_signature(call, assembly);
+  InlineAsm* adapted = InlineAsm::get(signature, with_constants_in_global(assembly.getAsmString()),
+                                      assembly.getConstraintString(), assembly.hasSideEffects());
+  if (signature == call.getFunctionType()) {
+    call.setCalledOperand(adapted);
+    return;
+  }
+  IRBuilder<> builder(&call);
+  SmallVector<Value*> inputs;
+  for (auto [input, type] : zip_equal(call.args(), signature->params())) {
+    inputs.push_back(converted(builder, input, type));
+  }
+  CallInst* replacement = builder.CreateCall(adapted, inputs);
+  replacement->setAttributes(call.getAttributes());
+  replacement->copyMetadata(call);
+  call.replaceAllUsesWith(converted_outputs(builder, replacement, call.getType()));
+  call.eraseFromParent();
+}
+
+}  // namespace
+
+void adapt_inline_ptx(Module& module) {
+  module.setModuleInlineAsm(with_constants_in_global(module.getModuleInlineAsm()));
+  for (Function& function : module) {
+    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+      auto* call = dyn_cast<CallInst>(&instruction);
+      if (call != nullptr && call->isInlineAsm()) adapt_call(*call);
+    }
+  }
+}
+
+}  // namespace clutch

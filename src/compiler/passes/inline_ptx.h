@@ -1,0 +1,15 @@
+#pragma once
+
+namespace llvm {
+class Module;
+}
+
+namespace clutch {
+
+/// Makes a program's inline PTX mean what it means to NVIDIA's compiler:
+/// - A vector operand is passed as its bits in one register. LLVM would pass only one element.
+/// - The `.const` state space becomes `.global`, where move_constants_to_global() puts the memory
+///   that `__constant` pointers point at.
+void adapt_inline_ptx(llvm::Module& module);
+
+}  // namespace clutch
