@@ -22,6 +22,7 @@ add_executable(clutch-cc
   passes/constant_tables.cpp
   passes/group_use.cpp
   passes/images.cpp
+  passes/infinities.cpp
   passes/inline_ptx.cpp
   passes/kernel_entry.cpp
   passes/kernel_info.cpp

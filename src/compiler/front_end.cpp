@@ -165,7 +165,9 @@ std::vector<std::string> clang_arguments(const CompileJob& job, const Options& o
       // Real kernels pun types and pass uninitialised values, and work on the vendors' compilers.
       "-relaxed-aliasing", "-no-enable-noundef-analysis", "-Wno-unknown-attributes",
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
-      "-Wno-error=implicit-int"};
+      "-Wno-error=implicit-int",
+      // Infinities stay values whatever the options say: see passes/infinities.h.
+      "-Wno-nan-infinity-disabled"};
   add_language(arguments, job.target.family, options.language_version);
   llvm::append_range(arguments, backend.front_end_arguments());
   llvm::append_range(arguments, options.front_end);

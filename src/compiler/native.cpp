@@ -11,6 +11,7 @@
 #include "compiler/passes/checks.h"
 #include "compiler/passes/group_use.h"
 #include "compiler/passes/images.h"
+#include "compiler/passes/infinities.h"
 #include "compiler/passes/kernel_info.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/passes/printf.h"
@@ -144,6 +145,7 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
     if (is_kernel(function)) executable.kernels.push_back(describe_kernel(function));
   }
 
+  keep_infinities(module);
   call_kernel_bodies(module);
   internalize(module);
   run_passes(module, backend.machine(), "globaldce,function(sroa)");

@@ -119,6 +119,21 @@ TEST_CASE_METHOD(SpirvFixture, "A kernel from SPIR-V gives what its source does"
   CHECK(got == results(build(std::string(mixture_source()), "-cl-std=CL3.0")));
 }
 
+TEST_CASE_METHOD(SpirvFixture, "Relaxed math keeps the infinities of SPIR-V") {
+  const Program program = from_spirv(assemble("OpDecorate %sum FPFastMathMode NotInf", R"(
+    %float = OpTypeFloat 32
+    %infinity = OpConstant %float 0x1p+128
+    %seven = OpConstant %long 7)",
+                                              R"(
+    %address = OpConvertPtrToU %long %out
+    %finite = OpConvertUToF %float %address
+    %sum = OpFAdd %float %finite %infinity
+    %above = OpFOrdGreaterThan %bool %sum %finite
+    %result = OpSelect %long %above %seven %six)"));
+  ok(clBuildProgram(program, 0, nullptr, "-cl-fast-relaxed-math", nullptr, nullptr));
+  CHECK(result_of(program) == 7);
+}
+
 TEST_CASE_METHOD(SpirvFixture, "Specialization constants hold for the builds that follow") {
   const std::string module =
       assemble("OpDecorate %number SpecId 7  OpDecorate %use SpecId 8",

@@ -98,6 +98,15 @@ TEST_CASE("division and square roots are as exact as the options ask") {
   CHECK(count(ptx_of(statement, "-cl-denorms-are-zero"), "div.full.ftz.f32") == 1);
 }
 
+TEST_CASE("relaxed math keeps infinities, and stays fast") {
+  const char* relaxed = "-cl-fast-relaxed-math -Werror";
+  CHECK(count(ptx_of("*p = i ? x : INFINITY;", relaxed), "0f7F800000") == 1);
+  CHECK(count(ptx_of("*p = x == -INFINITY;", relaxed), "0fFF800000") == 1);
+  CHECK(count(ptx_of("*p = x / y;", relaxed), "div.approx.ftz.f32") == 1);
+  CHECK(count(ptx_of("*p = x < y ? x : y;", relaxed), "min.ftz.f32") == 1);
+  CHECK(count(ptx_of("*p = x * 0 + y * 2 * 3;", relaxed), "mul.") == 1);
+}
+
 TEST_CASE("only memory that no store can reach is loaded through the read-only cache") {
   const auto cached_loads = [](const std::string& parameter) {
     return count(ptx("kernel void f(global int* out, " + parameter + ") { *out = *in; }"), ".nc.");

@@ -110,9 +110,8 @@ FastMathFlags allowed_arithmetic(const Module& module, const Options& options) {
   flags.setAllowContract(module.getNamedMetadata("opencl.enable.FP_CONTRACT") != nullptr);
   if (options.relaxed_math) {
     flags.setFast();
-    const bool finite = is_contained(options.front_end, "-cl-fast-relaxed-math");
-    flags.setNoNaNs(finite);
-    flags.setNoInfs(finite);
+    flags.setNoNaNs(is_contained(options.front_end, "-cl-fast-relaxed-math"));
+    flags.setNoInfs(false);
   }
   return flags;
 }
