@@ -68,6 +68,8 @@ struct KernelInfo {
   bool prints = false;
   /// Whether it has an image among its arguments.
   bool takes_images = false;
+  /// Whether a build of it for particular images may give other bits than this build does.
+  bool specializing_changes_bits = false;
 };
 
 /// Native code and what the runtime must know to launch it.

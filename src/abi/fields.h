@@ -57,6 +57,7 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("sees_groups", &KernelInfo::sees_groups);
   visit("prints", &KernelInfo::prints);
   visit("takes_images", &KernelInfo::takes_images);
+  visit("specializing_changes_bits", &KernelInfo::specializing_changes_bits);
   visit("required_sub_groups", &KernelInfo::required_sub_groups);
 }
 

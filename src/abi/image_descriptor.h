@@ -30,6 +30,10 @@ constexpr std::uint16_t format_code(std::uint32_t order, std::uint32_t type,
 /// filters linearly, takes coordinates in texels, and stops at the edge.
 constexpr std::uint32_t texture_offered = 0x20000;
 
+/// The descriptor has room for the low 16 bits of a texture's handle. The rest, which are nearly
+/// always zero, are added to the format in a Specialization, shifted left by this much.
+constexpr unsigned texture_high_shift = 18;
+
 /// A sampler is the CLK_ constants of OpenCL C, combined as a program would combine them.
 using SamplerBits = std::uint32_t;
 

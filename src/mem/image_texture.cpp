@@ -3,25 +3,30 @@
 #include <utility>
 
 #include "base/error.h"
+#include "mem/context_memory.h"
 #include "mem/image.h"
+#include "mem/pool_keeper.h"
 
 namespace clutch {
 namespace {
 
-/// A copy is never evicted, so none is made that would leave less than this share of memory free.
-constexpr std::uint64_t spare_share = 2;
+/// A volume gets a copy only if it takes at most one part in this many of the device's memory.
+constexpr std::uint64_t largest_copy_share = 4;
 
-bool take_for_copy(MemoryBudget& budget, std::uint64_t size) {
-  return budget.used() + size <= budget.limit() / spare_share && budget.take(size);
-}
+/// Every GPU since Fermi takes 2D textures with rows of up to this many bytes.
+constexpr std::uint64_t largest_row_pitch = mebibyte - 32;
+
+constexpr std::uint64_t handle_limit = std::uint64_t{1} << (16 + 32 - texture_high_shift);
 
 }  // namespace
 
 bool ImageTexture::suits(const Image& image, const Device& device) {
   const ImageShape& shape = image.shape();
-  return device.properties().has_textures &&
-         (shape.type == CL_MEM_OBJECT_IMAGE2D || shape.type == CL_MEM_OBJECT_IMAGE3D) &&
-         texture_format(shape.format).has_value();
+  if (!device.properties().has_textures || !texture_format(shape.format)) return false;
+  if (shape.type == CL_MEM_OBJECT_IMAGE3D) {
+    return shape.extent().bytes() <= device.memory_size() / largest_copy_share;
+  }
+  return shape.type == CL_MEM_OBJECT_IMAGE2D && shape.row_pitch <= largest_row_pitch;
 }
 
 ImageTexture::ImageTexture(const Image& image, Device& device)
@@ -34,19 +39,36 @@ ImageTexture::ImageTexture(const Image& image, Device& device)
   source.row_pitch = shape.row_pitch;
   source.slice_pitch = shape.slice_pitch;
   if (shape.type == CL_MEM_OBJECT_IMAGE3D) {
-    if (!take_for_copy(device.budget(), shape.extent().bytes())) return;
     copy_size_ = shape.extent().bytes();
     source.depth = shape.slices;
     original_ = ByteRange{0, shape.span()}.shifted(source.address);
   }
   try {
-    texture_ = device.driver().make_texture(source);
-  } catch (const Error&) {
-    report_exception("making a texture");
+    make(source);
+  } catch (const Error& error) {
+    if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+    // Allocating a block of the copy's size makes room as for any buffer, or throws.
+    if (is_copy()) image.context().part<ContextMemory>().allocate_device(device, copy_size_);
+    pool_keeper::empty_pools(device);
+    make(source);
   }
-  if (texture_ && texture_->handle() > UINT16_MAX) texture_.reset();
-  if (!texture_) device.budget().give_back(std::exchange(copy_size_, 0));
-  if (is_copy()) device.account(MemoryKind::device).allocated(copy_size_);
+}
+
+void ImageTexture::make(const TextureSource& source) {
+  MemoryBudget& budget = device_.budget();
+  require(budget.take(copy_size_), CL_MEM_OBJECT_ALLOCATION_FAILURE,
+          "filtering a 3D image needs a copy of its {} bytes, and {} of the device's {} are in use",
+          copy_size_, budget.used(), budget.limit());
+  try {
+    texture_ = device_.driver().make_texture(source);
+    require(!texture_ || texture_->handle() < handle_limit, CL_OUT_OF_RESOURCES,
+            "the device has too many textures");
+  } catch (...) {
+    budget.give_back(copy_size_);
+    throw;
+  }
+  if (!texture_) budget.give_back(std::exchange(copy_size_, 0));
+  if (is_copy()) device_.account(MemoryKind::device).allocated(copy_size_);
 }
 
 ImageTexture::~ImageTexture() {

@@ -15,10 +15,12 @@ class Storage;
 /// An image's texture on one device. The image owns it.
 class ImageTexture {
  public:
-  /// Whether the image's type and format allow one.
+  /// Whether the image's type, format and size allow one. How much memory is free plays no part,
+  /// because a texture's results differ from the software filter's.
   static bool suits(const Image& image, const Device& device);
 
-  /// If the device cannot make the texture, this has none, and the cause is logged.
+  /// If the hardware cannot take the image's layout, this has no texture. If memory is short, it
+  /// throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
   ImageTexture(const Image& image, Device& device);
   ~ImageTexture();
   ImageTexture(const ImageTexture&) = delete;
@@ -26,8 +28,8 @@ class ImageTexture {
 
   Device& device() const { return device_; }
   explicit operator bool() const { return texture_ != nullptr; }
-  /// It fits an ImageDescriptor.
-  std::uint16_t handle() const { return texture_->handle(); }
+  /// It fits an ImageDescriptor together with a Specialization.
+  std::uint32_t handle() const { return texture_->handle(); }
 
   /// Whether it holds a copy of the texels, and so needs prepare().
   bool is_copy() const { return copy_size_ != 0; }
@@ -35,6 +37,7 @@ class ImageTexture {
   void prepare(StreamHandle stream);
 
  private:
+  void make(const TextureSource& source);
   void wipe();
 
   Device& device_;

@@ -72,8 +72,7 @@ class KernelLaunch {
   /// Moves to a build for the images' formats and the samplers, if there is one.
   void specialize(const Kernel& kernel, std::size_t index, std::uint64_t items,
                   const Sizes& local_size);
-  /// Returns false, and changes nothing, unless each image has the texture that the variant takes.
-  bool pack_textures(const Kernel& kernel, const KernelInfo& variant);
+  void pack_textures(const Kernel& kernel, const KernelInfo& variant);
   void hold_indirect_memory(const Kernel& kernel);
   void pack_hidden_arguments(const NDRange& range, const Sizes& local_size);
 

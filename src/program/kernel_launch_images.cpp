@@ -1,6 +1,7 @@
 // The part of KernelLaunch that only kernels with images need.
 
 #include <cstring>
+#include <utility>
 
 #include "mem/image.h"
 #include "program/kernel.h"
@@ -31,6 +32,22 @@ Specializations::Constants constants_of(const Kernel& kernel, const Device& devi
   return constants;
 }
 
+/// Makes the textures that a build reads, and corrects the constants that it was built for: an
+/// image may get no texture, or one with a long handle. Returns whether any constant changed.
+bool settle_textures(const Kernel& kernel, const KernelInfo& build, Device& device,
+                     Specializations::Constants& constants) {
+  bool changed = false;
+  for (std::size_t index = 0; index < constants.size(); ++index) {
+    if (!build.arguments[index].textured) continue;
+    const Image& image = image_at(kernel, index);
+    const ImageTexture& texture = image.texture_on(device);
+    std::uint32_t constant = image.descriptor().format;
+    if (texture) constant |= texture_offered | texture.handle() >> 16 << texture_high_shift;
+    changed |= std::exchange(constants[index], constant) != constant;
+  }
+  return changed;
+}
+
 }  // namespace
 
 void KernelLaunch::specialize(const Kernel& kernel, std::size_t index, std::uint64_t items,
@@ -41,31 +58,23 @@ void KernelLaunch::specialize(const Kernel& kernel, std::size_t index, std::uint
                                  .items = items,
                                  .group_size = local_size[0] * local_size[1] * local_size[2]};
   const KernelCode* code = program_->specializations().find(launch);
-  if (code && !pack_textures(kernel, *code->info)) {
-    for (std::uint32_t& constant : launch.constants) constant &= ~texture_offered;
+  while (code && settle_textures(kernel, *code->info, program_->device(), launch.constants)) {
     code = program_->specializations().find(launch);
   }
-  if (code) code_ = code;
+  if (!code) return;
+  code_ = code;
+  pack_textures(kernel, *code->info);
 }
 
-bool KernelLaunch::pack_textures(const Kernel& kernel, const KernelInfo& variant) {
-  const auto texture_at = [&](std::size_t index) {
-    return variant.arguments[index].textured
-               ? &image_at(kernel, index).texture_on(program_->device())
-               : nullptr;
-  };
+void KernelLaunch::pack_textures(const Kernel& kernel, const KernelInfo& variant) {
   for (std::size_t index = 0; index < variant.arguments.size(); ++index) {
-    if (const ImageTexture* texture = texture_at(index); texture && !*texture) return false;
-  }
-  for (std::size_t index = 0; index < variant.arguments.size(); ++index) {
-    ImageTexture* texture = texture_at(index);
-    if (!texture) continue;
-    const std::uint16_t handle = texture->handle();
+    if (!variant.arguments[index].textured) continue;
+    ImageTexture& texture = image_at(kernel, index).texture_on(program_->device());
+    const auto handle = static_cast<std::uint16_t>(texture.handle());
     std::memcpy(&parameters_[variant.arguments[index].offset + offsetof(ImageDescriptor, format)],
                 &handle, sizeof handle);
-    if (texture->is_copy()) texture_copies_.push_back(texture);
+    if (texture.is_copy()) texture_copies_.push_back(&texture);
   }
-  return true;
 }
 
 }  // namespace clutch

@@ -108,6 +108,45 @@ TEST_CASE("A kernel that is specialized for its sampler reads the same") {
   check_child("child: samplers in specialized kernels", {{"CLUTCH_SPECIALIZE", "always"}});
 }
 
+TEST_CASE_METHOD(Fixture, "A small launch gives the same bits before and after a large one") {
+  constexpr std::size_t count = 256;
+  // A filter, a read with arithmetic that may be fused, and reads with no arithmetic.
+  const std::string value =
+      GENERATE("read_imagef(image, linear, in[i])", "c * c.yzwx + c.zwxy * in[i].x + c.wxyz * c.w",
+               "i % 2 ? c : read_imagef(image, border, (int2)(i - 9, 1))");
+  const Kernel kernel = build_kernel(R"(
+    constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    constant sampler_t border = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+    kernel void k(global float4* out, image2d_t image, global float2* in) {
+      const int i = get_global_id(0);
+      if (i >= 256) return;
+      const float4 c = read_imagef(image, (int2)(i % 128, i / 128));
+      out[i] = )" + value + "; }");
+  const Buffer in = upload(random_floats(2 * count, 1, 0, 4));
+  const Buffer out = make_buffer(count * sizeof(cl_float4));
+  constexpr Shape shape{CL_MEM_OBJECT_IMAGE2D, {128, 4, 1}};
+  // No float or half with such bytes is a NaN, whose bits may vary.
+  Bytes texels = random_bytes(shape.texels() * sizeof(cl_float4), 2);
+  for (std::size_t i = 1; i < texels.size(); i += 2) texels[i] &= 0xBF;
+  for (const cl_image_format format :
+       std::initializer_list<cl_image_format>{{CL_RGBA, CL_UNORM_INT8},
+                                              {CL_sRGBA, CL_UNORM_INT8},
+                                              {CL_RG, CL_SNORM_INT16},
+                                              {CL_RGBA, CL_HALF_FLOAT},
+                                              {CL_R, CL_FLOAT}}) {
+    const Buffer image =
+        make_image(*this, format, shape.description(), CL_MEM_COPY_HOST_PTR, texels.data());
+    const auto bits_of = [&](std::size_t items) {
+      run(kernel, {{items}}, out, image, in);
+      return read<cl_uint>(out);
+    };
+    const std::vector<cl_uint> first = bits_of(count);
+    CAPTURE(value, format.image_channel_order, format.image_channel_data_type);
+    CHECK(bits_of(1 << 20) == first);
+    CHECK(bits_of(count) == first);
+  }
+}
+
 TEST_CASE_METHOD(Fixture,
                  "In every format, a kernel writes what a fill writes, and reads it back") {
   const Kernel kernel = build_kernel(R"(

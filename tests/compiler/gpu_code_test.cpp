@@ -1,3 +1,4 @@
+#include "abi/image_descriptor.h"
 #include "compiler/runner.h"
 #include "support/catch.h"
 
@@ -199,6 +200,20 @@ TEST_CASE("a structure that is only read stays in the parameter block") {
     typedef struct { int n; float weights[9]; } Filter;
     kernel void f(global float* out, Filter filter) { *out = filter.weights[filter.n]; })");
   CHECK(count(code, ".local") == 0);
+}
+
+TEST_CASE("a specialized kernel takes the high bits of a texture's handle from its constants") {
+  const auto ptx_for = [](std::uint32_t high_bits) {
+    constexpr std::uint32_t red_floats = format_code(0x10B0, 0x10DE, 2);
+    CompileJob job = build_job("sm_90", R"(
+      constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+      kernel void f(global float4* p, image2d_t image) { *p = read_imagef(image, linear, p->xy); })");
+    job.specialization = {"f", {0, red_floats | texture_offered | high_bits << texture_high_shift}};
+    return executable_of(job).code;
+  };
+  CHECK(count(ptx_for(0), "tex.2d") == 1);
+  CHECK(count(ptx_for(0), "or.b") == 0);
+  CHECK(count(ptx_for(3), ", 196608;") == 1);
 }
 
 TEST_CASE("the PTX suits both the driver and the GPU") {

@@ -146,4 +146,22 @@ TEST_CASE("a kernel sees its groups through any function that depends on them") 
   CHECK(sees("sub_group_reduce_add(1)"));
 }
 
+TEST_CASE("a kernel says whether specializing it for its images could change its results") {
+  const auto changes = [](const std::string& processor, const std::string& value,
+                          const std::string& options = "") {
+    const std::string source =
+        "kernel void k(global float4* out, image2d_t image, sampler_t how, int2 at, float2 point) {"
+        "  *out = " +
+        value + "; }";
+    return executable_of(build_job(processor, source, options))
+        .kernels.at(0)
+        .specializing_changes_bits;
+  };
+  CHECK_FALSE(changes("sm_90", "read_imagef(image, how, at)"));
+  CHECK(changes("sm_90", "read_imagef(image, how, point)"));
+  CHECK(changes("sm_90", "read_imagef(image, at) * point.x + *out * point.y"));
+  CHECK_FALSE(changes("cpu", "read_imagef(image, how, point) * point.x + *out"));
+  CHECK(changes("cpu", "read_imagef(image, at) * point.x + *out", "-cl-fast-relaxed-math"));
+}
+
 }  // namespace clutch::test

@@ -4,6 +4,7 @@
 #include "support/command_buffer.h"
 #include "support/images.h"
 #include "support/pointers.h"
+#include "support/process.h"
 
 namespace clutch::test {
 namespace {
@@ -13,12 +14,12 @@ constexpr Shape cube{CL_MEM_OBJECT_IMAGE3D, {4, 4, 4}};
 struct Volume : Fixture {
   Volume() { write_image(queue, image, cube.size, Bytes(cube.texels(), 51).data()); }
 
-  /// How many copies of the volume a launch large enough to be specialized makes.
+  /// How many copies of the volume a launch makes.
   std::uint64_t copies_for(cl_command_queue on, cl_filter_mode filter = CL_FILTER_LINEAR) const {
     const Counter copied("bytes_within_device");
     set_arguments(look, out, image,
                   Sampler(create(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP, filter)));
-    ok(enqueue(on, look, {{1 << 20}}));
+    ok(enqueue(on, look, {{1}}));
     ok(clFinish(on));
     return copied() / cube.texels();
   }
@@ -72,6 +73,39 @@ TEST_CASE_METHOD(Volume, "Formats that the hardware filters too coarsely get no 
   CHECK(copies_of(CL_SNORM_INT8) == 0);
   CHECK(copies_of(CL_SNORM_INT16) == 0);
   CHECK(copies_of(CL_HALF_FLOAT) == 0);
+}
+
+TEST_CASE_METHOD(Volume, "A kernel filters with a texture however many builds it has", "[cuda]") {
+  for (const cl_channel_order order : {CL_R, CL_A, CL_INTENSITY, CL_LUMINANCE, CL_RG, CL_RGBA}) {
+    for (const cl_channel_type type : {CL_UNORM_INT8, CL_UNORM_INT16, CL_FLOAT}) {
+      image = make_image(*this, {order, type}, cube.description());
+      write_image(queue, image, cube.size, Bytes(16 * cube.texels()).data());
+      CHECK(copies_for(queue) == info<std::size_t>(clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE));
+    }
+  }
+}
+
+TEST_CASE_METHOD(Volume, "child: a texture in little memory", "[.child]") {
+  const Buffer most = upload(Bytes(3 << 18));
+  ok(clEnqueueMigrateMemObjects(queue, 1, most.address(), 0, 0, nullptr, nullptr));
+  CHECK(copies_for(queue) == 1);
+}
+
+TEST_CASE("A volume gets its texture when most of the memory is in use", "[cuda]") {
+  check_child("child: a texture in little memory", {{"CLUTCH_MEMORY_LIMIT", "1M"}});
+}
+
+TEST_CASE_METHOD(Volume, "With no room for a texture, a launch fails and the next one has it",
+                 "[cuda]") {
+  CHECK(copies_for(queue, CL_FILTER_NEAREST) == 0);
+  set_arguments(
+      look, out, image,
+      Sampler(create(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR)));
+  driver().fail("allocate", 0, UINT64_MAX);
+  const cl_int code = enqueue(queue, look, {{1}});
+  driver().fail("allocate", 0, 0);
+  CHECK(code == CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  CHECK(copies_for(queue) == 1);
 }
 
 }  // namespace

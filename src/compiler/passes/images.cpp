@@ -1,6 +1,7 @@
 #include "compiler/passes/images.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <functional>
 
@@ -63,8 +64,10 @@ Value* descriptor_field(Builder& builder, CallInst& call, const KernelInfo& info
       return builder.getInt64(0);
     }
     Value* descriptor = call.getFunction()->getArg(index);
-    return builder.CreateZExt(builder.CreateExtractValue(descriptor, std::min(field, format_field)),
-                              call.getType());
+    Value* value = builder.CreateZExt(
+        builder.CreateExtractValue(descriptor, std::min(field, format_field)), call.getType());
+    const std::uint32_t high = field == texture_field ? constants[index] >> texture_high_shift : 0;
+    return high == 0 ? value : builder.CreateOr(value, high << 16);
   };
   Value* answer = nullptr;
   for (const auto [index, argument] : enumerate(info.arguments)) {
@@ -109,7 +112,29 @@ void find_used_textures(Module& module, TargetMachine& machine, KernelInfo& info
   }
 }
 
+/// Whether the optimiser may fuse, reorder or approximate this operation. What it chooses depends
+/// on the code around the operation, which specializing changes.
+bool is_loose(const Instruction& instruction) {
+  const auto* operation = dyn_cast<FPMathOperator>(&instruction);
+  return operation != nullptr && isa<BinaryOperator>(instruction) &&
+         (operation->getFastMathFlags().any() || operation->getFPAccuracy() != 0);
+}
+
 }  // namespace
+
+void find_build_dependent_kernels(Module& module, TargetFamily family,
+                                  MutableArrayRef<KernelInfo> kernels) {
+  if (none_of(kernels, std::mem_fn(&KernelInfo::takes_images))) return;
+  const auto dependent = functions_reaching(module, [&](const GlobalValue& value) {
+    // Only a specialized kernel filters with NVIDIA's texture unit.
+    if (value.getName() == "__clutch_image_sample") return family == TargetFamily::nvptx;
+    const auto* function = dyn_cast<Function>(&value);
+    return function != nullptr && any_of(instructions(*function), is_loose);
+  });
+  for (KernelInfo& kernel : kernels) {
+    kernel.specializing_changes_bits = dependent.contains(module.getFunction(kernel.name));
+  }
+}
 
 void keep_specialized_kernel(Module& module, const Specialization& specialization) {
   if (specialization.kernel.empty()) return;
