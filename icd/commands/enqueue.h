@@ -8,7 +8,7 @@
 #include <span>
 
 #include "mem/image.h"
-#include "queue/copy.h"
+#include "queue/ops/copy.h"
 #include "queue/queue.h"
 
 namespace clutch::api {

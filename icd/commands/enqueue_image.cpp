@@ -6,8 +6,8 @@
 #include "commands/image_commands.h"
 #include "commands/rectangle.h"
 #include "mem/image.h"
-#include "queue/copy.h"
-#include "queue/fill.h"
+#include "queue/ops/copy.h"
+#include "queue/ops/fill.h"
 
 namespace clutch::api {
 namespace {

@@ -5,7 +5,7 @@
 #include "boundary/handles.h"
 #include "commands/commands.h"
 #include "program/kernel.h"
-#include "queue/run_kernel.h"
+#include "queue/ops/run_kernel.h"
 
 namespace clutch::api {
 

@@ -4,7 +4,7 @@
 #include "boundary/entry.h"
 #include "boundary/entry_points.h"
 #include "commands/commands.h"
-#include "queue/residency.h"
+#include "queue/ops/map.h"
 
 namespace clutch::api {
 

@@ -4,8 +4,8 @@
 #include "boundary/entry_points.h"
 #include "commands/commands.h"
 #include "commands/rectangle.h"
-#include "queue/copy.h"
-#include "queue/fill.h"
+#include "queue/ops/copy.h"
+#include "queue/ops/fill.h"
 
 namespace clutch::api {
 namespace {

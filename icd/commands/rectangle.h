@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "queue/copy.h"
+#include "queue/ops/copy.h"
 
 /// The origins, regions and pitches of the clEnqueue*Rect calls.
 namespace clutch::api {

@@ -4,8 +4,8 @@
 #include "base/readable.h"
 #include "commands/commands.h"
 #include "mem/staging.h"
-#include "queue/copy.h"
-#include "queue/fill.h"
+#include "queue/ops/copy.h"
+#include "queue/ops/fill.h"
 #include "queue/scheduler.h"
 
 namespace clutch::api {

@@ -9,7 +9,7 @@
 
 #include "commands/enqueue.h"
 #include "mem/allocation.h"
-#include "queue/hints.h"
+#include "queue/ops/hints.h"
 
 /// What SVM and USM share. An allocation of either is a Buffer that has no handle, and each one's
 /// commands take the other's pointers too.

@@ -9,7 +9,7 @@
 #include "boundary/handles.h"
 #include "commands/commands.h"
 #include "core/pointers.h"
-#include "queue/application_work.h"
+#include "queue/ops/application_work.h"
 
 namespace clutch::api {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/pointers.h"
 #include "ext/extension_functions.h"
 #include "ext/record.h"
-#include "queue/run_kernel.h"
+#include "queue/ops/run_kernel.h"
 
 namespace clutch::api {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/pointers.h"
 #include "ext/extension_functions.h"
 #include "mem/pool_keeper.h"
-#include "queue/application_work.h"
+#include "queue/ops/application_work.h"
 
 /// cl_clutch_native's functions.
 namespace clutch::api {

@@ -6,7 +6,7 @@
 
 #include "commands/enqueue.h"
 #include "ext/command_buffer.h"
-#include "queue/copy.h"
+#include "queue/ops/copy.h"
 
 namespace clutch::api {
 

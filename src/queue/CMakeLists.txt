@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(clutch_queue STATIC ${sources})
 target_link_libraries(clutch_queue PUBLIC clutch_program)
 
@@ -7,4 +7,4 @@ set(slowness 1UL)
 if(CLUTCH_SANITIZERS)
   set(slowness 40UL)
 endif()
-set_property(SOURCE launch_batch.cpp PROPERTY COMPILE_DEFINITIONS CLUTCH_SLOWNESS=${slowness})
+set_property(SOURCE stream/launch_batch.cpp PROPERTY COMPILE_DEFINITIONS CLUTCH_SLOWNESS=${slowness})

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "queue/recording.h"
+#include "queue/ops/recording.h"
 #include "queue/scheduler.h"
 
 namespace clutch {

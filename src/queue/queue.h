@@ -10,7 +10,7 @@
 #include "device/context.h"
 #include "queue/event.h"
 #include "queue/queue_trace.h"
-#include "queue/timeline.h"
+#include "queue/stream/timeline.h"
 
 namespace clutch {
 

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "queue/copy.h"
+#include "queue/ops/copy.h"
 
 namespace clutch {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "program/row_copy.h"
-#include "queue/copy.h"
+#include "queue/ops/copy.h"
 
 namespace clutch {
 

@@ -1,4 +1,4 @@
-#include "queue/copy.h"
+#include "queue/ops/copy.h"
 
 #include "base/align.h"
 #include "base/error.h"

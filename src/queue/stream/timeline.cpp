@@ -1,4 +1,4 @@
-#include "queue/timeline.h"
+#include "queue/stream/timeline.h"
 
 #include <algorithm>
 #include <utility>

@@ -6,7 +6,7 @@
 
 #include "device/device.h"
 #include "queue/event.h"
-#include "queue/launch_batch.h"
+#include "queue/stream/launch_batch.h"
 
 namespace clutch {
 

@@ -1,4 +1,4 @@
-#include "queue/hints.h"
+#include "queue/ops/hints.h"
 
 namespace clutch {
 namespace {

@@ -1,4 +1,4 @@
-#include "queue/kernel_sequence.h"
+#include "queue/stream/kernel_sequence.h"
 
 #include <cstring>
 #include <iterator>

@@ -1,4 +1,4 @@
-#include "queue/recording.h"
+#include "queue/ops/recording.h"
 
 #include <algorithm>
 #include <set>

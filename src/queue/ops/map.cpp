@@ -1,8 +1,8 @@
-#include "queue/residency.h"
+#include "queue/ops/map.h"
 
 #include <utility>
 
-#include "queue/hints.h"
+#include "queue/ops/hints.h"
 
 namespace clutch {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "queue/copy.h"
+#include "queue/ops/copy.h"
 
 /// The commands that choose where a buffer's bytes are: map, unmap and migrate.
 namespace clutch {

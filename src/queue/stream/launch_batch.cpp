@@ -1,4 +1,4 @@
-#include "queue/launch_batch.h"
+#include "queue/stream/launch_batch.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "queue/application_work.h"
+#include "queue/ops/application_work.h"
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "queue/fill.h"
+#include "queue/ops/fill.h"
 
 #include <algorithm>
 #include <cstring>

@@ -7,7 +7,7 @@
 #include <list>
 #include <vector>
 
-#include "queue/kernel_sequence.h"
+#include "queue/stream/kernel_sequence.h"
 
 namespace clutch {
 
