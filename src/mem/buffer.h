@@ -70,7 +70,7 @@ class Buffer : public Object {
   bool is_published() const { return (parent_ ? *parent_ : *this).published_; }
 
  private:
-  // Destroyed last to first: the memory is unpinned, and then the callbacks may free it.
+  // Destroyed last to first: the callbacks run when nothing uses the memory that they may free.
   Ref<Context> context_;
   Ref<Buffer> parent_;
   DestructorCallbacks destructor_callbacks_;

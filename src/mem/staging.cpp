@@ -10,7 +10,6 @@
 #include "base/host.h"
 #include "base/side_by_side.h"
 #include "mem/host_memory.h"
-#include "mem/pinning.h"
 
 namespace clutch {
 namespace {
@@ -225,9 +224,7 @@ void copy_and_wait(ContextMemory& memory, const Transfer& transfer) {
     });
   }
   Device& device = *transfer.device();
-  if (const std::optional<Pin> pin = reach(device, transfer.host_span())) {
-    return copy_directly(transfer);
-  }
+  if (transfer.streams_reach_host()) return copy_directly(transfer);
   share_out(transfer.simplified(),
             [&](Pieces& pieces) { stage_pieces(memory, device, pieces, stores_for(transfer)); });
 }

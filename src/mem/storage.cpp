@@ -70,9 +70,6 @@ void Storage::allocate(Device& device, DeviceCopy& copy) {
   Block block = memory_.allocate_device(device, size_);
   const std::lock_guard lock(mutex_);
   if (copy.block) return;
-  if (mode_ == AllocMode::use_host_ptr && !pin_) {
-    pin_ = try_to_pin(device, ByteRange{0, size_}.shifted(address_of(host_copy_)));
-  }
   copy.block = std::move(block);
   copy.address.store(copy.block.address(), std::memory_order_release);
 }

@@ -14,7 +14,6 @@
 #include "mem/context_memory.h"
 #include "mem/host_memory.h"
 #include "mem/mapping.h"
-#include "mem/pinning.h"
 
 namespace clutch {
 
@@ -89,7 +88,6 @@ class Storage {
   std::mutex mutex_;
   /// In the order of the context's devices.
   std::vector<DeviceCopy> device_copies_;
-  Pin pin_;
 };
 
 }  // namespace clutch

@@ -50,6 +50,12 @@ Transfer Transfer::simplified() const {
   return result;
 }
 
+bool Transfer::streams_reach_host() const {
+  const ByteRange host = host_span();
+  return device()->properties().streams_reach_pageable ||
+         device()->driver().is_pinned(host_pointer(host.begin), host.size());
+}
+
 void Transfer::count(Device& host) const {
   const auto account_of = [&](const Place& place) -> MemoryAccount& {
     return place.location ? place.location->account(place.kind) : host.account(MemoryKind::pinned);

@@ -33,6 +33,9 @@ struct Transfer {
   ByteRange host_span() const {
     return (destination.location ? source : destination).layout.span(extent);
   }
+  /// Whether device()'s streams can reach that memory. Clutch never pins the application's memory:
+  /// a registration would break CUDA's own calls on it, and undoing one waits for the whole device.
+  bool streams_reach_host() const;
 
   /// Gives the work to a stream of device(), which must be able to reach both ends.
   void issue(StreamHandle stream) const;

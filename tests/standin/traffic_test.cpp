@@ -109,8 +109,6 @@ TEST_CASE_METHOD(Traffic, "Memory that the application pinned stays the applicat
 }
 
 TEST_CASE_METHOD(Traffic, "Buffers on the application's memory may share pages", "[gpu]") {
-  const Counter pinned("pin");
-  const Counter unpinned("unpin");
   const Counter pageable("pageable_copies");
   Buffer first = make_buffer(size, CL_MEM_USE_HOST_PTR, host.data());
   Buffer same = make_buffer(size, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, host.data());
@@ -125,8 +123,6 @@ TEST_CASE_METHOD(Traffic, "Buffers on the application's memory may share pages",
   next.reset();
 
   CHECK(std::ranges::count(host, 1) == 2 * count);
-  CHECK(pinned() >= 1);
-  CHECK(unpinned() == pinned());
   CHECK(pageable() == 0);
 }
 
@@ -150,11 +146,14 @@ TEST_CASE_METHOD(Traffic, "CUDA gets pageable memory only if a small write is du
   CHECK(result == std::vector{11, 21, 30, 2});
 }
 
-TEST_CASE_METHOD(Traffic, "Memory that cannot be pinned is still used", "[gpu]") {
-  const Counter tried("pin");
-  driver().fail("pin", 0, 1);
-  CHECK(all_are(ones_on_device(CL_MEM_USE_HOST_PTR), 1));
-  CHECK(tried() == 1);
+TEST_CASE_METHOD(Traffic, "The application's memory is never registered with the driver", "[gpu]") {
+  const Counter pinned("pin");
+  const Buffer buffer = ones_on_device(CL_MEM_USE_HOST_PTR);
+  CHECK(all_are(buffer, 1));
+  CHECK(pinned() == 0);
+  driver().make_current(0);
+  REQUIRE(driver().pin(host.data(), 2 * size));
+  CHECK(driver().unpin(host.data()));
 }
 
 TEST_CASE("Long transfers on one core", "[.child]") {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t root_count = 8;
 constexpr std::size_t sub_buffer_alignment = 128;
-/// Large enough to be pinned, and staged on several threads.
+/// Large enough to be staged on several threads.
 constexpr std::size_t large_size = 1'200'000;
 
 constexpr const char* mix_source = R"(

@@ -121,8 +121,7 @@ Route Copy::route_with_host(const HostWrites& in_flight) {
   const ByteRange host = transfer_.host_span();
   const bool downloads = transfer_.destination.location == on_host;
   if (is_due && is_small_write(transfer_)) return Route::host;
-  pin_ = reach(device_, host);
-  if (pin_) {
+  if (transfer_.streams_reach_host()) {
     if (!in_flight.stream_may_use(host)) return Route::host;
   } else {
     const bool bounces =

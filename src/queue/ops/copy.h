@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "mem/box.h"
-#include "mem/pinning.h"
 #include "mem/transfer.h"
 #include "program/row_copy.h"
 #include "queue/operation.h"
@@ -68,7 +67,6 @@ class Copy final : public Operation {
   std::optional<RowCopy> by_kernel_;
   /// A read may take its bytes from whichever copy has them.
   bool any_source_ = false;
-  std::optional<Pin> pin_;
   /// Small pageable transfers pass through this, to stay on the stream.
   Block bounce_;
 };
