@@ -39,6 +39,8 @@ TEST_CASE("each element of a vector that inline PTX writes comes from its one re
 
 TEST_CASE("a vector that is wider than its register is a build error") {
   CHECK(count(failure_of(job_of(R"(asm volatile("// %0" :: "l"((uint4)1));)")), "128 bits") == 1);
+  CHECK(count(ptx_of(R"(ulong2 v = *(global ulong2*)p; asm("" : "+l"(v)); *p = v.y;)"), "st.") ==
+        1);
 }
 
 TEST_CASE("inline PTX finds constant memory where Clutch keeps it") {

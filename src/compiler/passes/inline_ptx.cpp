@@ -95,6 +95,8 @@ Value* converted_outputs(IRBuilder<>& builder, Value* outputs, Type* type) {
 
 void adapt_call(CallInst& call) {
   const auto& assembly = *cast<InlineAsm>(call.getCalledOperand());
+  // An empty statement only holds the optimiser back, and may do that for a vector of any size.
+  if (assembly.getAsmString().trim().empty()) return;
   FunctionType* signature = register_signature(call, assembly);
   InlineAsm* adapted = InlineAsm::get(signature, with_constants_in_global(assembly.getAsmString()),
                                       assembly.getConstraintString(), assembly.hasSideEffects());
