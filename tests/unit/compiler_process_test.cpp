@@ -99,6 +99,7 @@ TEST_CASE_METHOD(FakeCompiler,
   REQUIRE_FALSE(free_numbers.empty());
   // The pipe has the highest number. It goes last, so the build notices only after the others have.
   std::vector<Descriptor> taken;
+  taken.reserve(free_numbers.size());
   for (const int number : free_numbers) taken.emplace_back(dup2(own.number(), number));
 
   CHECK(build.get().binary == "code");
