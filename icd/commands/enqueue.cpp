@@ -32,6 +32,7 @@ Events unwrap_events(cl_uint count, const cl_event* handles, const Context& cont
 Enqueue::Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list,
                  cl_event* event, cl_int invalid_event)
     : CommandTarget(unwrap(queue)), event_(event) {
+  context().require_not_reset();
   require((wait_count == 0) == (wait_list == nullptr), CL_INVALID_EVENT_WAIT_LIST,
           "the wait list is {}, but its length is {}", wait_list ? "given" : "null", wait_count);
   if (wait_list) wait_list_ = unwrap_events(wait_count, wait_list, context(), invalid_event);

@@ -41,7 +41,7 @@ std::array<cl_uchar, CL_UUID_SIZE_KHR> driver_uuid(const DeviceProperties& devic
 
 }  // namespace
 
-void answer_identity_query(const Device& device, cl_device_info name, const InfoReply& reply) {
+void answer_identity_query(Device& device, cl_device_info name, const InfoReply& reply) {
   const DeviceProperties& facts = device.properties();
   switch (name) {
     case CL_DEVICE_TYPE:
@@ -70,6 +70,7 @@ void answer_identity_query(const Device& device, cl_device_info name, const Info
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
       return reply.array(device_extensions(facts));
     case CL_DEVICE_AVAILABLE:
+      return reply.value<cl_bool>(device.is_available() ? CL_TRUE : CL_FALSE);
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE:
     case CL_DEVICE_ENDIAN_LITTLE:
@@ -97,7 +98,7 @@ void answer_identity_query(const Device& device, cl_device_info name, const Info
   }
 }
 
-void answer_limit_query(const Device& device, cl_device_info name, const InfoReply& reply) {
+void answer_limit_query(Device& device, cl_device_info name, const InfoReply& reply) {
   const DeviceProperties& facts = device.properties();
   switch (name) {
     case CL_DEVICE_MAX_COMPUTE_UNITS:
@@ -120,7 +121,7 @@ void answer_limit_query(const Device& device, cl_device_info name, const InfoRep
     case CL_DEVICE_GLOBAL_MEM_SIZE:
       return reply.value<cl_ulong>(device.memory_size());
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-      return reply.value<cl_ulong>(device.max_allocation());
+      return reply.value<cl_ulong>(device.report_max_allocation());
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
       return reply.value<cl_uint>(8 * base_alignment);
     case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE:

@@ -10,9 +10,9 @@
 namespace clutch::api {
 
 void answer_pointer_query(Device& device, cl_device_info name, const InfoReply& reply);
-void answer_identity_query(const Device& device, cl_device_info name, const InfoReply& reply);
-void answer_limit_query(const Device& device, cl_device_info name, const InfoReply& reply);
-void answer_command_buffer_query(const Device& device, cl_device_info name, const InfoReply& reply);
+void answer_identity_query(Device& device, cl_device_info name, const InfoReply& reply);
+void answer_limit_query(Device& device, cl_device_info name, const InfoReply& reply);
+void answer_command_buffer_query(Device& device, cl_device_info name, const InfoReply& reply);
 void answer_language_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_image_query(const Device& device, cl_device_info name, const InfoReply& reply);
 void answer_absent_feature_query(const Device& device, cl_device_info name, const InfoReply& reply);

@@ -44,7 +44,7 @@ void answer_pointer_query(Device& device, cl_device_info name, const InfoReply& 
     case CL_DEVICE_NATIVE_DEVICE_CLUTCH:
       return reply.value<cl_int>(device.driver().ordinal());
     case CL_DEVICE_NATIVE_CONTEXT_CLUTCH:
-      return reply.value<void*>(device.driver().native_context());
+      return reply.value<void*>(device.lease_anew().device().driver().native_context());
     case CL_DEVICE_DEVICE_MEMORY_ACCOUNT_CLUTCH:
       return reply.value<cl_memory_account_clutch>(read_account(device, MemoryKind::device));
     case CL_DEVICE_PINNED_MEMORY_ACCOUNT_CLUTCH:

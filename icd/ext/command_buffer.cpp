@@ -112,8 +112,7 @@ void* find_command_buffer_function(std::string_view name) {
   return nullptr;
 }
 
-void answer_command_buffer_query(const Device& device, cl_device_info name,
-                                 const InfoReply& reply) {
+void answer_command_buffer_query(Device& device, cl_device_info name, const InfoReply& reply) {
   switch (name) {
     case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
       return reply.value<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR);

@@ -8,7 +8,6 @@
 #include "core/memory_flags.h"
 #include "core/pointers.h"
 #include "ext/extension_functions.h"
-#include "mem/pool_keeper.h"
 #include "queue/ops/application_work.h"
 
 /// cl_clutch_native's functions.
@@ -96,7 +95,7 @@ cl_int clEnqueueNativeWorkCLUTCH(cl_command_queue queue, cl_native_work_clutch w
 }
 
 cl_int clTrimMemoryPoolsCLUTCH(cl_device_id device) {
-  return guarded([&] { pool_keeper::empty_pools(unwrap(device)); });
+  return guarded([&] { unwrap(device).make_room(); });
 }
 
 }  // namespace

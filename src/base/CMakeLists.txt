@@ -3,6 +3,7 @@ add_library(clutch_base STATIC
   callbacks.cpp
   descriptor.cpp
   error.cpp
+  fork_barrier.cpp
   forks.cpp
   format.cpp
   host.cpp

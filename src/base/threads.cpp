@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/fork_barrier.h"
 
 namespace clutch {
 namespace {
@@ -66,6 +67,7 @@ class ThreadPool {
  private:
   void serve() {
     pthread_setname_np(pthread_self(), "clutch");
+    mark_own_thread();
     std::unique_lock lock(mutex_);
     while (posted_.wait_for(lock, idle_life, [&] { return !jobs_.empty(); })) {
       --idle_;

@@ -3,6 +3,10 @@ add_library(clutch_device STATIC
   context.cpp
   device.cpp
   fence.cpp
+  housekeeping.cpp
+  idle_work.cpp
+  lease.cpp
+  module_cache.cpp
   platform.cpp
   stream.cpp)
 target_link_libraries(clutch_device PUBLIC clutch_abi)

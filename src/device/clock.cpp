@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <exception>
+#include <utility>
 
 #include "base/host.h"
 
@@ -18,12 +20,42 @@ constexpr std::int64_t retry_delay = 10'000'000;
 }  // namespace
 
 DeviceClock::Anchor DeviceClock::anchor() {
-  const std::lock_guard lock(mutex_);
-  if (host_nanoseconds() >= next_renewal_) renew();
+  std::unique_lock lock(mutex_);
+  renewed_.wait(lock, [&] { return anchor_.fence || !is_renewing_; });
+  if (is_renewing_ || (anchor_.fence && host_nanoseconds() < next_renewal_)) return anchor_;
+  is_renewing_ = true;
+  const bool is_first = !anchor_.fence;
+  lock.unlock();
+  Anchor measured;
+  std::exception_ptr failure;
+  try {
+    measured = measure(is_first);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  is_renewing_ = false;
+  renewed_.notify_all();
+  if (failure) std::rethrow_exception(failure);
+  next_renewal_ = host_nanoseconds() + (measured.fence ? anchor_life : retry_delay);
+  if (measured.fence) std::swap(anchor_, measured);
   return anchor_;
 }
 
-void DeviceClock::renew() {
+void DeviceClock::clear() noexcept {
+  Anchor anchor;
+  Stream stream;
+  Ref<Fence> straggler;
+  std::unique_lock lock(mutex_);
+  renewed_.wait(lock, [&] { return !is_renewing_; });
+  std::swap(anchor, anchor_);
+  std::swap(stream, stream_);
+  std::swap(straggler, straggler_);
+}
+
+/// The result has no fence if none came back in time.
+DeviceClock::Anchor DeviceClock::measure(bool is_first) {
+  Anchor best;
   if (!stream_) stream_ = streams_.take();
   std::uint64_t shortest = UINT64_MAX;
   for (int attempt = 0; attempt < attempts && (!straggler_ || straggler_->reached()); ++attempt) {
@@ -31,7 +63,7 @@ void DeviceClock::renew() {
     const Ref<Fence> fence = fences_.record(stream_.get(), FenceUse::timing);
     // A GPU's streams share hardware queues, so even this idle one can be stuck behind a kernel.
     // An old anchor is better than waiting for that.
-    if (!anchor_.fence || !driver_.properties().is_gpu()) {
+    if ((is_first && !best.fence) || !driver_.properties().is_gpu()) {
       fence->wait();
     } else if (!fence->reached_within(longest_round_trip)) {
       straggler_ = fence;
@@ -40,10 +72,10 @@ void DeviceClock::renew() {
     const std::uint64_t round_trip = host_nanoseconds() - before;
     if (round_trip < shortest) {
       shortest = round_trip;
-      anchor_ = {fence, before + round_trip / 2};
+      best = {fence, before + round_trip / 2};
     }
   }
-  next_renewal_ = host_nanoseconds() + (shortest == UINT64_MAX ? retry_delay : anchor_life);
+  return best;
 }
 
 std::uint64_t DeviceClock::host_time(const Fence& fence, const Anchor& anchor_at_record) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 
@@ -32,19 +33,25 @@ class DeviceClock {
   /// Nanoseconds between two timed fences, in that order on one stream.
   std::uint64_t duration(const Fence& start, const Fence& end) const;
 
+  /// Gives back the clock's stream and fences.
+  void clear() noexcept;
+
  private:
   std::int64_t elapsed(const Fence& from, const Fence& to) const;
-  void renew();
+  Anchor measure(bool is_first);
 
   Driver& driver_;
   FencePool& fences_;
   StreamPool& streams_;
   std::mutex mutex_;
-  Stream stream_;
   Anchor anchor_;
+  std::uint64_t next_renewal_ = 0;
+  /// One thread at a time measures a new anchor, with no lock held. The rest is that thread's.
+  bool is_renewing_ = false;
+  std::condition_variable renewed_;
+  Stream stream_;
   /// Came too late to be an anchor. HIP forbids recording an event again while it is pending.
   Ref<Fence> straggler_;
-  std::uint64_t next_renewal_ = 0;
 };
 
 }  // namespace clutch

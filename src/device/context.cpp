@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/forks.h"
 
 namespace clutch {
@@ -13,6 +14,18 @@ Context::Context(std::vector<Device*> devices, std::vector<cl_context_properties
       properties_(std::move(properties)),
       on_error_(std::move(on_error)) {
   disown_later_forks();
+  leases_.reserve(devices_.size());
+  for (Device* device : devices_) {
+    leases_.push_back(device->lease_anew());
+    // Among several devices, those that are never used should cost nothing. But only this call can
+    // tell the application that a device is not available.
+    if (devices_.size() == 1 || device->properties().is_exclusive) device->driver().open();
+  }
+}
+
+void Context::require_not_reset() const {
+  require(std::ranges::none_of(leases_, &DeviceLease::is_known_reset), CL_OUT_OF_RESOURCES,
+          "other code has reset the device, as cudaDeviceReset does; make a new OpenCL context");
 }
 
 std::uint64_t Context::max_allocation() const {

@@ -36,6 +36,11 @@ class Context : public Object {
   std::span<const cl_context_properties> properties() const { return properties_; }
   DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
 
+  /// Throws if other code is known to have reset one of the devices, which ends the context's use.
+  void require_not_reset() const;
+  /// The lease that the context holds on one of its devices.
+  const DeviceLease& lease_of(const Device& device) const { return leases_[index_of(device)]; }
+
   /// Tells the application's callback of a failure that no call can return.
   void report(const std::string& message);
 
@@ -53,6 +58,8 @@ class Context : public Object {
   }
 
  private:
+  /// First, so that the devices are given back last.
+  std::vector<DeviceLease> leases_;
   DestructorCallbacks destructor_callbacks_;
   std::vector<Device*> devices_;
   std::vector<cl_context_properties> properties_;

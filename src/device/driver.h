@@ -1,12 +1,15 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "abi/executable.h"
 #include "device/properties.h"
@@ -73,6 +76,14 @@ class LaunchGraph {
   virtual void launch(StreamHandle stream) = 0;
 };
 
+/// What a driver says of code that it has compiled but not loaded.
+struct CodeCheck {
+  /// False if the driver rejects the code, or cannot tell without loading it.
+  bool is_sound = false;
+  /// Frees what the check made, if anything. It waits for the whole device.
+  std::function<void()> release;
+};
+
 /// One device's back end: thin operations over CUDA, HIP or the CPU. It knows nothing of OpenCL's
 /// objects, and holds no scheduling, coherence, pooling or clock logic.
 ///
@@ -87,10 +98,40 @@ class Driver {
 
   virtual const DeviceProperties& properties() const = 0;
 
+  /// Makes the driver's context now. Throws CL_DEVICE_NOT_AVAILABLE if the device takes no new
+  /// user.
+  virtual void open() {}
+  /// Whether there may be anything to close.
+  virtual bool is_open() const { return true; }
+  /// Gives the context back, with all that it has grown by. Everything that was made in it must be
+  /// destroyed first. The next call that needs a context makes a new one.
+  virtual void close() noexcept {}
+  /// Whether other code has reset the context, which destroys everything in it. Calls then fail
+  /// until close(). After that, streams from before still fail cleanly, but no other object from
+  /// before may be given to the driver.
+  virtual bool is_reset() noexcept { return false; }
+  /// Counts the resets that the back end has noticed.
+  std::uint32_t resets() const { return resets_.load(std::memory_order_relaxed); }
+  void note_reset() { ++resets_; }
+
+  /// Says how to free memory when a call runs short. The handler returns whether to call again.
+  /// Set it before any other use. The three allocating calls leave that to their caller.
+  void on_shortage(std::function<bool()> handler) { shortage_handler_ = std::move(handler); }
+  bool make_room() const { return shortage_handler_ && shortage_handler_(); }
+
   virtual DeviceAddress allocate(std::uint64_t size) = 0;
+  /// A GPU's free waits for all running kernels, and holds up other threads' launches meanwhile.
   virtual void free(DeviceAddress address) noexcept = 0;
+  /// Frees allocate()'s memory through an idle stream, which holds nobody up. Returns false, having
+  /// done nothing, if it will not.
+  virtual bool free_quietly(StreamHandle /*stream*/, DeviceAddress /*address*/) noexcept {
+    return false;
+  }
   /// The device memory that is free now, with other users counted.
   virtual std::uint64_t available_memory() = 0;
+  /// What available_memory() would say, found without making a context. Empty if the device shares
+  /// the host's memory, whose free part says little.
+  virtual std::optional<std::uint64_t> expected_memory() { return std::nullopt; }
 
   /// Pinned memory is page-aligned, and serves every device of the same back end.
   virtual void* allocate_pinned(std::uint64_t size) = 0;
@@ -122,8 +163,13 @@ class Driver {
   virtual StreamHandle create_stream() = 0;
   /// The stream must be idle.
   virtual void destroy_stream(StreamHandle stream) noexcept = 0;
+  /// Whether a GPU's stream has work that has not ended.
+  virtual bool is_running(StreamHandle /*stream*/) { return false; }
+  /// Waits for a GPU's stream with no fence. A null handle is the vendor's default stream, which
+  /// takes copies too, and exists even when memory is too short for another.
+  virtual void finish(StreamHandle /*stream*/) {}
 
-  /// Host memory in a copy must be pinned, unless `streams_reach_pageable`.
+  /// Host memory in a copy must be pinned, unless `streams_reach_pageable` or finish() follows.
   virtual void copy(StreamHandle stream, CopyDirection direction, std::uint64_t destination,
                     std::uint64_t source, std::uint64_t size) = 0;
   /// Gives an idle stream a small write from any host memory. Returns false, having done nothing,
@@ -173,9 +219,15 @@ class Driver {
   /// Appends what the vendor's compiler says to `log`. If it rejects the code, the Error is
   /// CL_BUILD_PROGRAM_FAILURE.
   virtual ModuleHandle load(const Executable& executable, std::string& log) = 0;
+  /// Compiles code without loading it, which unlike load() does not wait for running kernels.
+  virtual CodeCheck check_code(const Executable& /*executable*/) { return {}; }
   virtual void unload(ModuleHandle module) noexcept = 0;
   /// The function is valid while its module is, and may use all of the device's local memory.
   virtual Function find_function(ModuleHandle module, const KernelInfo& kernel) = 0;
+
+ private:
+  std::atomic<std::uint32_t> resets_ = 0;
+  std::function<bool()> shortage_handler_;
 };
 
 }  // namespace clutch

@@ -1,9 +1,8 @@
 #include "device/fence.h"
 
 #include <algorithm>
-#include <memory>
 #include <new>
-#include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -24,23 +23,32 @@ constexpr std::uint64_t signal_spin_nanoseconds = 50'000;
 }  // namespace
 
 Fence::Fence(FencePool& pool, StreamHandle stream, FenceUse use)
-    : pool_(pool), timed_(use == FenceUse::timing), handle_(pool.take(timed_)) {
+    : pool_(pool),
+      timed_(use == FenceUse::timing),
+      resets_(pool.driver_.resets()),
+      handle_(pool.take(timed_)) {
   try {
     if (use == FenceUse::wait) pool_.add_signal(stream, *this);
     pool_.driver_.record(stream, handle_);
   } catch (...) {
-    pool_.give_back(handle_, timed_);
+    pool_.give_back(*this);
     throw;
   }
 }
 
-Fence::~Fence() { pool_.give_back(handle_, timed_); }
+Fence::~Fence() { pool_.give_back(*this); }
+
+FenceHandle Fence::handle() const {
+  require(resets_ == pool_.driver_.resets(), CL_OUT_OF_RESOURCES,
+          "the work was lost in a reset of the device");
+  return handle_;
+}
 
 bool Fence::signalled() const {
   return signal_ && std::atomic_ref(*signal_).load(std::memory_order_acquire) == signal_value_;
 }
 
-bool Fence::reached() const { return signalled() || pool_.driver_.reached(handle_); }
+bool Fence::reached() const { return signalled() || pool_.driver_.reached(handle()); }
 
 void Fence::wait(std::uint64_t bus_bytes) const {
   if (signal_) {
@@ -51,7 +59,7 @@ void Fence::wait(std::uint64_t bus_bytes) const {
   const std::uint64_t spin =
       gpu_spin_nanoseconds + std::min(bus_bytes / bytes_per_nanosecond, longest_transfer_spin);
   const bool spins = pool_.driver_.properties().is_gpu();
-  if (!spins || !reached_within(spin)) pool_.driver_.sleep_until(handle_);
+  if (!spins || !reached_within(spin)) pool_.driver_.sleep_until(handle());
 }
 
 bool Fence::reached_within(std::uint64_t nanoseconds) const {
@@ -63,45 +71,63 @@ bool Fence::reached_within(std::uint64_t nanoseconds) const {
 }
 
 void FencePool::prepare_signals() {
-  if (!driver_.properties().streams_signal_host || signals_.load()) return;
-  // Not the driver's own pinned memory, which goes when it shuts down at exit.
-  auto page = std::make_unique<SignalPage>();
-  if (!driver_.pin(page.get(), sizeof *page)) return;
-  SignalPage* none = nullptr;
-  if (driver_.can_use_memory(reinterpret_cast<DeviceAddress>(page.get()), sizeof *page) &&
-      signals_.compare_exchange_strong(none, page.get())) {
-    std::ignore = page.release();
-  } else {
-    driver_.unpin(page.get());
+  PageState state = PageState::pageable;
+  if (!driver_.properties().streams_signal_host ||
+      !page_state_.compare_exchange_strong(state, PageState::being_pinned)) {
+    return;
   }
+  bool is_pinned = false;
+  try {
+    is_pinned = driver_.pin(page_.get(), sizeof *page_);
+    if (is_pinned &&
+        driver_.can_use_memory(reinterpret_cast<DeviceAddress>(page_.get()), sizeof *page_)) {
+      state = PageState::pinned;
+    }
+  } catch (const Error&) {
+    report_exception("pinning the page for signals");
+  }
+  if (is_pinned && state != PageState::pinned) driver_.unpin(page_.get());
+  page_state_ = state;
 }
 
 void FencePool::add_signal(StreamHandle stream, Fence& fence) {
-  SignalPage* page = signals_.load();
-  if (!page) return;
+  if (page_state_ != PageState::pinned) return;
   const std::uint32_t value = ++last_signal_;
-  std::uint32_t* word = &page->words[value % page->words.size()];
+  std::uint32_t* word = &page_->words[value % page_->words.size()];
   if (std::atomic_ref(*word).load() == value || !driver_.signal(stream, word, value)) return;
   fence.signal_ = word;
   fence.signal_value_ = value;
 }
 
 FenceHandle FencePool::take(bool timed) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::vector<FenceHandle>& idle = idle_[timed ? 1 : 0];
-  if (idle.empty()) return driver_.create_fence(timed);
+  if (idle.empty()) {
+    lock.unlock();
+    return driver_.create_fence(timed);
+  }
   FenceHandle handle = idle.back();
   idle.pop_back();
   return handle;
 }
 
-void FencePool::give_back(FenceHandle handle, bool timed) noexcept {
-  const std::lock_guard lock(mutex_);
+void FencePool::give_back(const Fence& fence) noexcept {
   try {
-    idle_[timed ? 1 : 0].push_back(handle);
+    const std::lock_guard lock(mutex_);
+    if (fence.resets_ == driver_.resets()) idle_[fence.timed_ ? 1 : 0].push_back(fence.handle_);
   } catch (const std::bad_alloc&) {
-    driver_.destroy_fence(handle);
+    driver_.destroy_fence(fence.handle_);
   }
+}
+
+void FencePool::clear() noexcept {
+  std::unique_lock lock(mutex_);
+  const auto idle = std::exchange(idle_, {});
+  lock.unlock();
+  for (const std::vector<FenceHandle>& handles : idle) {
+    for (FenceHandle handle : handles) driver_.destroy_fence(handle);
+  }
+  if (page_state_.exchange(PageState::pageable) == PageState::pinned) driver_.unpin(page_.get());
 }
 
 }  // namespace clutch

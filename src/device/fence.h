@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -28,7 +29,8 @@ class Fence : public RefCounted {
   Fence(FencePool& pool, StreamHandle stream, FenceUse use);
   ~Fence() override;
 
-  FenceHandle handle() const { return handle_; }
+  /// Throws if a reset of the device has destroyed the event.
+  FenceHandle handle() const;
 
   /// These throw if the device has faulted.
   bool reached() const;
@@ -49,6 +51,8 @@ class Fence : public RefCounted {
 
   FencePool& pool_;
   const bool timed_;
+  /// The driver's count of resets when the event was made.
+  const std::uint32_t resets_;
   FenceHandle handle_;
   /// Later fences reuse the word, so another value there says nothing.
   std::uint32_t* signal_ = nullptr;
@@ -70,6 +74,10 @@ class FencePool {
     return make_ref<Fence>(*this, stream, use);
   }
 
+  /// Gives the driver back all that the pool holds. No fence may be in use, unless the driver has
+  /// been reset.
+  void clear() noexcept;
+
  private:
   friend class Fence;
 
@@ -77,16 +85,19 @@ class FencePool {
     std::array<std::uint32_t, 1024> words{};
   };
 
+  enum class PageState : std::uint8_t { pageable, being_pinned, pinned };
+
   FenceHandle take(bool timed);
-  void give_back(FenceHandle handle, bool timed) noexcept;
+  void give_back(const Fence& fence) noexcept;
   void add_signal(StreamHandle stream, Fence& fence);
 
   Driver& driver_;
   std::mutex mutex_;
   /// Untimed, then timed.
   std::array<std::vector<FenceHandle>, 2> idle_;
-  /// Pinned, and kept for the life of the process.
-  std::atomic<SignalPage*> signals_ = nullptr;
+  /// Kept for the life of the process, since the driver frees its own pinned memory at exit.
+  const std::unique_ptr<SignalPage> page_ = std::make_unique<SignalPage>();
+  std::atomic<PageState> page_state_ = PageState::pageable;
   std::atomic<std::uint32_t> last_signal_ = 0;
 };
 

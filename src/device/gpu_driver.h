@@ -3,13 +3,14 @@
 #include <bit>
 #include <cstddef>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <utility>
 
 #include "base/error.h"
+#include "base/fork_barrier.h"
 #include "base/log.h"
+#include "base/reserve.h"
 #include "device/backends.h"
+#include "device/gpu_calls.h"
 #include "device/gpu_graph.h"
 #include "device/vendor_api.h"
 
@@ -19,7 +20,8 @@ namespace clutch {
 /// adds the rest.
 ///
 /// `Api` is a VendorApi that gives its entries the names used here, and names its handle types and
-/// flags. `Context` is one device's driver context: enter() makes it current for a scope.
+/// flags. `Context` is one device's driver context: enter() makes it current for a scope,
+/// and its three calls about streams keep those that a reset has destroyed from being used.
 template <class Api, class Context>
 class GpuDriver : public Driver {
  public:
@@ -27,7 +29,7 @@ class GpuDriver : public Driver {
 
   DeviceAddress allocate(std::uint64_t size) final {
     typename Api::Address address{};
-    call(api_.mem_alloc, &address, size);
+    calls_.call_once(api_.mem_alloc, &address, size);
     return std::bit_cast<DeviceAddress>(address);
   }
 
@@ -36,13 +38,13 @@ class GpuDriver : public Driver {
   std::uint64_t available_memory() final {
     std::size_t available = 0;
     std::size_t total = 0;
-    call(api_.mem_get_info, &available, &total);
+    calls_.call_once(api_.mem_get_info, &available, &total);
     return available;
   }
 
   void* allocate_pinned(std::uint64_t size) final {
     void* memory = nullptr;
-    call(api_.mem_host_alloc, &memory, size, Api::host_alloc_portable);
+    calls_.call_once(api_.mem_host_alloc, &memory, size, Api::host_alloc_portable);
     return memory;
   }
 
@@ -57,7 +59,7 @@ class GpuDriver : public Driver {
 
   DeviceAddress allocate_managed(std::uint64_t size) final {
     typename Api::Address address{};
-    call(api_.mem_alloc_managed, &address, size, Api::attach_global);
+    calls_.call_once(api_.mem_alloc_managed, &address, size, Api::attach_global);
     return std::bit_cast<DeviceAddress>(address);
   }
 
@@ -78,19 +80,32 @@ class GpuDriver : public Driver {
 
   int ordinal() const final { return ordinal_; }
 
-  void run_as_current(const std::function<void()>& code) final {
+  void run_as_current(const std::function<void()>& code) override {
     const auto current = context_.enter();
     code();
   }
 
   StreamHandle create_stream() final {
     typename Api::Stream stream = nullptr;
-    call(api_.stream_create, &stream, Api::stream_non_blocking);
+    // A stream that has a destroyed one's handle is left unused, so that the handle stays taken.
+    const MustNotFail must_not_fail;
+    do {
+      call(api_.stream_create, &stream, Api::stream_non_blocking);
+    } while (!context_.add_stream(stream));
     return reinterpret_cast<StreamHandle>(stream);
   }
 
   void destroy_stream(StreamHandle stream) noexcept final {
-    dispose(api_.stream_destroy, native(stream));
+    if (!context_.remove_stream(stream)) return;
+    dispose(api_.stream_destroy, reinterpret_cast<typename Api::Stream>(stream));
+  }
+
+  bool is_running(StreamHandle stream) override {
+    return calls_.attempt_once(api_.stream_query, native(stream)) == Api::not_ready;
+  }
+
+  void finish(StreamHandle stream) final {
+    call_for_fence(api_.stream_synchronize, native(stream));
   }
 
   void copy(StreamHandle stream, CopyDirection direction, std::uint64_t destination,
@@ -118,7 +133,7 @@ class GpuDriver : public Driver {
     call(api_.memset_32, to, value, count, native(stream));
   }
 
-  void launch(StreamHandle stream, const GridLaunch& grid) final {
+  void launch(StreamHandle stream, const GridLaunch& grid) override {
     ParameterBlock<Api> block(grid);
     call(api_.launch_kernel, reinterpret_cast<typename Api::Function>(grid.function),
          grid.groups[0], grid.groups[1], grid.groups[2], grid.local_size[0], grid.local_size[1],
@@ -126,7 +141,7 @@ class GpuDriver : public Driver {
   }
 
   std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) final {
-    auto graph = std::make_unique<GpuGraph<Api, Context>>(api_, context_);
+    auto graph = std::make_unique<GpuGraph<Api, Context>>(calls_);
     graph->build(launches);
     return graph;
   }
@@ -175,26 +190,31 @@ class GpuDriver : public Driver {
 
  protected:
   GpuDriver(const Api& api, int device, DeviceProperties properties)
-      : api_(api), context_(api, device), ordinal_(device), properties_(std::move(properties)) {}
+      : api_(api),
+        context_(api, device, *this),
+        calls_(api, context_, *this),
+        ordinal_(device),
+        properties_(std::move(properties)) {}
 
   static auto native(DeviceAddress address) {
     return std::bit_cast<typename Api::Address>(address);
   }
-  static auto native(StreamHandle stream) { return reinterpret_cast<typename Api::Stream>(stream); }
+  auto native(StreamHandle stream) {
+    context_.check_stream(stream);
+    return reinterpret_cast<typename Api::Stream>(stream);
+  }
   static auto native(FenceHandle fence) { return reinterpret_cast<typename Api::Event>(fence); }
   static auto native(ModuleHandle module) { return reinterpret_cast<typename Api::Module>(module); }
   static void* as_pointer(std::uint64_t value) { return reinterpret_cast<void*>(value); }
 
   template <class Pointer, class... Args>
   int attempt(const Entry<Pointer>& entry, Args... arguments) {
-    const auto current = context_.enter();
-    return entry.call(arguments...);
+    return calls_.attempt(entry, arguments...);
   }
 
   template <class Pointer, class... Args>
   void call(const Entry<Pointer>& entry, Args... arguments) {
-    const auto current = context_.enter();
-    api_.check(entry, arguments...);
+    calls_.call(entry, arguments...);
   }
 
   template <class Pointer, class... Args>
@@ -216,34 +236,24 @@ class GpuDriver : public Driver {
     return static_cast<std::uint32_t>(value);
   }
 
-  /// True once for each peer, when it is time to ask for direct access to it.
-  bool first_copy_from(const Driver& peer) {
-    const std::lock_guard lock(peers_mutex_);
-    return peers_.insert(&peer).second;
-  }
-
   const Api& api_;
   Context context_;
+  const GpuCalls<Api, Context> calls_;
 
  private:
   template <class Pointer, class Resource>
   void dispose(const Entry<Pointer>& entry, Resource resource) noexcept {
-    try {
-      call(entry, resource);
-    } catch (...) {
-      report_exception("releasing a GPU resource");
-    }
+    calls_.dispose(entry, resource);
   }
 
   const int ordinal_;
   const DeviceProperties properties_;
-  std::mutex peers_mutex_;
-  std::set<const Driver*> peers_;
 };
 
 /// A `Backend(api, device)` for each of the library's devices. One that fails is left out.
 template <class Backend, class Api>
 Drivers make_gpu_drivers(const Api& api) {
+  respect_fork_barriers();
   int count = 0;
   api.check(api.device_get_count, &count);
   Drivers drivers;

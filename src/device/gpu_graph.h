@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "device/driver.h"
+#include "device/gpu_calls.h"
 
 namespace clutch {
 
@@ -30,48 +31,50 @@ struct ParameterBlock {
 template <class Api, class Context>
 class GpuGraph final : public LaunchGraph {
  public:
-  GpuGraph(const Api& api, Context& context) : api_(api), context_(context) {}
+  explicit GpuGraph(const GpuCalls<Api, Context>& calls)
+      : calls_(calls), api_(calls.api), resets_(calls.driver.resets()) {}
 
   ~GpuGraph() override {
-    try {
-      const auto current = context_.enter();
-      if (executable_) api_.check(api_.graph_exec_destroy, executable_);
-      if (graph_) api_.check(api_.graph_destroy, graph_);
-    } catch (...) {
-      report_exception("releasing a graph");
-    }
+    if (is_destroyed()) return;
+    if (executable_) calls_.dispose(api_.graph_exec_destroy, executable_);
+    if (graph_) calls_.dispose(api_.graph_destroy, graph_);
   }
 
   void build(std::span<const GridLaunch> launches) {
-    const auto current = context_.enter();
-    api_.check(api_.graph_create, &graph_, 0U);
+    calls_.call(api_.graph_create, &graph_, 0U);
     for (const GridLaunch& grid : launches) {
       ParameterBlock<Api> block(grid);
       const auto kernel = Api::kernel_node(grid, block.extra.data());
       const std::size_t predecessors = nodes_.empty() ? 0 : 1;
       typename Api::GraphNode node = nullptr;
-      api_.check(api_.graph_add_kernel_node, &node, graph_,
-                 predecessors == 0 ? nullptr : &nodes_.back(), predecessors, &kernel);
+      calls_.call(api_.graph_add_kernel_node, &node, graph_,
+                  predecessors == 0 ? nullptr : &nodes_.back(), predecessors, &kernel);
       nodes_.push_back(node);
     }
-    api_.check(api_.graph_instantiate, &executable_, graph_, 0U);
+    calls_.call(api_.graph_instantiate, &executable_, graph_, 0U);
   }
 
   void update(std::size_t index, const GridLaunch& grid) override {
-    const auto current = context_.enter();
+    require_alive();
     ParameterBlock<Api> block(grid);
     const auto kernel = Api::kernel_node(grid, block.extra.data());
-    api_.check(api_.graph_exec_set_kernel_node, executable_, nodes_[index], &kernel);
+    calls_.call(api_.graph_exec_set_kernel_node, executable_, nodes_[index], &kernel);
   }
 
   void launch(StreamHandle stream) override {
-    const auto current = context_.enter();
-    api_.check(api_.graph_launch, executable_, reinterpret_cast<typename Api::Stream>(stream));
+    require_alive();
+    calls_.call(api_.graph_launch, executable_, reinterpret_cast<typename Api::Stream>(stream));
   }
 
  private:
+  bool is_destroyed() const { return calls_.driver.resets() != resets_; }
+  void require_alive() const {
+    require(!is_destroyed(), CL_OUT_OF_RESOURCES, "the graph went with a reset of the device");
+  }
+
+  const GpuCalls<Api, Context>& calls_;
   const Api& api_;
-  Context& context_;
+  const std::uint32_t resets_;
   /// It must outlive the executable, whose nodes are named by its own.
   typename Api::Graph graph_ = nullptr;
   std::vector<typename Api::GraphNode> nodes_;

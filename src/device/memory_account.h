@@ -37,8 +37,9 @@ struct MemoryAccount {
   Count frees = 0;
   /// Kept for reuse.
   Count pooled_bytes = 0;
-  /// Taken from the driver: those in use, rounded up, and those pooled.
+  /// Taken from the driver: those in use, rounded up, those pooled, and those on their way back.
   Count reserved_bytes = 0;
+  Count bytes_awaiting_free = 0;
   /// Copied into and out of it. The pinned account has the host's end of every copy.
   Count bytes_in = 0;
   Count bytes_out = 0;

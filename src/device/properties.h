@@ -82,6 +82,13 @@ struct DeviceProperties {
   bool has_atomics_in_host_memory = false;
   /// Whether Driver::write_pageable is the quickest way for a small write.
   bool writes_pageable_quickly = false;
+  /// Whether streams are cheap enough to make all at once. Making one later can wait for every
+  /// running kernel, or fail on a full device.
+  bool makes_streams_ahead = false;
+  /// Whether Driver::free_quietly can work.
+  bool frees_quietly = false;
+  /// Whether the device may turn a process away, as in NVIDIA's exclusive mode.
+  bool is_exclusive = false;
   /// Whether Driver::signal can work.
   bool streams_signal_host = false;
   /// Whether it is known to be quicker to update a graph's launches than to launch them, and safe

@@ -1,29 +1,107 @@
 #include "device/stream.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/host.h"
+
 namespace clutch {
 namespace {
 
 constexpr std::size_t max_idle_streams = 32;
+/// Work that ends this soon holds nobody up, and neither does a fence that was just waited for.
+constexpr std::uint64_t moment_nanoseconds = 200'000;
 
 }  // namespace
 
 Stream StreamPool::take() {
-  const std::lock_guard lock(mutex_);
-  idle_.reserve(max_idle_streams);
-  if (idle_.empty()) return {driver_.create_stream(), {this}};
-  Stream stream(idle_.back(), {this});
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) {
+    const bool is_first = !std::exchange(has_made_spares_, true);
+    lock.unlock();
+    const Owner first = create();
+    const std::vector<Owner> spares = is_first ? create_spares() : std::vector<Owner>();
+    lock.lock();
+    // The streams are lent in the order of their making, which spreads them over the hardware.
+    idle_.insert(idle_.begin(), spares.rbegin(), spares.rend());
+    idle_.push_back(first);
+  }
+  in_use_.push_back(idle_.back());
   idle_.pop_back();
-  return stream;
+  return {in_use_.back().get(), {this}};
 }
 
-void StreamPool::GiveBack::operator()(StreamHandle stream) const noexcept {
-  if (!pool) return;
-  const std::lock_guard lock(pool->mutex_);
-  if (pool->idle_.size() < max_idle_streams) {
-    pool->idle_.push_back(stream);
-  } else {
-    pool->driver_.destroy_stream(stream);
+StreamPool::Owner StreamPool::create() {
+  return {driver_.create_stream(), [this](StreamHandle stream) { driver_.destroy_stream(stream); }};
+}
+
+std::vector<StreamPool::Owner> StreamPool::create_spares() {
+  std::vector<Owner> spares;
+  if (!driver_.properties().makes_streams_ahead) return spares;
+  try {
+    while (spares.size() + 1 < max_idle_streams) spares.push_back(create());
+  } catch (const Error&) {
+    report_exception("making spare streams");
   }
+  return spares;
+}
+
+void StreamPool::GiveBack::operator()(StreamHandle stream) const noexcept try {
+  if (!pool) return;
+  const MustNotFail must_not_fail;
+  Owner surplus;
+  const std::lock_guard lock(pool->mutex_);
+  const auto lent = std::ranges::find(pool->in_use_, stream, &Owner::get);
+  // A reset has destroyed any stream that is not listed.
+  if (lent == pool->in_use_.end()) return;
+  surplus = std::move(*lent);
+  pool->in_use_.erase(lent);
+  if (pool->idle_.size() < max_idle_streams) pool->idle_.push_back(std::move(surplus));
+} catch (...) {
+  report_exception("pooling a stream");
+}
+
+std::vector<StreamPool::Owner> StreamPool::streams_in_use() {
+  if (!driver_.properties().is_gpu()) return {};
+  const MustNotFail must_not_fail;
+  const std::lock_guard lock(mutex_);
+  return in_use_;
+}
+
+bool StreamPool::is_idle() noexcept try {
+  std::uint64_t deadline = 0;
+  for (const Owner& stream : streams_in_use()) {
+    while (driver_.is_running(stream.get())) {
+      const std::uint64_t now = host_nanoseconds();
+      if (deadline == 0) deadline = now + moment_nanoseconds;
+      if (now > deadline) return false;
+    }
+  }
+  return true;
+} catch (...) {
+  // A device that has faulted or been reset runs nothing.
+  return true;
+}
+
+void StreamPool::wait_for_work_in_flight() noexcept try {
+  std::vector<Ref<Fence>> ends;
+  const std::vector<Owner> streams = streams_in_use();
+  for (const Owner& stream : streams) {
+    if (driver_.is_running(stream.get())) ends.push_back(fences_.record(stream.get()));
+  }
+  for (const Ref<Fence>& end : ends) end->wait();
+} catch (...) {
+  report_exception("waiting for a device's work");
+}
+
+void StreamPool::clear() noexcept {
+  std::vector<Owner> idle;
+  std::vector<Owner> in_use;
+  const std::lock_guard lock(mutex_);
+  idle.swap(idle_);
+  in_use.swap(in_use_);
+  has_made_spares_ = false;
 }
 
 }  // namespace clutch

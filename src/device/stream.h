@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "device/driver.h"
+#include "device/fence.h"
 
 namespace clutch {
 
-/// A device's idle streams. Any thread may use it.
+/// All the streams that Clutch has made on one device. Any thread may use it.
 class StreamPool {
  public:
   struct GiveBack {
@@ -19,14 +20,34 @@ class StreamPool {
   /// Its holder lets it go only when it is idle.
   using Stream = std::unique_ptr<OpaqueStream, GiveBack>;
 
-  explicit StreamPool(Driver& driver) : driver_(driver) {}
+  StreamPool(Driver& driver, FencePool& fences) : driver_(driver), fences_(fences) {}
 
   Stream take();
 
+  /// Whether the streams in use have run all their work, or do so within a moment. It asks the
+  /// driver, and knows nothing of the application's own streams. The CPU device, whose calls never
+  /// wait for kernels, always counts as idle.
+  bool is_idle() noexcept;
+  /// Waits for what the streams in use have been given so far, without holding up other threads.
+  void wait_for_work_in_flight() noexcept;
+
+  /// Destroys every stream. None may be in use, unless the driver has been reset.
+  void clear() noexcept;
+
  private:
+  /// The last owner destroys the stream, so that a thread can ask about one that others give back.
+  using Owner = std::shared_ptr<OpaqueStream>;
+
+  Owner create();
+  std::vector<Owner> create_spares();
+  std::vector<Owner> streams_in_use();
+
   Driver& driver_;
+  FencePool& fences_;
   std::mutex mutex_;
-  std::vector<StreamHandle> idle_;
+  std::vector<Owner> idle_;
+  std::vector<Owner> in_use_;
+  bool has_made_spares_ = false;
 };
 
 using Stream = StreamPool::Stream;

@@ -15,8 +15,12 @@ namespace clutch {
 class ContextMemory {
  public:
   explicit ContextMemory(Context& context);
+  ~ContextMemory();
+  ContextMemory(const ContextMemory&) = delete;
+  ContextMemory& operator=(const ContextMemory&) = delete;
 
-  /// If the device is full, it waits for the commands in flight, whose end may free buffers.
+  /// If the device is full, it waits for the commands in flight, whose end may free buffers: first
+  /// this context's, and then those of the others.
   Block allocate(Device& device, MemoryKind kind, std::uint64_t size);
   Block allocate_device(Device& device, std::uint64_t size) {
     return allocate(device, MemoryKind::device, size);
@@ -27,6 +31,9 @@ class ContextMemory {
   /// Freed memory that has left the pool passes, as it may be the application's own by now.
   void require_not_freed(std::uint64_t address);
 
+  /// Throws if other code has reset one of the devices, which takes its pinned memory too.
+  void require_not_reset() const;
+
   PointerTable& pointers() { return pointers_; }
 
   /// The scheduler says here how to wait for the commands in flight.
@@ -34,6 +41,8 @@ class ContextMemory {
 
  private:
   Pool& pool(const Device& device, MemoryKind kind);
+  void drain();
+  void drain_others(const Device& device);
 
   Context& context_;
   /// One of each kind for each of the context's devices, in their order.

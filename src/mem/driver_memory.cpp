@@ -1,24 +1,30 @@
 #include "mem/driver_memory.h"
 
 #include <cstring>
+#include <utility>
 
 #include "base/align.h"
 #include "base/error.h"
+#include "mem/managed_memory.h"
 
 namespace clutch {
 namespace {
 
 /// Larger blocks of the host's memory are whole pages, which the kernel clears.
 constexpr std::uint64_t largest_reused_by_host = 32 * mebibyte;
+/// The frees that are put off may hold this much of one kind of memory while more of it is taken.
+constexpr std::uint64_t most_awaiting_free = gibibyte;
 
-std::uint64_t allocate_within_budget(Device& device, MemoryKind kind, std::uint64_t size) {
+std::uint64_t allocate_within_budget(const DeviceLease& lease, MemoryKind kind,
+                                     std::uint64_t size) {
+  Device& device = lease.device();
   MemoryBudget& budget = device.budget();
   require(budget.take(size), CL_MEM_OBJECT_ALLOCATION_FAILURE,
           "{} more bytes do not fit on {}, where {} of {} are in use", size,
           device.properties().name, budget.used(), budget.limit());
   try {
-    Driver& driver = device.driver();
-    return kind == MemoryKind::managed ? driver.allocate_managed(size) : driver.allocate(size);
+    return kind == MemoryKind::managed ? allocate_managed(lease, size)
+                                       : device.driver().allocate(size);
   } catch (...) {
     budget.give_back(size);
     throw;
@@ -26,7 +32,7 @@ std::uint64_t allocate_within_budget(Device& device, MemoryKind kind, std::uint6
 }
 
 void wipe(const Surplus& surplus) {
-  Device& device = *surplus.device;
+  Device& device = surplus.lease.device();
   const bool is_gpu = device.properties().is_gpu();
   const bool by_host = surplus.kind == MemoryKind::pinned || !is_gpu;
   Stream stream;
@@ -51,44 +57,60 @@ void wipe(const Surplus& surplus) {
   if (stream) device.fences().record(stream.get())->wait();
 }
 
-}  // namespace
-
-std::uint64_t allocate_from_driver(Device& device, MemoryKind kind, std::uint64_t size) {
-  // Counted first, so that two threads cannot both take the last of the managed memory.
-  MemoryAccount& account = device.account(kind);
-  const std::uint64_t total = account.reserved_bytes += size;
-  try {
-    if (kind == MemoryKind::pinned) return address_of(device.driver().allocate_pinned(size));
-    if (kind == MemoryKind::managed) {
-      // The drivers allow more than fits, and a GPU that then thrashes can hang.
-      const std::uint64_t available = device.driver().available_memory();
-      require(total <= available, CL_MEM_OBJECT_ALLOCATION_FAILURE,
-              "{} more bytes would make {} of managed memory, and {} has {} free", size, total,
-              device.properties().name, available);
-    }
-    return allocate_within_budget(device, kind, size);
-  } catch (...) {
-    account.reserved_bytes -= size;
-    throw;
-  }
+void free_block(const Surplus& surplus, ByteRange block, StreamHandle quiet_stream) {
+  Driver& driver = surplus.lease.device().driver();
+  if (surplus.kind == MemoryKind::pinned) return driver.free_pinned(host_pointer(block.begin));
+  if (!quiet_stream || !driver.free_quietly(quiet_stream, block.begin)) driver.free(block.begin);
 }
 
-void Surplus::free() const noexcept {
+void free_now(const Surplus& surplus, bool quietly) {
+  Device& device = surplus.lease.device();
+  const bool exists = !surplus.lease.was_reset();
+  Stream stream;
   try {
-    wipe(*this);
+    if (exists) wipe(surplus);
+    if (exists && quietly) stream = device.streams().take();
   } catch (...) {
     report_exception("wiping freed memory");
   }
-  Driver& driver = device->driver();
-  for (const ByteRange block : blocks) {
-    if (kind == MemoryKind::pinned) {
-      driver.free_pinned(host_pointer(block.begin));
-    } else {
-      driver.free(block.begin);
-      device->budget().give_back(block.size());
-    }
-    device->account(kind).reserved_bytes -= block.size();
+  MemoryAccount& account = device.account(surplus.kind);
+  for (const ByteRange block : surplus.blocks) {
+    if (surplus.kind == MemoryKind::managed) forget_managed(surplus.lease, block);
+    if (exists) free_block(surplus, block, stream.get());
+    if (surplus.kind != MemoryKind::pinned) device.budget().give_back(block.size());
+    account.reserved_bytes -= block.size();
+    account.bytes_awaiting_free -= block.size();
   }
+}
+
+}  // namespace
+
+std::uint64_t allocate_from_driver(const DeviceLease& lease, MemoryKind kind, std::uint64_t size) {
+  Device& device = lease.device();
+  MemoryAccount& account = device.account(kind);
+  // A shortage of the host's memory would kill the process before it failed a call.
+  if (kind != MemoryKind::device && account.bytes_awaiting_free > most_awaiting_free) {
+    device.streams().wait_for_work_in_flight();
+    device.idle_work().finish_frees();
+  }
+  const std::uint64_t address = kind == MemoryKind::pinned
+                                    ? address_of(device.driver().allocate_pinned(size))
+                                    : allocate_within_budget(lease, kind, size);
+  account.reserved_bytes += size;
+  return address;
+}
+
+void Surplus::free() && noexcept try {
+  if (blocks.empty()) return;
+  const MustNotFail must_not_fail;
+  Device& device = lease.device();
+  for (const ByteRange block : blocks) device.account(kind).bytes_awaiting_free += block.size();
+  const bool can_be_quiet = kind == MemoryKind::device && device.properties().frees_quietly;
+  device.idle_work().free([surplus = std::move(*this), can_be_quiet](
+                              bool is_idle) { free_now(surplus, can_be_quiet && !is_idle); },
+                          can_be_quiet ? IdleWork::Disturbs::nobody : IdleWork::Disturbs::others);
+} catch (...) {
+  report_exception("freeing memory");
 }
 
 }  // namespace clutch

@@ -6,19 +6,20 @@
 #include "device/device.h"
 #include "mem/byte_range.h"
 
-/// Memory as it comes from a driver and goes back to it. Both are slow, and a free waits for the
-/// whole device, so only the pools call these. Any thread may.
+/// Memory as it comes from a driver and goes back to it. Both are slow, so only the pools call
+/// these. Any thread may.
 namespace clutch {
 
 /// Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
-std::uint64_t allocate_from_driver(Device& device, MemoryKind kind, std::uint64_t size);
+std::uint64_t allocate_from_driver(const DeviceLease& lease, MemoryKind kind, std::uint64_t size);
 
 /// Blocks on their way back to a driver.
 struct Surplus {
-  /// Wipes them first, as a driver may give the same bytes to another context.
-  void free() const noexcept;
+  /// Wipes them first, as a driver may give the same bytes to another context. On a busy device,
+  /// that happens in the background.
+  void free() && noexcept;
 
-  Device* device;
+  DeviceLease lease;
   MemoryKind kind;
   std::vector<ByteRange> blocks;
 };

@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "base/align.h"
 #include "base/error.h"
 #include "mem/context_memory.h"
 #include "mem/image.h"
-#include "mem/pool_keeper.h"
 
 namespace clutch {
 namespace {
@@ -49,7 +49,7 @@ ImageTexture::ImageTexture(const Image& image, Device& device)
     if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
     // Allocating a block of the copy's size makes room as for any buffer, or throws.
     if (is_copy()) image.context().part<ContextMemory>().allocate_device(device, copy_size_);
-    pool_keeper::empty_pools(device);
+    device.make_room();
     make(source);
   }
 }
@@ -86,6 +86,7 @@ ImageTexture::~ImageTexture() {
 /// Like all memory that goes back to the driver. The zeros pass through the image's own memory,
 /// which a 3D image shares with nothing.
 void ImageTexture::wipe() {
+  storage_.memory().require_not_reset();
   const Stream stream = device_.streams().take();
   device_.driver().set(stream.get(), original_.begin, 0, 1, original_.size());
   try {

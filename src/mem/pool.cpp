@@ -41,11 +41,12 @@ Block::~Block() {
   if (pool_) pool_->give_back(bytes_);
 }
 
-Pool::Pool(Device& device, MemoryKind kind)
-    : device_(device),
+Pool::Pool(const DeviceLease& lease, MemoryKind kind)
+    : lease_(lease),
+      device_(lease.device()),
       kind_(kind),
-      account_(device.account(kind)),
-      idle_limit_(idle_limit(device, kind)) {
+      account_(device_.account(kind)),
+      idle_limit_(idle_limit(device_, kind)) {
   pool_keeper::enrol(*this);
 }
 
@@ -53,22 +54,25 @@ Pool::~Pool() {
   const MustNotFail must_not_fail;
   pool_keeper::strike_off(*this);
   try {
-    take_down_to(0).free();
+    Surplus surplus = take_down_to(0);
+    for (const auto& [size, block] : idle_carved_) account_.pooled_bytes -= size;
+    for (const Slab& slab : slabs_) surplus.blocks.push_back(slab.bytes);
+    std::move(surplus).free();
   } catch (...) {
     report_exception("emptying a pool");
   }
-  for (const auto& [size, block] : idle_carved_) account_.pooled_bytes -= size;
-  Surplus{&device_, kind_, std::move(slabs_)}.free();
 }
 
 Block Pool::allocate(std::uint64_t wanted) {
+  // The host would fault on pinned memory that a reset has taken away.
+  require(!(kind_ == MemoryKind::device ? lease_.is_known_reset() : lease_.was_reset()),
+          CL_OUT_OF_RESOURCES, "the context's memory went with a reset of the device");
   const std::uint64_t size = block_size(wanted);
   std::uint64_t address = 0;
   try {
     address = obtain(size);
   } catch (const Error& error) {
-    if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
-    pool_keeper::empty_pools(device_);
+    if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE || !device_.make_room()) throw;
     address = obtain(size);
   }
   account_.allocated(wanted);
@@ -86,16 +90,16 @@ bool Pool::is_idle(std::uint64_t address) {
 
 std::uint64_t Pool::obtain(std::uint64_t size) {
   {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (const std::uint64_t address = take_idle(idle_, size)) {
       idle_bytes_ -= size;
       return address;
     }
     if (kind_ == MemoryKind::pinned && size <= largest_carved) {
-      if (const std::uint64_t address = carve(size)) return address;
+      if (const std::uint64_t address = carve(lock, size)) return address;
     }
   }
-  return allocate_from_driver(device_, kind_, size);
+  return allocate_from_driver(lease_, kind_, size);
 }
 
 /// The newest of that size, so that a surplus grows stale.
@@ -106,19 +110,35 @@ std::uint64_t Pool::take_idle(IdleBlocks& blocks, std::uint64_t size) {
   return blocks.extract(std::prev(last)).mapped().address;
 }
 
-std::uint64_t Pool::carve(std::uint64_t size) {
-  if (const std::uint64_t address = take_idle(idle_carved_, size)) return address;
-  if (uncut_.size() < size) {
-    if (slabs_.size() == max_slabs) return 0;
-    slabs_.reserve(max_slabs);
-    uncut_ = ByteRange{0, slab_size}.shifted(allocate_from_driver(device_, kind_, slab_size));
-    slabs_.push_back(uncut_);
+/// Zero if the pool has all the slabs that it may. It releases the lock to make one.
+std::uint64_t Pool::carve(std::unique_lock<std::mutex>& lock, std::uint64_t size) {
+  std::uint64_t address = take_idle(idle_carved_, size);
+  if (address == 0) {
+    const auto has_room = [&](const Slab& slab) { return slab.bytes.end - slab.uncut >= size; };
+    auto slab = std::ranges::find_if(slabs_, has_room);
+    if (slab == slabs_.end()) {
+      if (slabs_.size() >= max_slabs) return 0;
+      lock.unlock();
+      const std::uint64_t start = allocate_from_driver(lease_, kind_, slab_size);
+      const MustNotFail must_not_fail;
+      lock.lock();
+      slab = slabs_.insert(slabs_.end(), {{start, start + slab_size}, start});
+    }
+    address = std::exchange(slab->uncut, slab->uncut + size);
   }
-  return std::exchange(uncut_.begin, uncut_.begin + size);
+  if (slab_of(address)->blocks_in_use++ == 0) count_idle_slabs();
+  return address;
 }
 
-bool Pool::is_carved(ByteRange bytes) const {
-  return std::ranges::any_of(slabs_, [&](ByteRange slab) { return slab.contains(bytes); });
+Pool::Slab* Pool::slab_of(std::uint64_t address) {
+  const auto holds = [&](const Slab& slab) { return address - slab.bytes.begin < slab_size; };
+  const auto slab = std::ranges::find_if(slabs_, holds);
+  return slab == slabs_.end() ? nullptr : &*slab;
+}
+
+void Pool::count_idle_slabs() {
+  const auto is_unused = [](const Slab& slab) { return slab.blocks_in_use == 0; };
+  idle_slabs_ = std::count_if(slabs_.begin() + 1, slabs_.end(), is_unused);
 }
 
 void Pool::give_back(ByteRange bytes) noexcept {
@@ -128,12 +148,16 @@ void Pool::give_back(ByteRange bytes) noexcept {
   bytes.end = bytes.begin + block_size(bytes.size());
   try {
     const std::lock_guard lock(mutex_);
-    const bool carved = is_carved(bytes);
-    (carved ? idle_carved_ : idle_).emplace(bytes.size(), Idle{bytes.begin, pool_keeper::round()});
+    Slab* slab = slab_of(bytes.begin);
+    (slab ? idle_carved_ : idle_).emplace(bytes.size(), Idle{bytes.begin, pool_keeper::round()});
     account_.pooled_bytes += bytes.size();
-    if (carved) return;
-    idle_bytes_ += bytes.size();
-    newest_idle_ = bytes.begin;
+    if (slab) {
+      slab->round = pool_keeper::round();
+      if (--slab->blocks_in_use == 0) count_idle_slabs();
+    } else {
+      idle_bytes_ += bytes.size();
+      newest_idle_ = bytes.begin;
+    }
   } catch (const std::bad_alloc&) {
     report_exception("pooling a block");
   }
@@ -142,11 +166,11 @@ void Pool::give_back(ByteRange bytes) noexcept {
 }
 
 bool Pool::needs_watching() const {
-  return kind_ != MemoryKind::pinned && idle_bytes_ > pool_keeper::negligible_bytes;
+  return idle_bytes_ + idle_slabs_ * slab_size > pool_keeper::negligible_bytes;
 }
 
 Surplus Pool::take_down_to(std::uint64_t keep, std::uint64_t before_round, std::size_t most) {
-  Surplus surplus{&device_, kind_};
+  Surplus surplus{lease_, kind_};
   const std::lock_guard lock(mutex_);
   for (auto block = idle_.end(); idle_bytes_ > keep && block != idle_.begin();) {
     const auto [size, idle] = *--block;
@@ -157,6 +181,23 @@ Surplus Pool::take_down_to(std::uint64_t keep, std::uint64_t before_round, std::
     account_.pooled_bytes -= size;
     if (surplus.blocks.size() == most) break;
   }
+  return surplus;
+}
+
+Surplus Pool::take_idle_slabs(std::uint64_t before_round) {
+  Surplus surplus{lease_, kind_};
+  const std::lock_guard lock(mutex_);
+  if (idle_slabs_ == 0) return surplus;
+  surplus.blocks.reserve(slabs_.size());
+  const auto is_taken = [&](const Slab& slab) {
+    if (slab.blocks_in_use != 0 || slab.round >= before_round) return false;
+    surplus.blocks.push_back(slab.bytes);
+    account_.pooled_bytes -= slab.uncut - slab.bytes.begin;
+    return true;
+  };
+  slabs_.erase(std::remove_if(slabs_.begin() + 1, slabs_.end(), is_taken), slabs_.end());
+  std::erase_if(idle_carved_, [&](const auto& block) { return !slab_of(block.second.address); });
+  count_idle_slabs();
   return surplus;
 }
 

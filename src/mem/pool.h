@@ -50,7 +50,7 @@ class Block {
 /// another's data in it. Any thread may use it.
 class Pool {
  public:
-  Pool(Device& device, MemoryKind kind);
+  Pool(const DeviceLease& lease, MemoryKind kind);
   ~Pool();
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
@@ -63,13 +63,17 @@ class Pool {
 
   /// The rest is for the keeper (pool_keeper.h).
   Device& device() const { return device_; }
+  const DeviceLease& lease() const { return lease_; }
   MemoryKind kind() const { return kind_; }
-  /// Whether it holds enough of the device's own memory for others to miss it.
+  /// Whether it holds enough idle memory for others to miss it.
   bool needs_watching() const;
   /// Gives up idle blocks, the largest first, until at most `keep` bytes are left or it has taken
   /// `most` blocks. Those that came in that round of the keeper's or later stay.
   Surplus take_down_to(std::uint64_t keep, std::uint64_t before_round = UINT64_MAX,
                        std::size_t most = SIZE_MAX);
+  /// Gives up the slabs whose blocks have all been idle since before that round. The first slab
+  /// stays, so that small transfers work however short memory is.
+  Surplus take_idle_slabs(std::uint64_t before_round = UINT64_MAX);
   /// Gives up what it holds beyond its limit.
   Surplus take_excess() { return take_down_to(idle_limit_); }
 
@@ -82,13 +86,23 @@ class Pool {
   };
   /// By size, and then in the order in which they came.
   using IdleBlocks = std::multimap<std::uint64_t, Idle>;
+  struct Slab {
+    ByteRange bytes;
+    /// Blocks have been cut from the bytes before this address.
+    std::uint64_t uncut;
+    std::size_t blocks_in_use = 0;
+    /// The round in which a block last came back.
+    std::uint64_t round = 0;
+  };
 
   std::uint64_t obtain(std::uint64_t size);
   std::uint64_t take_idle(IdleBlocks& blocks, std::uint64_t size);
-  std::uint64_t carve(std::uint64_t size);
-  bool is_carved(ByteRange bytes) const;
+  std::uint64_t carve(std::unique_lock<std::mutex>& lock, std::uint64_t size);
+  Slab* slab_of(std::uint64_t address);
+  void count_idle_slabs();
   void give_back(ByteRange bytes) noexcept;
 
+  const DeviceLease lease_;
   Device& device_;
   const MemoryKind kind_;
   MemoryAccount& account_;
@@ -98,9 +112,10 @@ class Pool {
   std::atomic<std::uint64_t> idle_bytes_ = 0;
   /// The block that came last is the likeliest to be wanted again.
   std::uint64_t newest_idle_ = 0;
-  /// Pinning has a high fixed cost, so small pinned blocks are cut from slabs, and stay cut.
-  std::vector<ByteRange> slabs_;
-  ByteRange uncut_;
+  /// Pinning has a high fixed cost, so small pinned blocks are cut from slabs.
+  std::vector<Slab> slabs_;
+  /// Counts those after the first that have no block in use.
+  std::atomic<std::size_t> idle_slabs_ = 0;
   IdleBlocks idle_carved_;
 };
 

@@ -1,15 +1,17 @@
 #include "mem/pool_keeper.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
+#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
-#include "base/threads.h"
+#include "device/housekeeping.h"
 #include "mem/pool.h"
 
 namespace clutch::pool_keeper {
@@ -25,12 +27,11 @@ constexpr std::size_t blocks_per_search = 256;
 struct Keeper {
   std::mutex pools_mutex;
   std::set<Pool*> pools;
-  /// Held from the moment that blocks leave their pools until the driver has them, so that a
-  /// thread that is short of memory can wait for those too.
-  std::timed_mutex freeing;
+  /// Held from the moment that blocks leave their pools until they are freed or listed with the
+  /// device's IdleWork, so that a thread that is short of memory can wait for those too.
+  std::mutex freeing;
   std::atomic<std::uint64_t> round = 0;
   std::atomic<bool> watching = false;
-  std::atomic<bool> exiting = false;
 };
 
 Keeper& keeper() {
@@ -42,35 +43,56 @@ Keeper& keeper() {
 template <class Take>
 void sweep(Take take) noexcept {
   const MustNotFail must_not_fail;
+  const IdleWork::Freeing freeing;
   std::vector<Surplus> taken;
   try {
     const std::lock_guard lock(keeper().pools_mutex);
-    taken.reserve(keeper().pools.size());
+    taken.reserve(2 * keeper().pools.size());
     for (Pool* pool : keeper().pools) take(*pool, taken);
   } catch (...) {
     report_exception("trimming the pools");
   }
-  for (const Surplus& surplus : taken) surplus.free();
+  for (Surplus& surplus : taken) std::move(surplus).free();
 }
 
-std::set<Device*> watched_devices() {
-  std::set<Device*> devices;
+void empty_pools(const Device& device) noexcept {
+  const std::lock_guard lock(keeper().freeing);
+  sweep([&](Pool& pool, std::vector<Surplus>& taken) {
+    if (&pool.device() != &device) return;
+    taken.push_back(pool.take_down_to(0));
+    taken.push_back(pool.take_idle_slabs());
+  });
+}
+
+bool any_needs_watching() {
   const std::lock_guard lock(keeper().pools_mutex);
-  for (Pool* pool : keeper().pools) {
-    if (pool->needs_watching()) devices.insert(&pool->device());
+  return std::ranges::any_of(keeper().pools, &Pool::needs_watching);
+}
+
+/// The devices that have less memory free than is pooled.
+std::set<const Device*> devices_running_short() {
+  std::map<const Device*, DeviceLease> watched;
+  {
+    const std::lock_guard lock(keeper().pools_mutex);
+    for (Pool* pool : keeper().pools) {
+      if (pool->kind() == MemoryKind::pinned || !pool->needs_watching()) continue;
+      watched.try_emplace(&pool->device(), pool->lease());
+    }
   }
-  return devices;
+  std::set<const Device*> running_short;
+  for (const auto& [key, lease] : watched) {
+    Device& device = lease.device();
+    const std::uint64_t pooled = device.account(MemoryKind::device).pooled_bytes +
+                                 device.account(MemoryKind::managed).pooled_bytes;
+    if (lease.was_reset() || device.driver().available_memory() <= pooled)
+      running_short.insert(key);
+  }
+  return running_short;
 }
 
 void look_round() {
+  const std::set<const Device*> running_short = devices_running_short();
   const std::lock_guard lock(keeper().freeing);
-  if (keeper().exiting) return;
-  std::set<Device*> running_short = watched_devices();
-  std::erase_if(running_short, [](Device* device) {
-    return device->driver().available_memory() >
-           device->account(MemoryKind::device).pooled_bytes +
-               device->account(MemoryKind::managed).pooled_bytes;
-  });
   const std::uint64_t now = ++keeper().round;
   const bool searches = now % rounds_per_search == 0 && now > rounds_until_stale;
   sweep([&](Pool& pool, std::vector<Surplus>& taken) {
@@ -79,34 +101,25 @@ void look_round() {
     } else if (searches && pool.needs_watching()) {
       taken.push_back(
           pool.take_down_to(negligible_bytes, now - rounds_until_stale, blocks_per_search));
+      taken.push_back(pool.take_idle_slabs(now - rounds_until_stale));
     } else {
       taken.push_back(pool.take_excess());
     }
   });
 }
 
-/// The vendors' libraries shut down in exit handlers of their own, which run after this one.
-void stop_at_exit() {
-  keeper().exiting = true;
-  // TSan does not know the call that waits by the steady clock.
-  const std::unique_lock lock(keeper().freeing,
-                              std::chrono::system_clock::now() + std::chrono::seconds(1));
-}
-
 void watch() {
-  [[maybe_unused]] static const int registered = std::atexit(stop_at_exit);
   try {
     do {
       std::this_thread::sleep_for(round_time);
-      look_round();
-      if (keeper().exiting) return;
-    } while (!watched_devices().empty());
+      if (!unless_exiting(look_round)) return;
+    } while (any_needs_watching());
   } catch (...) {
     keeper().watching = false;
     throw;
   }
   keeper().watching = false;
-  if (!watched_devices().empty()) start_watching();
+  if (any_needs_watching()) start_watching();
 }
 
 }  // namespace
@@ -114,6 +127,7 @@ void watch() {
 void enrol(Pool& pool) {
   const std::lock_guard lock(keeper().pools_mutex);
   keeper().pools.insert(&pool);
+  pool.device().set_pool_emptier(empty_pools);
 }
 
 void strike_off(Pool& pool) {
@@ -128,17 +142,10 @@ void enforce_limits() noexcept {
   sweep([](Pool& pool, std::vector<Surplus>& taken) { taken.push_back(pool.take_excess()); });
 }
 
-void empty_pools(const Device& device) noexcept {
-  const std::lock_guard lock(keeper().freeing);
-  sweep([&](Pool& pool, std::vector<Surplus>& taken) {
-    if (&pool.device() == &device) taken.push_back(pool.take_down_to(0));
-  });
-}
-
 void start_watching() noexcept {
   if (keeper().watching.load(std::memory_order_relaxed) || keeper().watching.exchange(true)) return;
   try {
-    run_in_background(watch);
+    start_housekeeping(watch);
   } catch (...) {
     keeper().watching = false;
     report_exception("watching the pools");

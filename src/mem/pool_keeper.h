@@ -16,6 +16,7 @@ namespace pool_keeper {
 /// A pool that holds no more than this is not worth watching.
 constexpr std::uint64_t negligible_bytes = 16 * mebibyte;
 
+/// From now on, Device::make_room() empties the pool.
 void enrol(Pool& pool);
 /// No other thread uses the pool when this returns.
 void strike_off(Pool& pool);
@@ -25,11 +26,9 @@ std::uint64_t round();
 
 /// Brings every pool back within its limit.
 void enforce_limits() noexcept;
-/// Frees all that the device's pools can spare.
-void empty_pools(const Device& device) noexcept;
 
-/// Other code in the process cannot ask for pooled device memory. So while there is any to speak
-/// of, a background thread frees what lies unused for long, and all of it if the device runs short.
+/// Other code in the process cannot ask for pooled memory. So while there is any to speak of, a
+/// background thread frees what lies unused for long, and all of a device's if it runs short.
 void start_watching() noexcept;
 
 }  // namespace pool_keeper

@@ -8,6 +8,7 @@
 #include "base/align.h"
 #include "base/error.h"
 #include "base/host.h"
+#include "base/log.h"
 #include "base/side_by_side.h"
 #include "mem/host_memory.h"
 
@@ -189,6 +190,19 @@ bool write_at_once(const Transfer& transfer) {
   return true;
 }
 
+/// This needs no stream, fence or pinned memory, so a program can always save its data from a full
+/// device. The driver does the staging, on one thread.
+void copy_with_nothing(const Transfer& transfer) {
+  Driver& driver = transfer.device()->driver();
+  try {
+    transfer.simplified().issue(nullptr);
+  } catch (...) {
+    driver.finish(nullptr);
+    throw;
+  }
+  driver.finish(nullptr);
+}
+
 void relay_through_host(ContextMemory& memory, const Transfer& transfer) {
   Pieces pieces(transfer, relay_size);
   Device& source = *transfer.source.location;
@@ -210,7 +224,8 @@ bool is_small_write(const Transfer& transfer) {
          transfer.extent.width <= largest_small_write;
 }
 
-void copy_and_wait(ContextMemory& memory, const Transfer& transfer) {
+void copy_and_wait(ContextMemory& memory, const Transfer& transfer) try {
+  memory.require_not_reset();
   if (is_small_write(transfer) && write_at_once(transfer)) return;
   Device* to = transfer.destination.location;
   Device* from = transfer.source.location;
@@ -227,6 +242,14 @@ void copy_and_wait(ContextMemory& memory, const Transfer& transfer) {
   if (transfer.streams_reach_host()) return copy_directly(transfer);
   share_out(transfer.simplified(),
             [&](Pieces& pieces) { stage_pieces(memory, device, pieces, stores_for(transfer)); });
+} catch (const Error& error) {
+  const bool has_one_host_end = !transfer.source.location != !transfer.destination.location;
+  if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE || !has_one_host_end ||
+      !transfer.device()->properties().is_gpu()) {
+    throw;
+  }
+  log(LogLevel::info, "a transfer takes the slow way: {}", error.what());
+  copy_with_nothing(transfer);
 }
 
 }  // namespace clutch

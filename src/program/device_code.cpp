@@ -5,7 +5,6 @@
 
 #include "base/align.h"
 #include "base/error.h"
-#include "base/trace.h"
 #include "program/specializations.h"
 
 namespace clutch {
@@ -17,26 +16,26 @@ std::shared_ptr<const Executable> native_code(const std::shared_ptr<const Binary
   return {binary, &*native};
 }
 
-ModuleHandle load(Driver& driver, const Executable& executable, std::string& log) {
-  const TracedScope traced("build", "load");
-  return driver.load(executable, log);
-}
-
 }  // namespace
 
-Module::Module(Driver& driver, std::shared_ptr<const Executable> executable, std::string& log)
-    : driver_(driver),
+Module::Module(Device& device, std::shared_ptr<const Executable> executable, std::string& log)
+    : device_(device),
       executable_(std::move(executable)),
-      kernels_(executable_->kernels.size()),
-      handle_(load(driver, *executable_, log)) {}
-
-Module::~Module() { driver_.unload(handle_); }
+      code_(device.modules().open(executable_, log)),
+      kernels_(executable_->kernels.size()) {}
 
 const KernelCode& Module::kernel(std::size_t index) {
+  const std::lock_guard lock(mutex_);
+  if (!code_->is_valid()) {
+    // Clutch's own programs outlive the contexts, and so the driver's context too.
+    std::string log;
+    code_ = device_.modules().open(executable_, log);
+    for (KernelCode& each : kernels_) each.function = {};
+  }
   KernelCode& code = kernels_[index];
-  if (!code.info) {
+  if (!code.function.handle) {
     const KernelInfo& info = executable_->kernels[index];
-    code = {executable_.get(), &info, driver_.find_function(handle_, info)};
+    code = {executable_.get(), &info, code_->function(info)};
   }
   return code;
 }
@@ -50,7 +49,7 @@ std::uint32_t registers_for_group(const DeviceProperties& device, std::uint64_t 
 DeviceCode::DeviceCode(Device& device, std::shared_ptr<const Binary> binary, std::string& log)
     : device_(device),
       binary_(std::move(binary)),
-      built_(device.driver(), native_code(binary_), log),
+      built_(device, native_code(binary_), log),
       specializations_(std::make_unique<Specializations>(device, binary_, executable())) {}
 
 DeviceCode::~DeviceCode() = default;
@@ -62,14 +61,11 @@ std::optional<std::size_t> DeviceCode::find(std::string_view name) const {
   return found - kernels.begin();
 }
 
-const KernelCode& DeviceCode::kernel(std::size_t index) {
-  const std::lock_guard lock(mutex_);
-  return built_.kernel(index);
-}
+const KernelCode& DeviceCode::kernel(std::size_t index) { return built_.kernel(index); }
 
 const KernelCode& DeviceCode::general_kernel(std::size_t index) {
-  const std::lock_guard lock(mutex_);
   if (executable().variant == Variant::general) return built_.kernel(index);
+  const std::lock_guard lock(general_mutex_);
   if (!general_) general_ = load_general();
   return general_->kernel(index);
 }
@@ -88,12 +84,12 @@ std::unique_ptr<Module> DeviceCode::load_general() {
           CL_OUT_OF_RESOURCES, "the program's general variant has other kernels than it has");
 
   std::string log;
-  auto general = std::make_unique<Module>(device_.driver(), native, log);
+  auto general = std::make_unique<Module>(device_, native, log);
   const std::uint32_t max_registers = register_limit_for(*general);
   if (max_registers == 0) return general;
   const auto limited = std::make_shared<Executable>(*native);
   limited->max_registers = max_registers;
-  return std::make_unique<Module>(device_.driver(), limited, log);
+  return std::make_unique<Module>(device_, limited, log);
 }
 
 /// The general variant may want more registers than the fast one, yet it must run the groups that

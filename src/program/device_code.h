@@ -22,12 +22,11 @@ struct KernelCode {
   Function function;
 };
 
-/// An Executable that a device's driver has loaded.
+/// An Executable on a device. Any thread may use it.
 class Module {
  public:
   /// Appends what the driver says to `log`. Throws CL_BUILD_PROGRAM_FAILURE.
-  Module(Driver& driver, std::shared_ptr<const Executable> executable, std::string& log);
-  ~Module();
+  Module(Device& device, std::shared_ptr<const Executable> executable, std::string& log);
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
@@ -37,10 +36,11 @@ class Module {
   const KernelCode& kernel(std::size_t index);
 
  private:
-  Driver& driver_;
-  std::shared_ptr<const Executable> executable_;
+  Device& device_;
+  const std::shared_ptr<const Executable> executable_;
+  std::mutex mutex_;
+  std::shared_ptr<DeviceModule> code_;
   std::vector<KernelCode> kernels_;
-  ModuleHandle handle_;
 };
 
 /// The limit on registers under which groups of this size can run, or zero if there is none to set.
@@ -51,7 +51,7 @@ class Specializations;
 /// A built program on one device. Its kernels and their launches share it. Any thread may use it.
 class DeviceCode : public RefCounted {
  public:
-  /// Loads the binary's native code, so that code that the driver rejects fails the build.
+  /// Gives the driver the binary's native code, so that code that it rejects fails the build.
   DeviceCode(Device& device, std::shared_ptr<const Binary> binary, std::string& log);
   ~DeviceCode() override;
 
@@ -75,8 +75,9 @@ class DeviceCode : public RefCounted {
 
   Device& device_;
   std::shared_ptr<const Binary> binary_;
-  std::mutex mutex_;
   Module built_;
+  /// Held while the general variant is compiled, which only launches that need it wait for.
+  std::mutex general_mutex_;
   std::unique_ptr<Module> general_;
   std::unique_ptr<Specializations> specializations_;
   /// Last, so that they go before the modules.

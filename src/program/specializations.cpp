@@ -114,7 +114,7 @@ void Specializations::make(Build& build, const KernelInfo& kernel) const {
   const auto executable = std::make_shared<Executable>(*native);
   if (build.max_registers != 0) executable->max_registers = build.max_registers;
   std::string log;
-  build.module = std::make_unique<Module>(device_.driver(), executable, log);
+  build.module = std::make_unique<Module>(device_, executable, log);
   build.code = &build.module->kernel(0);
 }
 

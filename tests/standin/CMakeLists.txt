@@ -26,6 +26,7 @@ if(CLUTCH_PTXAS)
 endif()
 
 add_library(standin_core OBJECT
+  core/contexts.cpp
   core/graphs.cpp
   core/kernels.cpp
   core/machine.cpp
@@ -44,7 +45,10 @@ function(add_standin folder source name suffix)
 endfunction()
 
 add_executable(clutch-standin-tests
+  device_life_test.cpp
   discovery_test.cpp
+  shortage_test.cpp
+  stall_test.cpp
   standin_fixture.cpp
   strictness_test.cpp
   binary_test.cpp
@@ -84,7 +88,9 @@ endfunction()
 
 if(CLUTCH_CUDA_INCLUDE_DIR)
   add_standin(cuda cuda.cpp cuda .so.1)
-  target_sources(standin-cuda PRIVATE cuda_graphs.cpp cuda_textures.cpp)
+  target_sources(standin-cuda PRIVATE cuda_graphs.cpp cuda_nvml.cpp cuda_textures.cpp)
+  file(MAKE_DIRECTORY ${root}/cuda)
+  file(CREATE_LINK libcuda.so.1 ${root}/cuda/libnvidia-ml.so.1 SYMBOLIC)
   target_include_directories(standin-cuda SYSTEM PRIVATE ${CLUTCH_CUDA_INCLUDE_DIR})
   test_standin(cuda cuda)
   standin_variables(cuda,cpu cuda)

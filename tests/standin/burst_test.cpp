@@ -106,7 +106,7 @@ TEST_CASE("Before CUDA 13, a kernel that is launched alone gets no graph", "[cud
 TEST_CASE_METHOD(Burst, "A lone launch runs once where the driver refuses its graph", "[cuda]") {
   const char* call = GENERATE("instantiate", "update_node", "launch_graph");
   const Counter attempts(call);
-  driver().fail(call, 0, 1);
+  driver().fail(call, 0, 2);
   launch_one_by_one(40);
   set_argument(add, 1, cl_uchar{2});
   launch_one_by_one(40);
@@ -135,7 +135,7 @@ TEST_CASE_METHOD(Burst, "The end of a burst reaches the driver with no flush", "
 
 TEST_CASE_METHOD(Burst, "A burst runs whole where the driver refuses graphs", "[cuda]") {
   const Counter attempts("launch_graph");
-  driver().fail("launch_graph", 0, 1);
+  driver().fail("launch_graph", 0, 2);
   CHECK(eventually([&] {
     launch(1000);
     return attempts() > 0;

@@ -12,6 +12,10 @@
 ///
 /// Variables read at the start: STANDIN_DEVICES (2), STANDIN_VERSION (the number that the library
 /// reports), STANDIN_INIT_RESULT (what initialising returns) and STANDIN_CONCURRENT_MANAGED (1).
+/// These are 0 unless set: STANDIN_CONTEXT_MIB (a context's own memory), STANDIN_PRIVATE_SIZE (each
+/// kernel's), STANDIN_TAKEN (another process has the GPUs in exclusive mode), STANDIN_LOSSY_PEERS
+/// (direct copies between GPUs lose their data) and STANDIN_QUERY_MS (the time that a query of free
+/// memory takes).
 namespace clutch::standin {
 
 /// A test's handle on one stand-in library, from its `clutch_standin_control()`. Any thread may
@@ -21,6 +25,7 @@ class Control {
   /// Calls so far of an operation, by its name in core/operations.h, or one of these totals:
   /// "contexts", "pageable_copies", "bytes_to_device", "bytes_to_host", "bytes_within_device",
   /// "bytes_between_devices", "prefetched_to_device", "prefetched_to_host", and "advice N for D".
+  /// "stalls" counts the calls that a real driver would have held up for a held kernel.
   virtual std::uint64_t count(const std::string& what) = 0;
 
   /// After `skipped` more calls of an operation, makes `times` of them run out of memory. An empty
@@ -41,6 +46,10 @@ class Control {
   virtual bool unpin(void* memory) = 0;
   /// Holds that much of the first device's memory, in place of what it held before.
   virtual void occupy(std::uint64_t bytes) = 0;
+  /// Of the first device. With none, it makes no stream, module or graph.
+  virtual std::uint64_t free_memory() = 0;
+  /// With true, the next kernel that is launched runs until this is called with false.
+  virtual void hold_kernels(bool holds) = 0;
 
  protected:
   ~Control() = default;

@@ -55,32 +55,36 @@ int device_of(CUcontext context) {
 
 std::map<CUdevice_attribute, std::uint64_t> attributes_of(int device) {
   using standin::model;
-  return {{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
-          {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
-          {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
-          {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 3},
-          {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 0},
-          {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 0},
-          {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 0x40 + device},
-          {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
-          {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
-          {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
-          {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
-          {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, standin::max_group_size},
-          {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
-          {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, model.max_block[0]},
-          {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, model.max_block[1]},
-          {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, model.max_block[2]},
-          {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, model.max_grid[0]},
-          {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, model.max_grid[1]},
-          {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, model.max_grid[2]},
-          {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, model.default_local_memory},
-          {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, model.max_local_memory},
-          {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
-          {CU_DEVICE_ATTRIBUTE_MAX_PITCH, standin::max_pitch},
-          {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, standin::manages_concurrently()},
-          {CU_DEVICE_ATTRIBUTE_ECC_ENABLED, 1},
-          {CU_DEVICE_ATTRIBUTE_INTEGRATED, 0}};
+  return {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+      {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
+      {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 3},
+      {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 0},
+      {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 0},
+      {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 0x40 + device},
+      {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
+      {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, standin::max_group_size},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, model.max_block[0]},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, model.max_block[1]},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, model.max_block[2]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, model.max_grid[0]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, model.max_grid[1]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, model.max_grid[2]},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, model.default_local_memory},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, model.max_local_memory},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
+      {CU_DEVICE_ATTRIBUTE_MAX_PITCH, standin::max_pitch},
+      {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, standin::manages_concurrently()},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE,
+       standin::is_taken_by_others() ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT},
+      {CU_DEVICE_ATTRIBUTE_ECC_ENABLED, 1},
+      {CU_DEVICE_ATTRIBUTE_INTEGRATED, 0}};
 }
 
 CUresult lacks(const char* what, int number) {
@@ -133,6 +137,32 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   if (result == standin::success) *context = context_of(device);
   return answer(result);
 }
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  return answer(standin::release_context(device));
+}
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
+  return answer(standin::reset_context(device));
+}
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  unsigned long long id = 0;
+  *flags = 0;
+  *active = standin::query_context(device, &id) == standin::success ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  return answer(standin::query_context(device_of(context), id));
+}
+CUresult cuCtxGetLimit(std::size_t* value, CUlimit limit) {
+  if (limit != CU_LIMIT_STACK_SIZE) return lacks("limit", limit);
+  return answer(standin::get_stack_limit(value));
+}
+CUresult cuCtxSetLimit(CUlimit limit, std::size_t value) {
+  if (limit != CU_LIMIT_STACK_SIZE) return lacks("limit", limit);
+  return answer(standin::set_stack_limit(value));
+}
+CUresult cuCtxDisablePeerAccess(CUcontext peer) {
+  return answer(standin::disable_peer(device_of(peer)));
+}
 CUresult cuCtxGetCurrent(CUcontext* context) {
   int device = 0;
   const standin::Result result = standin::get_current(&device);
@@ -153,6 +183,9 @@ CUresult cuMemAlloc_v2(CUdeviceptr* address, std::size_t size) {
   return answer(result);
 }
 CUresult cuMemFree_v2(CUdeviceptr address) { return answer(standin::free(address)); }
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  return answer(standin::free_in_order(address, stream));
+}
 CUresult cuMemGetInfo_v2(std::size_t* available, std::size_t* total) {
   return answer(standin::query_memory(available, total));
 }
@@ -214,6 +247,14 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   const standin::Result result = standin::query_stream(&device, stream);
   *context = context_of(device);
   return answer(result);
+}
+CUresult cuStreamQuery(CUstream stream) { return answer(standin::poll_stream(stream)); }
+CUresult cuStreamSynchronize(CUstream stream) {
+  return answer(standin::synchronize_stream(stream));
+}
+CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
+  *status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return answer(standin::wait(stream, event));
@@ -288,6 +329,19 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* ptx, unsigned count, C
                 reinterpret_cast<std::size_t>(options[CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]), "%s",
                 errors.c_str());
   return answer(result);
+}
+CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
+  *mode = CU_MODULE_LAZY_LOADING;
+  return CUDA_SUCCESS;
+}
+CUresult cuLibraryLoadData(CUlibrary*, const void* ptx, CUjit_option*, void**, unsigned,
+                           CUlibraryOption*, void**, unsigned) {
+  return answer(standin::load_library(static_cast<const char*>(ptx)));
+}
+CUresult cuLibraryUnload(CUlibrary) { return answer(standin::unload_library()); }
+CUresult cuLibraryGetKernel(CUkernel*, CUlibrary, const char*) { return CUDA_SUCCESS; }
+CUresult cuKernelGetAttribute(int*, CUfunction_attribute, CUkernel, CUdevice) {
+  return CUDA_SUCCESS;
 }
 CUresult cuModuleUnload(CUmodule module) { return answer(standin::unload(module)); }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* symbol) {

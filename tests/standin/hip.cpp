@@ -163,6 +163,8 @@ int hipStreamCreateWithFlags(void** stream, unsigned flags) {
   return standin::create_stream(stream, flags);
 }
 int hipStreamDestroy(void* stream) { return standin::destroy_stream(stream); }
+int hipStreamQuery(void* stream) { return standin::poll_stream(stream); }
+int hipStreamSynchronize(void* stream) { return standin::synchronize_stream(stream); }
 int hipStreamGetFlags(void* stream, unsigned* flags) {
   int device = 0;
   *flags = 1;

@@ -80,6 +80,8 @@ TEST_CASE_METHOD(Traffic, "Data moves between devices only when and where it is 
   const Queue other = make_queue(0, devices.at(1));
   const cl_buffer_region quarter{size / 2, size / 4};
   const Buffer part(create(clCreateSubBuffer, buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &quarter));
+  // The first copy between two devices comes with test copies.
+  increment(other, ones_on_device(0));
   const Counter across("bytes_between_devices");
   const Counter downloaded("bytes_to_host");
 

@@ -42,9 +42,9 @@ Api::Api() {
 #define CLUTCH_RESOLVE(name, symbol, Pointer) resolve(library, #symbol, name, "CUDA 11.4");
   CLUTCH_CUDA_FUNCTIONS(CLUTCH_RESOLVE)
 #undef CLUTCH_RESOLVE
-  stream_write_value.symbol = "cuStreamWriteValue32_v2";
-  stream_write_value.call =
-      library.find<PFN_cuStreamWriteValue32_v11070>(stream_write_value.symbol);
+#define CLUTCH_FIND(name, symbol, Pointer) name = {library.find<Pointer>(#symbol), #symbol};
+  CLUTCH_NEWER_CUDA_FUNCTIONS(CLUTCH_FIND)
+#undef CLUTCH_FIND
   // The first version also polls the device, which takes 2.6 µs while any stream has work. This
   // one, from CUDA 12.8, takes 0.1 µs.
   constexpr const char* quick_elapsed = "cuEventElapsedTime_v2";

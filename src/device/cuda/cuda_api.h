@@ -14,70 +14,90 @@ namespace clutch::cuda {
 ///
 /// Symbols and types are spelled with their versions, because newer headers rename functions to
 /// versions that older drivers lack. All of these are in CUDA 11.4.
-#define CLUTCH_CUDA_FUNCTIONS(X)                                                            \
-  X(get_error_name, cuGetErrorName, PFN_cuGetErrorName_v6000)                               \
-  X(driver_get_version, cuDriverGetVersion, PFN_cuDriverGetVersion_v2020)                   \
-  X(init, cuInit, PFN_cuInit_v2000)                                                         \
-  X(device_get_count, cuDeviceGetCount, PFN_cuDeviceGetCount_v2000)                         \
-  X(device_get, cuDeviceGet, PFN_cuDeviceGet_v2000)                                         \
-  X(device_get_name, cuDeviceGetName, PFN_cuDeviceGetName_v2000)                            \
-  X(device_get_uuid, cuDeviceGetUuid_v2, PFN_cuDeviceGetUuid_v11040)                        \
-  X(device_total_mem, cuDeviceTotalMem_v2, PFN_cuDeviceTotalMem_v3020)                      \
-  X(device_get_attribute, cuDeviceGetAttribute, PFN_cuDeviceGetAttribute_v2000)             \
-  X(primary_ctx_retain, cuDevicePrimaryCtxRetain, PFN_cuDevicePrimaryCtxRetain_v7000)       \
-  X(ctx_get_current, cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                            \
-  X(ctx_set_current, cuCtxSetCurrent, PFN_cuCtxSetCurrent_v4000)                            \
-  X(ctx_enable_peer_access, cuCtxEnablePeerAccess, PFN_cuCtxEnablePeerAccess_v4000)         \
-  X(device_synchronize, cuCtxSynchronize, PFN_cuCtxSynchronize_v2000)                       \
-  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode,                               \
-    PFN_cuThreadExchangeStreamCaptureMode_v10010)                                           \
-  X(mem_alloc, cuMemAlloc_v2, PFN_cuMemAlloc_v3020)                                         \
-  X(mem_free, cuMemFree_v2, PFN_cuMemFree_v3020)                                            \
-  X(mem_get_info, cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                                  \
-  X(mem_host_alloc, cuMemHostAlloc, PFN_cuMemHostAlloc_v2020)                               \
-  X(mem_free_host, cuMemFreeHost, PFN_cuMemFreeHost_v2000)                                  \
-  X(mem_host_register, cuMemHostRegister_v2, PFN_cuMemHostRegister_v6050)                   \
-  X(mem_host_unregister, cuMemHostUnregister, PFN_cuMemHostUnregister_v4000)                \
-  X(mem_alloc_managed, cuMemAllocManaged, PFN_cuMemAllocManaged_v6000)                      \
-  X(mem_prefetch, cuMemPrefetchAsync, PFN_cuMemPrefetchAsync_v8000)                         \
-  X(mem_advise, cuMemAdvise, PFN_cuMemAdvise_v8000)                                         \
-  X(pointer_get_attributes, cuPointerGetAttributes, PFN_cuPointerGetAttributes_v7000)       \
-  X(stream_create, cuStreamCreate, PFN_cuStreamCreate_v2000)                                \
-  X(stream_destroy, cuStreamDestroy_v2, PFN_cuStreamDestroy_v4000)                          \
-  X(stream_get_ctx, cuStreamGetCtx, PFN_cuStreamGetCtx_v9020)                               \
-  X(stream_wait_event, cuStreamWaitEvent, PFN_cuStreamWaitEvent_v3020)                      \
-  X(memcpy_h_to_d, cuMemcpyHtoDAsync_v2, PFN_cuMemcpyHtoDAsync_v3020)                       \
-  X(memcpy_d_to_h, cuMemcpyDtoHAsync_v2, PFN_cuMemcpyDtoHAsync_v3020)                       \
-  X(memcpy_d_to_d, cuMemcpyDtoDAsync_v2, PFN_cuMemcpyDtoDAsync_v3020)                       \
-  X(memcpy_2d, cuMemcpy2DAsync_v2, PFN_cuMemcpy2DAsync_v3020)                               \
-  X(memcpy_peer, cuMemcpyPeerAsync, PFN_cuMemcpyPeerAsync_v4000)                            \
-  X(memset_8, cuMemsetD8Async, PFN_cuMemsetD8Async_v3020)                                   \
-  X(memset_16, cuMemsetD16Async, PFN_cuMemsetD16Async_v3020)                                \
-  X(memset_32, cuMemsetD32Async, PFN_cuMemsetD32Async_v3020)                                \
-  X(launch_kernel, cuLaunchKernel, PFN_cuLaunchKernel_v4000)                                \
-  X(graph_create, cuGraphCreate, PFN_cuGraphCreate_v10000)                                  \
-  X(graph_destroy, cuGraphDestroy, PFN_cuGraphDestroy_v10000)                               \
-  X(graph_add_kernel_node, cuGraphAddKernelNode, PFN_cuGraphAddKernelNode_v10000)           \
-  X(graph_instantiate, cuGraphInstantiateWithFlags, PFN_cuGraphInstantiateWithFlags_v11040) \
-  X(graph_exec_destroy, cuGraphExecDestroy, PFN_cuGraphExecDestroy_v10000)                  \
-  X(graph_exec_set_kernel_node, cuGraphExecKernelNodeSetParams,                             \
-    PFN_cuGraphExecKernelNodeSetParams_v10010)                                              \
-  X(graph_launch, cuGraphLaunch, PFN_cuGraphLaunch_v10000)                                  \
-  X(array_3d_create, cuArray3DCreate_v2, PFN_cuArray3DCreate_v3020)                         \
-  X(array_destroy, cuArrayDestroy, PFN_cuArrayDestroy_v2000)                                \
-  X(memcpy_3d, cuMemcpy3DAsync_v2, PFN_cuMemcpy3DAsync_v3020)                               \
-  X(tex_object_create, cuTexObjectCreate, PFN_cuTexObjectCreate_v5000)                      \
-  X(tex_object_destroy, cuTexObjectDestroy, PFN_cuTexObjectDestroy_v5000)                   \
-  X(event_create, cuEventCreate, PFN_cuEventCreate_v2000)                                   \
-  X(event_destroy, cuEventDestroy_v2, PFN_cuEventDestroy_v4000)                             \
-  X(event_record, cuEventRecord, PFN_cuEventRecord_v2000)                                   \
-  X(event_query, cuEventQuery, PFN_cuEventQuery_v2000)                                      \
-  X(event_elapsed_time, cuEventElapsedTime, CUresult (*)(float*, CUevent, CUevent))         \
-  X(module_load_data, cuModuleLoadDataEx, PFN_cuModuleLoadDataEx_v2010)                     \
-  X(module_unload, cuModuleUnload, PFN_cuModuleUnload_v2000)                                \
-  X(module_get_function, cuModuleGetFunction, PFN_cuModuleGetFunction_v2000)                \
-  X(func_get_attribute, cuFuncGetAttribute, PFN_cuFuncGetAttribute_v2020)                   \
+#define CLUTCH_CUDA_FUNCTIONS(X)                                                             \
+  X(get_error_name, cuGetErrorName, PFN_cuGetErrorName_v6000)                                \
+  X(driver_get_version, cuDriverGetVersion, PFN_cuDriverGetVersion_v2020)                    \
+  X(init, cuInit, PFN_cuInit_v2000)                                                          \
+  X(device_get_count, cuDeviceGetCount, PFN_cuDeviceGetCount_v2000)                          \
+  X(device_get, cuDeviceGet, PFN_cuDeviceGet_v2000)                                          \
+  X(device_get_name, cuDeviceGetName, PFN_cuDeviceGetName_v2000)                             \
+  X(device_get_uuid, cuDeviceGetUuid_v2, PFN_cuDeviceGetUuid_v11040)                         \
+  X(device_total_mem, cuDeviceTotalMem_v2, PFN_cuDeviceTotalMem_v3020)                       \
+  X(device_get_attribute, cuDeviceGetAttribute, PFN_cuDeviceGetAttribute_v2000)              \
+  X(primary_ctx_retain, cuDevicePrimaryCtxRetain, PFN_cuDevicePrimaryCtxRetain_v7000)        \
+  X(primary_ctx_release, cuDevicePrimaryCtxRelease_v2, PFN_cuDevicePrimaryCtxRelease_v11000) \
+  X(primary_ctx_get_state, cuDevicePrimaryCtxGetState, PFN_cuDevicePrimaryCtxGetState_v7000) \
+  X(ctx_get_limit, cuCtxGetLimit, PFN_cuCtxGetLimit_v3010)                                   \
+  X(ctx_set_limit, cuCtxSetLimit, PFN_cuCtxSetLimit_v3010)                                   \
+  X(ctx_get_current, cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                             \
+  X(ctx_set_current, cuCtxSetCurrent, PFN_cuCtxSetCurrent_v4000)                             \
+  X(ctx_enable_peer_access, cuCtxEnablePeerAccess, PFN_cuCtxEnablePeerAccess_v4000)          \
+  X(ctx_disable_peer_access, cuCtxDisablePeerAccess, PFN_cuCtxDisablePeerAccess_v4000)       \
+  X(device_synchronize, cuCtxSynchronize, PFN_cuCtxSynchronize_v2000)                        \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode,                                \
+    PFN_cuThreadExchangeStreamCaptureMode_v10010)                                            \
+  X(mem_alloc, cuMemAlloc_v2, PFN_cuMemAlloc_v3020)                                          \
+  X(mem_free, cuMemFree_v2, PFN_cuMemFree_v3020)                                             \
+  X(mem_free_async, cuMemFreeAsync, PFN_cuMemFreeAsync_v11020)                               \
+  X(mem_get_info, cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                                   \
+  X(mem_host_alloc, cuMemHostAlloc, PFN_cuMemHostAlloc_v2020)                                \
+  X(mem_free_host, cuMemFreeHost, PFN_cuMemFreeHost_v2000)                                   \
+  X(mem_host_register, cuMemHostRegister_v2, PFN_cuMemHostRegister_v6050)                    \
+  X(mem_host_unregister, cuMemHostUnregister, PFN_cuMemHostUnregister_v4000)                 \
+  X(mem_alloc_managed, cuMemAllocManaged, PFN_cuMemAllocManaged_v6000)                       \
+  X(mem_prefetch, cuMemPrefetchAsync, PFN_cuMemPrefetchAsync_v8000)                          \
+  X(mem_advise, cuMemAdvise, PFN_cuMemAdvise_v8000)                                          \
+  X(pointer_get_attributes, cuPointerGetAttributes, PFN_cuPointerGetAttributes_v7000)        \
+  X(stream_create, cuStreamCreate, PFN_cuStreamCreate_v2000)                                 \
+  X(stream_destroy, cuStreamDestroy_v2, PFN_cuStreamDestroy_v4000)                           \
+  X(stream_get_ctx, cuStreamGetCtx, PFN_cuStreamGetCtx_v9020)                                \
+  X(stream_query, cuStreamQuery, PFN_cuStreamQuery_v2000)                                    \
+  X(stream_synchronize, cuStreamSynchronize, PFN_cuStreamSynchronize_v2000)                  \
+  X(stream_is_capturing, cuStreamIsCapturing, PFN_cuStreamIsCapturing_v10000)                \
+  X(stream_wait_event, cuStreamWaitEvent, PFN_cuStreamWaitEvent_v3020)                       \
+  X(memcpy_h_to_d, cuMemcpyHtoDAsync_v2, PFN_cuMemcpyHtoDAsync_v3020)                        \
+  X(memcpy_d_to_h, cuMemcpyDtoHAsync_v2, PFN_cuMemcpyDtoHAsync_v3020)                        \
+  X(memcpy_d_to_d, cuMemcpyDtoDAsync_v2, PFN_cuMemcpyDtoDAsync_v3020)                        \
+  X(memcpy_2d, cuMemcpy2DAsync_v2, PFN_cuMemcpy2DAsync_v3020)                                \
+  X(memcpy_peer, cuMemcpyPeerAsync, PFN_cuMemcpyPeerAsync_v4000)                             \
+  X(memset_8, cuMemsetD8Async, PFN_cuMemsetD8Async_v3020)                                    \
+  X(memset_16, cuMemsetD16Async, PFN_cuMemsetD16Async_v3020)                                 \
+  X(memset_32, cuMemsetD32Async, PFN_cuMemsetD32Async_v3020)                                 \
+  X(launch_kernel, cuLaunchKernel, PFN_cuLaunchKernel_v4000)                                 \
+  X(graph_create, cuGraphCreate, PFN_cuGraphCreate_v10000)                                   \
+  X(graph_destroy, cuGraphDestroy, PFN_cuGraphDestroy_v10000)                                \
+  X(graph_add_kernel_node, cuGraphAddKernelNode, PFN_cuGraphAddKernelNode_v10000)            \
+  X(graph_instantiate, cuGraphInstantiateWithFlags, PFN_cuGraphInstantiateWithFlags_v11040)  \
+  X(graph_exec_destroy, cuGraphExecDestroy, PFN_cuGraphExecDestroy_v10000)                   \
+  X(graph_exec_set_kernel_node, cuGraphExecKernelNodeSetParams,                              \
+    PFN_cuGraphExecKernelNodeSetParams_v10010)                                               \
+  X(graph_launch, cuGraphLaunch, PFN_cuGraphLaunch_v10000)                                   \
+  X(array_3d_create, cuArray3DCreate_v2, PFN_cuArray3DCreate_v3020)                          \
+  X(array_destroy, cuArrayDestroy, PFN_cuArrayDestroy_v2000)                                 \
+  X(memcpy_3d, cuMemcpy3DAsync_v2, PFN_cuMemcpy3DAsync_v3020)                                \
+  X(tex_object_create, cuTexObjectCreate, PFN_cuTexObjectCreate_v5000)                       \
+  X(tex_object_destroy, cuTexObjectDestroy, PFN_cuTexObjectDestroy_v5000)                    \
+  X(event_create, cuEventCreate, PFN_cuEventCreate_v2000)                                    \
+  X(event_destroy, cuEventDestroy_v2, PFN_cuEventDestroy_v4000)                              \
+  X(event_record, cuEventRecord, PFN_cuEventRecord_v2000)                                    \
+  X(event_query, cuEventQuery, PFN_cuEventQuery_v2000)                                       \
+  X(event_elapsed_time, cuEventElapsedTime, CUresult (*)(float*, CUevent, CUevent))          \
+  X(module_load_data, cuModuleLoadDataEx, PFN_cuModuleLoadDataEx_v2010)                      \
+  X(module_unload, cuModuleUnload, PFN_cuModuleUnload_v2000)                                 \
+  X(module_get_function, cuModuleGetFunction, PFN_cuModuleGetFunction_v2000)                 \
+  X(func_get_attribute, cuFuncGetAttribute, PFN_cuFuncGetAttribute_v2020)                    \
   X(func_set_attribute, cuFuncSetAttribute, PFN_cuFuncSetAttribute_v9000)
+
+/// The functions that only newer drivers have. The first two came in CUDA 11.7, and the rest in
+/// CUDA 12.0.
+#define CLUTCH_NEWER_CUDA_FUNCTIONS(X)                                                  \
+  X(stream_write_value, cuStreamWriteValue32_v2, PFN_cuStreamWriteValue32_v11070)       \
+  X(module_get_loading_mode, cuModuleGetLoadingMode, PFN_cuModuleGetLoadingMode_v11070) \
+  X(ctx_get_id, cuCtxGetId, PFN_cuCtxGetId_v12000)                                      \
+  X(library_load_data, cuLibraryLoadData, PFN_cuLibraryLoadData_v12000)                 \
+  X(library_unload, cuLibraryUnload, PFN_cuLibraryUnload_v12000)                        \
+  X(library_get_kernel, cuLibraryGetKernel, PFN_cuLibraryGetKernel_v12000)              \
+  X(kernel_get_attribute, cuKernelGetAttribute, PFN_cuKernelGetAttribute_v12000)
 
 /// libcuda, opened and initialised.
 class Api final : public VendorApi {
@@ -123,9 +143,9 @@ class Api final : public VendorApi {
 
 #define CLUTCH_DECLARE(name, symbol, Pointer) Entry<Pointer> name;
   CLUTCH_CUDA_FUNCTIONS(CLUTCH_DECLARE)
+  /// These are null where the driver lacks them.
+  CLUTCH_NEWER_CUDA_FUNCTIONS(CLUTCH_DECLARE)
 #undef CLUTCH_DECLARE
-  /// Null before CUDA 11.7.
-  Entry<PFN_cuStreamWriteValue32_v11070> stream_write_value;
 };
 
 }  // namespace clutch::cuda

@@ -1,21 +1,23 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <set>
 
+#include "base/fork_barrier.h"
 #include "device/cuda/cuda_api.h"
 
 namespace clutch::cuda {
+
+class PrimaryContext;
 
 /// Makes a context current for its scope, and then puts the caller's back. It also relaxes the
 /// thread's capture mode, or else a query here would spoil a graph that other code is capturing.
 class CurrentContext {
  public:
-  CurrentContext(const Api& api, CUcontext context) : api_(api) {
-    api.check(api.ctx_get_current, &previous_);
-    changed_ = previous_ != context;
-    if (changed_) api.check(api.ctx_set_current, context);
-    api.exchange_capture_mode.call(&capture_mode_);
-  }
+  /// Throws if the context cannot be made, or has been reset.
+  CurrentContext(const Api& api, PrimaryContext& primary);
   ~CurrentContext() {
     api_.exchange_capture_mode.call(&capture_mode_);
     if (changed_) api_.ctx_set_current.call(previous_);
@@ -24,33 +26,63 @@ class CurrentContext {
   CurrentContext& operator=(const CurrentContext&) = delete;
 
  private:
+  ForkBarrier barrier_;
   const Api& api_;
   CUcontext previous_ = nullptr;
   bool changed_;
   CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-/// A device's primary context, which CUDA code in the same process shares. It is made on first use.
+/// A device's primary context, which CUDA code in the same process shares. It is retained on first
+/// use. Any thread may call it.
+///
+/// That code may reset it, after which CUDA crashes if it is given an object from before. So every
+/// use checks for a reset, and fails from then until release().
 class PrimaryContext {
  public:
-  PrimaryContext(const Api& api, CUdevice device) : api_(api), device_(device) {}
+  PrimaryContext(const Api& api, CUdevice device, Driver& driver)
+      : api_(api), device_(device), driver_(driver) {}
 
-  CurrentContext enter() { return {api_, get()}; }
+  CurrentContext enter() { return {api_, *this}; }
+  CUcontext get();
+  /// No other thread may be using the context, unless it has been reset.
+  void release() noexcept;
 
-  CUcontext get() {
-    CUcontext context = context_.load(std::memory_order_acquire);
-    if (!context) [[unlikely]] {
-      // Threads that race here retain the same context, and it is never released.
-      api_.check(api_.primary_ctx_retain, &context, device_);
-      context_.store(context, std::memory_order_release);
+  bool is_retained() const { return context_.load(std::memory_order_acquire) != nullptr; }
+  /// Whether anybody in the process has made the context.
+  bool is_active() const;
+  bool is_reset() noexcept;
+  /// This number changes each time that the context is retained anew.
+  std::uint32_t serial() const { return serial_; }
+
+  /// A stream's handle is CUDA's own, and has no room to say which reset it came before. So the
+  /// streams are listed here. add_stream() returns false if a destroyed stream had that handle.
+  bool add_stream(void* stream);
+  /// Returns false if a reset has destroyed the stream.
+  bool remove_stream(void* stream) noexcept;
+  /// Throws if a reset has destroyed the stream.
+  void check_stream(void* stream) {
+    if (driver_.resets() != 0) [[unlikely]] {
+      check_listed(stream);
     }
-    return context;
   }
 
  private:
+  CUcontext retain();
+  void check_listed(void* stream);
+
   const Api& api_;
   const CUdevice device_;
+  Driver& driver_;
   std::atomic<CUcontext> context_ = nullptr;
+  std::atomic<unsigned long long> id_ = 0;
+  std::atomic<std::uint32_t> serial_ = 0;
+  std::atomic<bool> is_reset_ = false;
+  /// Held while the context is made or released, which every other call would wait for anyway.
+  std::mutex retaining_;
+  std::mutex streams_mutex_;
+  std::set<void*> live_streams_;
+  std::set<void*> destroyed_streams_;
 };
 
 }  // namespace clutch::cuda

@@ -1,13 +1,18 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <thread>
-#include <vector>
 
+#include "base/align.h"
 #include "device/cuda/cuda_context.h"
+#include "device/cuda/cuda_module.h"
+#include "device/cuda/cuda_peers.h"
 #include "device/cuda/cuda_properties.h"
+#include "device/cuda/cuda_stack.h"
 #include "device/cuda/cuda_texture.h"
+#include "device/cuda/nvml.h"
 #include "device/gpu_driver.h"
 
 namespace clutch::cuda {
@@ -18,13 +23,61 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   CudaDriver(const Api& api, CUdevice device)
       : GpuDriver(api, device, read_properties(api, device)) {}
 
+  void open() override { context_.get(); }
+  bool is_open() const override { return context_.is_retained(); }
+
+  void close() noexcept override {
+    stack_.restore();
+    if (context_.is_reset()) is_lent_ = false;
+    if (!is_lent_) context_.release();
+  }
+
+  bool is_reset() noexcept override { return context_.is_reset(); }
+
+  bool free_quietly(StreamHandle stream, DeviceAddress address) noexcept override {
+    bool freed = false;
+    try {
+      freed = properties().frees_quietly &&
+              attempt(api_.mem_free_async, address, native(stream)) == CUDA_SUCCESS;
+      // CUDA gives the memory back when the stream is synchronized.
+      if (freed) finish(stream);
+    } catch (...) {
+      report_exception("freeing memory through a stream");
+    }
+    return freed;
+  }
+
+  std::optional<std::uint64_t> expected_memory() override;
+
   bool is_pinned(const void* memory, std::uint64_t size) override {
     const std::optional<Owner> owner = owner_of(reinterpret_cast<CUdeviceptr>(memory), size);
     // Kernels write managed memory, so it too must be copied in the stream's order.
     return owner && (owner->type == CU_MEMORYTYPE_HOST || owner->managed);
   }
 
-  void* native_context() override { return context_.get(); }
+  void* native_context() override {
+    is_lent_ = true;
+    return context_.get();
+  }
+
+  void run_as_current(const std::function<void()>& code) override {
+    is_lent_ = true;
+    GpuDriver::run_as_current(code);
+  }
+
+  bool is_running(StreamHandle stream) override {
+    // Asking about a stream that native work is capturing would spoil its graph.
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    calls_.attempt_once(api_.stream_is_capturing, native(stream), &capture);
+    return capture == CU_STREAM_CAPTURE_STATUS_NONE && GpuDriver::is_running(stream);
+  }
+
+  void launch(StreamHandle stream, const GridLaunch& grid) override {
+    if (!stack_.is_first_launch_of_large(grid.function)) return GpuDriver::launch(stream, grid);
+    const std::size_t before = stack_.limit();
+    GpuDriver::launch(stream, grid);
+    stack_.launched(grid.function, before);
+  }
 
   bool can_use_memory(DeviceAddress address, std::uint64_t size) override {
     const std::optional<Owner> owner = owner_of(address, size);
@@ -67,9 +120,9 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
 
   void copy_from_peer(StreamHandle stream, DeviceAddress destination, Driver& peer,
                       DeviceAddress source, std::uint64_t size) override {
-    CUcontext theirs = static_cast<CudaDriver&>(peer).context_.get();
-    // Where this is refused, the driver copies through the host by itself.
-    if (first_copy_from(peer)) attempt(api_.ctx_enable_peer_access, theirs, 0U);
+    auto& other = static_cast<CudaDriver&>(peer);
+    connect_peers(calls_, other.calls_);
+    CUcontext theirs = other.context_.get();
     call(api_.memcpy_peer, destination, context_.get(), source, theirs, size, native(stream));
   }
 
@@ -94,10 +147,17 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   }
 
   std::unique_ptr<Texture> make_texture(const TextureSource& source) override {
-    return cuda::make_texture(api_, context_, source);
+    return cuda::make_texture(calls_, source);
   }
 
-  ModuleHandle load(const Executable& executable, std::string& log) override;
+  ModuleHandle load(const Executable& executable, std::string& log) override {
+    return load_module(calls_, executable, log);
+  }
+
+  CodeCheck check_code(const Executable& executable) override {
+    return check_module(calls_, executable);
+  }
+
   Function find_function(ModuleHandle module, const KernelInfo& kernel) override;
 
  private:
@@ -110,6 +170,11 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
 
   /// Has a value if the range lies within one allocation or registration.
   std::optional<Owner> owner_of(CUdeviceptr address, std::uint64_t size);
+
+  StackWatch stack_{calls_};
+  /// Set once the application has been given the context. Its code may then keep objects there
+  /// without retaining the context, so Clutch never releases it.
+  std::atomic<bool> is_lent_ = false;
 };
 
 std::optional<CudaDriver::Owner> CudaDriver::owner_of(CUdeviceptr address, std::uint64_t size) {
@@ -130,35 +195,18 @@ std::optional<CudaDriver::Owner> CudaDriver::owner_of(CUdeviceptr address, std::
                                                                : std::nullopt;
 }
 
-ModuleHandle CudaDriver::load(const Executable& executable, std::string& log) {
-  constexpr std::size_t log_size = 1 << 16;
-  std::string errors(log_size, '\0');
-  std::string report(log_size, '\0');
-  std::vector<CUjit_option> names;
-  std::vector<void*> values;
-  const auto add = [&](CUjit_option name, void* value) {
-    names.push_back(name);
-    values.push_back(value);
-  };
-  add(CU_JIT_ERROR_LOG_BUFFER, errors.data());
-  add(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, as_pointer(log_size - 1));
-  add(CU_JIT_OPTIMIZATION_LEVEL, as_pointer(executable.optimization_level));
-  if (executable.max_registers != 0) {
-    add(CU_JIT_MAX_REGISTERS, as_pointer(executable.max_registers));
-  }
-  if (executable.verbose) {
-    add(CU_JIT_INFO_LOG_BUFFER, report.data());
-    add(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, as_pointer(log_size - 1));
-    add(CU_JIT_LOG_VERBOSE, as_pointer(1));
-  }
-
-  CUmodule module = nullptr;
-  const int result = attempt(api_.module_load_data, &module, executable.code.c_str(), names.size(),
-                             names.data(), values.data());
-  log.append(report, 0, report.find('\0'));
-  if (result == CUDA_SUCCESS) return reinterpret_cast<ModuleHandle>(module);
-  log.append(errors, 0, errors.find('\0'));
-  fail(Api::code_of_load(result), "the CUDA driver rejected the program: {}", api_.name_of(result));
+std::optional<std::uint64_t> CudaDriver::expected_memory() {
+  const DeviceProperties& device = properties();
+  if (device.integrated) return std::nullopt;
+  if (context_.is_retained()) return available_memory();
+  // A context holds a stack of 1 KiB for each thread that the GPU can run, beside its code and
+  // tables. On an H100 those are 264 MiB and 263 MiB.
+  const std::uint64_t context_size =
+      std::uint64_t{device.compute_units} * device.max_items_per_unit * kibibyte + 288 * mebibyte;
+  const std::optional<std::uint64_t> measured = free_memory_by_nvml(device.uuid);
+  if (measured && context_.is_active()) return measured;
+  const std::uint64_t now = measured.value_or(device.memory_size);
+  return now - std::min(now, context_size);
 }
 
 Function CudaDriver::find_function(ModuleHandle module, const KernelInfo& kernel) {
@@ -168,6 +216,7 @@ Function CudaDriver::find_function(ModuleHandle module, const KernelInfo& kernel
   call(
       api_.func_set_attribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
       properties().local_memory_size - attribute_of(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));
+  stack_.add(found);
   return found;
 }
 

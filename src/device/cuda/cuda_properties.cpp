@@ -65,6 +65,9 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .has_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0,
       .has_atomics_in_host_memory = true,
       .writes_pageable_quickly = true,
+      .makes_streams_ahead = true,
+      .frees_quietly = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0,
+      .is_exclusive = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != CU_COMPUTEMODE_DEFAULT,
       .streams_signal_host = api.stream_write_value.call != nullptr,
       .updates_graphs = true,
       // Older drivers and GPUs may take longer over a graph.

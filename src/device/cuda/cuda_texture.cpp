@@ -16,21 +16,16 @@ CUarray_format format_of(const TextureSource& source) {
 
 class CudaTexture final : public Texture {
  public:
-  CudaTexture(const Api& api, PrimaryContext& context, const TextureSource& source)
-      : api_(api), context_(context), source_(source) {}
+  CudaTexture(const GpuCalls<Api, PrimaryContext>& calls, const TextureSource& source)
+      : calls_(calls), api_(calls.api), resets_(calls.driver.resets()), source_(source) {}
 
   ~CudaTexture() override {
-    try {
-      const CurrentContext current = context_.enter();
-      if (object_ != 0) api_.check(api_.tex_object_destroy, object_);
-      if (array_) api_.check(api_.array_destroy, array_);
-    } catch (...) {
-      report_exception("releasing a texture");
-    }
+    if (is_destroyed()) return;
+    if (object_ != 0) calls_.dispose(api_.tex_object_destroy, object_);
+    if (array_) calls_.dispose(api_.array_destroy, array_);
   }
 
   void build() {
-    const CurrentContext current = context_.enter();
     CUDA_RESOURCE_DESC resource{};
     if (source_.depth == 0) {
       resource.resType = CU_RESOURCE_TYPE_PITCH2D;
@@ -39,20 +34,20 @@ class CudaTexture final : public Texture {
     } else {
       const CUDA_ARRAY3D_DESCRIPTOR shape{source_.width,      source_.height,   source_.depth,
                                           format_of(source_), source_.channels, 0};
-      api_.check(api_.array_3d_create, &array_, &shape);
+      calls_.call(api_.array_3d_create, &array_, &shape);
       resource.resType = CU_RESOURCE_TYPE_ARRAY;
       resource.res.array.hArray = array_;
     }
     CUDA_TEXTURE_DESC sampling{};
     for (CUaddress_mode& mode : sampling.addressMode) mode = CU_TR_ADDRESS_MODE_CLAMP;
     sampling.filterMode = CU_TR_FILTER_MODE_LINEAR;
-    api_.check(api_.tex_object_create, &object_, &resource, &sampling, nullptr);
+    calls_.call(api_.tex_object_create, &object_, &resource, &sampling, nullptr);
   }
 
   std::uint64_t handle() const override { return object_; }
 
   void refresh(StreamHandle stream) override {
-    const CurrentContext current = context_.enter();
+    require(!is_destroyed(), CL_OUT_OF_RESOURCES, "the texture went with a reset of the device");
     const CUDA_MEMCPY3D copy{
         .srcMemoryType = CU_MEMORYTYPE_DEVICE,
         .srcDevice = source_.address,
@@ -64,12 +59,15 @@ class CudaTexture final : public Texture {
         .Height = source_.height,
         .Depth = source_.depth,
     };
-    api_.check(api_.memcpy_3d, &copy, reinterpret_cast<CUstream>(stream));
+    calls_.call(api_.memcpy_3d, &copy, reinterpret_cast<CUstream>(stream));
   }
 
  private:
+  bool is_destroyed() const { return calls_.driver.resets() != resets_; }
+
+  const GpuCalls<Api, PrimaryContext>& calls_;
   const Api& api_;
-  PrimaryContext& context_;
+  const std::uint32_t resets_;
   const TextureSource source_;
   CUarray array_ = nullptr;
   CUtexObject object_ = 0;
@@ -77,12 +75,12 @@ class CudaTexture final : public Texture {
 
 }  // namespace
 
-std::unique_ptr<Texture> make_texture(const Api& api, PrimaryContext& context,
+std::unique_ptr<Texture> make_texture(const GpuCalls<Api, PrimaryContext>& calls,
                                       const TextureSource& source) {
   const bool aligned =
       source.address % address_alignment == 0 && source.row_pitch % pitch_alignment == 0;
   if (source.depth == 0 && !aligned) return nullptr;
-  auto texture = std::make_unique<CudaTexture>(api, context, source);
+  auto texture = std::make_unique<CudaTexture>(calls, source);
   texture->build();
   return texture;
 }

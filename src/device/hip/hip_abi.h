@@ -83,6 +83,8 @@ namespace clutch::hip {
   X(stream_create, hipStreamCreateWithFlags, (Stream*, unsigned))                             \
   X(stream_destroy, hipStreamDestroy, (Stream))                                               \
   X(stream_get_flags, hipStreamGetFlags, (Stream, unsigned*))                                 \
+  X(stream_query, hipStreamQuery, (Stream))                                                   \
+  X(stream_synchronize, hipStreamSynchronize, (Stream))                                       \
   X(stream_wait_event, hipStreamWaitEvent, (Stream, Event, unsigned))                         \
   X(memcpy_h_to_d, hipMemcpyHtoDAsync, (Address, void*, std::size_t, Stream))                 \
   X(memcpy_d_to_h, hipMemcpyDtoHAsync, (void*, Address, std::size_t, Stream))                 \

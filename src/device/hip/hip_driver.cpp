@@ -1,3 +1,7 @@
+#include <mutex>
+#include <set>
+
+#include "base/fork_barrier.h"
 #include "device/gpu_driver.h"
 #include "device/hip/hip_api.h"
 #include "device/hip/hip_properties.h"
@@ -20,6 +24,7 @@ class CurrentDevice {
   CurrentDevice& operator=(const CurrentDevice&) = delete;
 
  private:
+  ForkBarrier barrier_;
   BeforeShutdown before_shutdown_;
   const Api& api_;
   int device_;
@@ -29,10 +34,15 @@ class CurrentDevice {
 /// HIP keeps one context for each device, and names it by the device's number.
 class DeviceContext {
  public:
-  DeviceContext(const Api& api, int device) : api_(api), device_(device) {}
+  DeviceContext(const Api& api, int device, Driver& /*driver*/) : api_(api), device_(device) {}
 
   CurrentDevice enter() const { return {api_, device_}; }
   int device() const { return device_; }
+
+  /// HIP cannot say whether a device has been reset, so every stream counts as alive.
+  static bool add_stream(void* /*stream*/) { return true; }
+  static bool remove_stream(void* /*stream*/) noexcept { return true; }
+  static void check_stream(void* /*stream*/) {}
 
  private:
   const Api& api_;
@@ -53,6 +63,12 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
   bool pin(void* memory, std::uint64_t size) override {
     return !known_range(memory, 0) && !known_range(memory, size - 1) &&
            GpuDriver::pin(memory, size);
+  }
+
+  /// HIP has made its context at its start, so the question costs nothing more.
+  std::optional<std::uint64_t> expected_memory() override {
+    if (properties().integrated) return std::nullopt;
+    return available_memory();
   }
 
   void sleep_until(FenceHandle fence) override {
@@ -104,6 +120,12 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
   }
 
  private:
+  /// True once for each peer, when it is time to ask for direct access to it.
+  bool first_copy_from(const Driver& peer) {
+    const std::lock_guard lock(peers_mutex_);
+    return peers_.insert(&peer).second;
+  }
+
   /// The start of the allocation or registration that holds a byte, or null.
   ///
   /// The neighbouring attributes will not do. HIP gives a range's size in 32 bits, and 5.7 takes an
@@ -116,6 +138,9 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
             as_pointer(reinterpret_cast<std::uint64_t>(memory) + offset));
     return start;
   }
+
+  std::mutex peers_mutex_;
+  std::set<const Driver*> peers_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "device/hip/shutdown.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -19,8 +21,11 @@ std::atomic<unsigned> calls = 0;
 }  // namespace
 
 void BeforeShutdown::watch_for_exit() {
+  static const pid_t owner = getpid();
   std::atexit([] {
     exiting = true;
+    // A forked child has none of the threads that were counted.
+    if (getpid() != owner) return;
     for (int waited = 0; calls > 0 && waited < patience_milliseconds; ++waited) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }

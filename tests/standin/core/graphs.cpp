@@ -57,7 +57,10 @@ Result add_node(void** node, void* graph, std::span<void* const> predecessors,
 }
 
 Result instantiate(void** executable, void* graph) {
-  return operate("instantiate", [&] { *executable = new Graph(graph_of(graph)); });
+  return operate("instantiate", [&] {
+    need_some_memory();
+    *executable = new Graph(graph_of(graph));
+  });
 }
 
 Result update_node(void* executable, void* node, const Launch& launch) {
@@ -67,10 +70,12 @@ Result update_node(void* executable, void* node, const Launch& launch) {
 
 Result launch_graph(void* executable, void* stream) {
   Result result = operate("launch_graph", [] {});
+  if (result != success) return result;
   for (Node& node : graph_of(executable)) {
     if (result == success) result = node.run(stream);
   }
-  return result;
+  // A driver that is short of memory launches none of a graph, so that it can be tried again.
+  return result == out_of_memory ? launch_out_of_resources : result;
 }
 
 }  // namespace clutch::standin

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "base/error.h"
@@ -41,6 +43,8 @@ std::optional<Executable> filed_build(std::string_view image, std::string_view k
   const std::optional<std::string> bytes = read_whole(filed_path(image, kind));
   return bytes ? decode_program_binary(*bytes, Origin::compiler).native : std::nullopt;
 }
+
+std::uint32_t private_size() { return setting("STANDIN_PRIVATE_SIZE", 0); }
 
 void check_shape(const Launch& launch, const Kernel& kernel) {
   std::uint64_t items = 1;
@@ -119,6 +123,8 @@ FunctionHandle cpu_twin(const Kernel& kernel) {
 
 Result load(void** module, std::string_view image, std::string* errors) {
   return operate("load", [&] {
+    need_some_memory();
+    wait_for_whole_device();
     Module loaded{context()};
     if (const std::optional<std::string> message = read_whole(filed_path(image, rejection))) {
       *errors = *message;
@@ -136,8 +142,24 @@ Result load(void** module, std::string_view image, std::string* errors) {
   });
 }
 
+Result load_library(std::string_view image) {
+  return operate("load_library", [&] {
+    if (read_whole(filed_path(image, rejection))) throw Refusal{invalid_ptx};
+  });
+}
+
+Result unload_library() {
+  return operate_surely([] { tally(is_holding() ? "stalls" : "unload_library"); });
+}
+
+void destroy_modules_of(int device) {
+  kernels().remove_all_of(device);
+  modules().remove_all_of(device);
+}
+
 Result unload(void* module) {
   return operate("unload", [&] {
+    wait_for_whole_device();
     const Module& loaded = modules().own(module);
     demand(loaded.uses.known_finished(), "a stream may still be running the module's code");
     for (const auto& [symbol, function] : loaded.functions) kernels().remove(function);
@@ -151,6 +173,7 @@ Result find_function(void** function, void* module, const char* symbol) {
     const auto info = std::ranges::find(loaded.gpu.kernels, symbol, &KernelInfo::symbol);
     if (info == loaded.gpu.kernels.end()) throw Refusal{not_found};
     if (!loaded.functions.contains(symbol)) {
+      wait_for_whole_device();
       const std::uint32_t taken = std::min(info->static_local_size, model.default_local_memory);
       loaded.functions[symbol] =
           kernels().add({loaded.device, &loaded, &*info, model.default_local_memory - taken});
@@ -161,8 +184,9 @@ Result find_function(void** function, void* module, const char* symbol) {
 
 Result query_function(int* value, int attribute, void* function) {
   return operate("query_function", [&] {
-    const std::map<int, std::uint32_t> answers{
-        {0, max_group_size}, {1, kernels().own(function).info->static_local_size}, {3, 0}};
+    const std::map<int, std::uint32_t> answers{{0, max_group_size},
+                                               {1, kernels().own(function).info->static_local_size},
+                                               {3, private_size()}};
     demand(answers.contains(attribute), "the stand-in lacks function attribute {}", attribute);
     *value = static_cast<int>(answers.at(attribute));
   });
@@ -191,7 +215,10 @@ Result launch(void* stream, const Launch& launch) {
     translate_pointers(on, *kernel.info, parameters.data());
     on.use(kernel.module->uses);
     const cpu::Grid grid({twin, launch.grid, launch.block, launch.dynamic_local_size, parameters});
-    on.enqueue([grid, faults = kernel_faults()] {
+    std::size_t& stack_limit = gpu(context()).stack_limit;
+    stack_limit = std::max<std::size_t>(stack_limit, private_size());
+    on.enqueue([grid, faults = kernel_faults(), hold = take_hold()] {
+      while (hold && *hold) std::this_thread::sleep_for(std::chrono::milliseconds(1));
       require(!faults, CL_OUT_OF_RESOURCES, "the kernel faults");
       grid.run();
     });

@@ -10,11 +10,6 @@
 namespace clutch::standin {
 namespace {
 
-int setting(const char* variable, int usual) {
-  const char* text = std::getenv(variable);
-  return text ? std::stoi(text) : usual;
-}
-
 thread_local int current = model.implicit_contexts ? 0 : -1;
 thread_local const char* operation_in_hand = "";
 
@@ -49,6 +44,13 @@ class Machine final : public Control {
     const std::lock_guard lock(mutex);
     gpu(0).allocated += bytes - std::exchange(gpu(0).occupied, bytes);
   }
+  std::uint64_t free_memory() override { return free_memory_of(0); }
+  void hold_kernels(bool holds) override {
+    const std::lock_guard lock(mutex);
+    if (hold) *hold = false;
+    hold = holds ? std::make_shared<std::atomic<bool>>(true) : nullptr;
+    held_device = -1;
+  }
   std::vector<std::string> collect_violations() override {
     const std::lock_guard lock(mutex);
     collecting = true;
@@ -70,6 +72,8 @@ class Machine final : public Control {
   std::vector<Gpu> gpus = std::vector<Gpu>(setting("STANDIN_DEVICES", 2));
   std::map<std::string, std::uint64_t> counts;
   Fault fault;
+  std::shared_ptr<std::atomic<bool>> hold;
+  int held_device = -1;
   std::uint64_t clock_offset = 0;
   bool collecting = false;
   std::vector<std::string> violations;
@@ -77,11 +81,42 @@ class Machine final : public Control {
 
 Machine& machine() { return the<Machine>(); }
 
-void make_context(Gpu& device) {
-  if (!std::exchange(device.has_context, true)) tally("contexts");
+}  // namespace
+
+int setting(const char* variable, int usual) {
+  const char* text = std::getenv(variable);
+  return text ? std::stoi(text) : usual;
 }
 
-}  // namespace
+std::uint64_t context_size() {
+  return static_cast<std::uint64_t>(setting("STANDIN_CONTEXT_MIB", 0)) << 20;
+}
+
+void make_context(Gpu& device) {
+  if (std::exchange(device.has_context, true)) return;
+  tally("contexts");
+  ++device.context_id;
+  device.allocated += context_size();
+}
+
+void need_some_memory() {
+  if (gpu(context()).allocated >= memory_size) throw Refusal{out_of_memory};
+}
+
+bool is_holding() { return machine().held_device >= 0; }
+
+void wait_for_whole_device() {
+  if (machine().held_device == context()) tally("stalls");
+}
+
+std::shared_ptr<std::atomic<bool>> take_hold() {
+  if (!machine().hold || machine().held_device >= 0) return nullptr;
+  machine().held_device = context();
+  return machine().hold;
+}
+
+int device_count() { return static_cast<int>(machine().gpus.size()); }
+bool is_taken_by_others() { return setting("STANDIN_TAKEN", 0) != 0; }
 
 extern "C" [[gnu::visibility("default")]] Control* clutch_standin_control() { return &machine(); }
 
@@ -151,6 +186,7 @@ Gpu& gpu(int device) {
 int context() {
   demand(current >= 0, "no context is current");
   if (gpu(current).lost) throw Refusal{launch_failed};
+  if (!model.implicit_contexts && !gpu(current).has_context) throw Refusal{context_is_destroyed};
   make_context(gpu(current));
   return current;
 }
@@ -185,11 +221,10 @@ Result initialize() {
     const int result = setting("STANDIN_INIT_RESULT", machine().gpus.empty() ? no_device : success);
     if (result != success) throw Refusal{static_cast<Result>(result)};
     machine().initialized = true;
-    // CUDA answers calls that come after its exit handlers, and HIP does not.
-    if (model.family != TargetFamily::amdgcn) return;
+    // Both libraries take their locks at exit. CUDA answers later calls, and HIP does not.
     std::atexit([] {
       const std::lock_guard lock(machine().mutex);
-      machine().shut_down = true;
+      machine().shut_down = model.family == TargetFamily::amdgcn;
     });
   });
 }
@@ -203,10 +238,6 @@ Result count_devices(int* count) {
 
 Result query_device(int device) {
   return operate("query_device", [&] { gpu(device); });
-}
-
-Result retain_context(int device) {
-  return operate("retain_context", [&] { make_context(gpu(device)); });
 }
 
 Result get_current(int* device) {
@@ -227,6 +258,12 @@ Result enable_peer(int peer) {
     if (!gpu(context()).reachable_peers.insert(peer).second) {
       throw Refusal{peer_access_already_enabled};
     }
+  });
+}
+
+Result disable_peer(int peer) {
+  return operate("disable_peer", [&] {
+    demand(gpu(context()).reachable_peers.erase(peer) == 1, "the access is not enabled");
   });
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>
@@ -41,8 +43,16 @@ void demand(bool condition, fmt::format_string<const Args&...> rule, const Args&
 void tally(const char* what, std::uint64_t amount = 1);
 std::uint64_t clock_offset();
 
+/// A number from the environment.
+int setting(const char* variable, int usual);
+
+constexpr std::size_t default_stack_limit = 1024;
+
 struct Gpu {
   bool has_context = false;
+  int holders = 0;
+  unsigned long long context_id = 0;
+  std::size_t stack_limit = default_stack_limit;
   /// A kernel has faulted, which fails every later call in the context.
   bool lost = false;
   std::uint64_t allocated = 0;
@@ -51,7 +61,22 @@ struct Gpu {
   std::set<int> reachable_peers;
 };
 
+int device_count();
 Gpu& gpu(int device);
+
+void make_context(Gpu& device);
+std::uint64_t context_size();
+void destroy_streams_of(int device);
+void destroy_modules_of(int device);
+void destroy_memory_of(int device);
+
+/// Within a body: refuses the call if the current device has no memory left.
+void need_some_memory();
+/// Within a body: notes a call that a real driver holds up until no kernel runs.
+void wait_for_whole_device();
+bool is_holding();
+/// Within a launch's body: null, or a flag that stays set while this kernel must go on running.
+std::shared_ptr<std::atomic<bool>> take_hold();
 
 /// The device of this thread's context, which must exist and be sound.
 int context();
@@ -94,6 +119,9 @@ class Handles {
   const std::map<std::uintptr_t, T>& all() const { return objects_; }
 
   void remove(const void* handle) { objects_.erase(reinterpret_cast<std::uintptr_t>(handle)); }
+  void remove_all_of(int device) {
+    std::erase_if(objects_, [&](const auto& entry) { return entry.second.device == device; });
+  }
 
  private:
   std::map<std::uintptr_t, T> objects_;

@@ -1,9 +1,12 @@
 #include "standin/core/memory.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <set>
+#include <thread>
 
 #include "base/align.h"
 #include "device/cpu/host.h"
@@ -27,6 +30,10 @@ struct Block {
   /// A leak checker cannot follow a device address.
   const void* bytes;
   Progress uses;
+  /// The device whose context made it.
+  int maker = context();
+  /// The mebibytes of a managed block that have been prefetched to that device.
+  std::set<std::uint64_t> resident;
 
   Address end() const { return start + size; }
 };
@@ -64,6 +71,27 @@ Block take(Kind kind, Address start) {
   demand(kind != Kind::device || found->second.owner == device, "it is another context's memory");
   demand(found->second.uses.known_finished(), "a stream may still be using the memory");
   return std::move(blocks().extract(found).mapped());
+}
+
+void release(const Block& block) {
+  gpu(block.maker).allocated -=
+      block.kind == Kind::device ? block.size : block.resident.size() * mebibyte;
+  if (block.kind != Kind::registered) std::free(bytes_at(block.start));
+}
+
+void migrate(Block& block, Address start, std::size_t size, int device) {
+  Gpu& home = gpu(block.maker);
+  home.allocated -= block.resident.size() * mebibyte;
+  const std::uint64_t offset = start - block.start;
+  for (std::uint64_t page = offset / mebibyte; page * mebibyte < offset + size; ++page) {
+    if (device == block.maker) {
+      block.resident.insert(page);
+    } else {
+      block.resident.erase(page);
+    }
+  }
+  home.allocated += block.resident.size() * mebibyte;
+  demand(home.allocated <= memory_size, "the managed memory does not fit, and the GPU may hang");
 }
 
 Block& managed_block(Address start, std::size_t size, int device) {
@@ -117,10 +145,30 @@ Result allocate(Address* address, std::size_t size) {
 
 Result free(Address address) {
   return operate("free", [&] {
-    if (!(address & device_bit)) return std::free(bytes_at(take(Kind::managed, address).start));
-    gpu(context()).allocated -= take(Kind::device, address).size;
-    std::free(bytes_at(address));
+    wait_for_whole_device();
+    release(take(address & device_bit ? Kind::device : Kind::managed, address));
   });
+}
+
+Result free_in_order(Address address, void* stream) {
+  return operate("free_in_order", [&] {
+    LateStream::from(stream);
+    release(take(Kind::device, address));
+    tally("free");
+  });
+}
+
+void destroy_memory_of(int device) {
+  std::erase_if(blocks(), [&](const auto& entry) {
+    if (entry.second.maker == device) release(entry.second);
+    return entry.second.maker == device;
+  });
+}
+
+std::uint64_t free_memory_of(int device) {
+  std::uint64_t available = 0;
+  operate_surely([&] { available = memory_size - gpu(device).allocated; });
+  return available;
 }
 
 Result allocate_managed(Address* address, std::size_t size, unsigned flags) {
@@ -137,7 +185,9 @@ Result allocate_managed(Address* address, std::size_t size, unsigned flags) {
 Result prefetch(void* stream, Address address, std::size_t size, int device) {
   return operate("prefetch", [&] {
     LateStream& on = LateStream::from(stream);
-    on.use(managed_block(address, size, device).uses);
+    Block& block = managed_block(address, size, device);
+    on.use(block.uses);
+    migrate(block, address, size, device);
     on.enqueue([] {});
     tally(device == Place::host ? "prefetched_to_host" : "prefetched_to_device", size);
   });
@@ -153,7 +203,10 @@ Result advise(Address address, std::size_t size, int advice, int device) {
 
 Result query_memory(std::size_t* available, std::size_t* total) {
   return operate("query_memory", [&] {
-    *available = memory_size - gpu(context()).allocated;
+    std::this_thread::sleep_for(std::chrono::milliseconds(setting("STANDIN_QUERY_MS", 0)));
+    int device = 0;
+    get_current(&device);
+    *available = memory_size - gpu(model.implicit_contexts ? device : context()).allocated;
     *total = memory_size;
   });
 }
@@ -169,8 +222,8 @@ Result allocate_pinned(void** memory, std::size_t size, unsigned flags) {
 
 Result free_pinned(void* memory) {
   return operate("free_pinned", [&] {
-    take(Kind::pinned, address_of(memory));
-    std::free(memory);
+    wait_for_whole_device();
+    release(take(Kind::pinned, address_of(memory)));
   });
 }
 

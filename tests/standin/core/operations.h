@@ -19,11 +19,14 @@ enum Result : int {
   invalid_value = 1,
   out_of_memory = 2,
   not_initialized = 3,
+  device_unavailable = 46,
   no_device = 100,
   invalid_ptx = 218,
   not_found = 500,
   not_ready = 600,
+  launch_out_of_resources = 701,
   peer_access_already_enabled = 704,
+  context_is_destroyed = 709,
   already_registered = 712,
   launch_failed = 719,
 };
@@ -63,14 +66,24 @@ Result count_devices(int* count);
 /// Checks a device's number, for a query that needs no context.
 Result query_device(int device);
 Result retain_context(int device);
+/// The last release and a reset destroy all that the context holds. A reset leaves it retained.
+Result release_context(int device);
+Result reset_context(int device);
+Result query_context(int device, unsigned long long* id);
+bool is_taken_by_others();
+Result get_stack_limit(std::size_t* size);
+Result set_stack_limit(std::size_t size);
 Result get_current(int* device);
 Result set_current(int device);
 Result enable_peer(int peer);
+Result disable_peer(int peer);
 
 using Address = std::uint64_t;
 
 Result allocate(Address* address, std::size_t size);
 Result free(Address address);
+Result free_in_order(Address address, void* stream);
+std::uint64_t free_memory_of(int device);
 Result query_memory(std::size_t* available, std::size_t* total);
 Result allocate_pinned(void** memory, std::size_t size, unsigned flags);
 Result free_pinned(void* memory);
@@ -96,6 +109,8 @@ Result query_pointer(Extent* extent, Address address);
 Result create_stream(void** stream, unsigned flags);
 Result destroy_stream(void* stream);
 Result query_stream(int* device, void* stream);
+Result poll_stream(void* stream);
+Result synchronize_stream(void* stream);
 Result create_event(void** event, unsigned flags);
 Result destroy_event(void* event);
 Result record(void* event, void* stream);
@@ -127,6 +142,9 @@ Result copy_rows(void* stream, Place to, Place from, std::size_t width, std::siz
 Result set(void* stream, Address to, std::uint32_t value, std::size_t element, std::size_t count);
 
 Result load(void** module, std::string_view image, std::string* errors);
+/// Compiles an image that enters no context.
+Result load_library(std::string_view image);
+Result unload_library();
 Result unload(void* module);
 Result find_function(void** function, void* module, const char* symbol);
 /// The attributes are numbered alike by both vendors.

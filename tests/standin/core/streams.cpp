@@ -32,6 +32,8 @@ struct Event {
 
 Handles<LateStream>& streams() { return the<Handles<LateStream>>(); }
 Handles<Event>& events() { return the<Handles<Event>>(); }
+/// By device.
+std::map<int, void*>& default_streams() { return the<std::map<int, void*>>(); }
 /// All that the caller has been told is finished. Streams tell it too, so it has its own lock.
 struct Seen {
   void include(const Progress& news) {
@@ -88,16 +90,37 @@ bool Progress::known_finished() const {
       counts_, [](auto& use) { return seen().progress.counts_[use.first] >= use.second; });
 }
 
-LateStream& LateStream::from(void* handle) { return streams().own(handle); }
+LateStream& LateStream::from(void* handle) {
+  if (handle) return streams().own(handle);
+  void*& usual = default_streams()[context()];
+  if (!usual) {
+    usual = streams().add({});
+    streams().any(usual).handle_ = usual;
+  }
+  return streams().own(usual);
+}
 
 void LateStream::enqueue(Job work) {
   const std::chrono::microseconds delay(100 +
                                         150 * (reinterpret_cast<std::uintptr_t>(handle_) % 3));
-  runner_->post([due = std::chrono::steady_clock::now() + delay, late = std::move(work)] {
-    std::this_thread::sleep_until(due);
-    late();
-  });
+  runner_->post(
+      [due = std::chrono::steady_clock::now() + delay, late = std::move(work), ended = ended_] {
+        std::this_thread::sleep_until(due);
+        // Work that faults has ended too, and so has what the runner then skips.
+        try {
+          late();
+        } catch (...) {
+          *ended = UINT64_MAX / 2;
+          throw;
+        }
+        ++*ended;
+      });
   follows_.include(handle_, ++count_);
+}
+
+void LateStream::poll() {
+  // A GPU answers at once for an idle stream, whereas a new mark would take a thread's turn.
+  if (*ended_ < count_) throw Refusal{not_ready};
 }
 
 void LateStream::drain() { await({runner_->mark(), follows_}); }
@@ -105,6 +128,7 @@ void LateStream::drain() { await({runner_->mark(), follows_}); }
 Result create_stream(void** stream, unsigned flags) {
   return operate("create_stream", [&] {
     demand(flags == non_blocking, "this stream would wait for the application's default stream");
+    need_some_memory();
     *stream = streams().add({});
     streams().any(*stream).handle_ = *stream;
   });
@@ -119,6 +143,30 @@ Result destroy_stream(void* stream) {
 
 Result query_stream(int* device, void* stream) {
   return operate("query_stream", [&] { *device = streams().any(stream).device; });
+}
+
+Result poll_stream(void* stream) {
+  const Result result = operate_surely([&] { LateStream::from(stream).poll(); });
+  if (result == not_ready) std::this_thread::yield();
+  return result;
+}
+
+Result synchronize_stream(void* stream) {
+  return operate("synchronize_stream", [&] { LateStream::from(stream).drain(); });
+}
+
+void destroy_streams_of(int device) {
+  for (const auto& [handle, stream] : streams().all()) {
+    // The streams' work takes no lock, and may be using memory that is about to go.
+    try {
+      if (stream.device == device) stream.runner_->mark()->wait();
+    } catch (...) {
+      report_exception("a stand-in's stream");
+    }
+  }
+  streams().remove_all_of(device);
+  events().remove_all_of(device);
+  default_streams().erase(device);
 }
 
 Result create_event(void** event, unsigned flags) {

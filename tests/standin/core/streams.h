@@ -35,6 +35,8 @@ class LateStream {
   /// Counts the next operation among a resource's uses.
   void use(Progress& uses) const { uses.include(handle_, count_ + 1); }
   void enqueue(Job work);
+  /// Refuses the call if any of its own work has not run.
+  void poll();
   /// Blocks until all that it was given has run.
   void drain();
 
@@ -46,11 +48,14 @@ class LateStream {
   friend Result record(void* event, void* stream);
   friend Result wait(void* stream, void* event);
   friend Result synchronize_device();
+  friend void destroy_streams_of(int device);
   friend Result signal(void* stream, Address word, std::uint32_t value);
 
   const void* handle_ = nullptr;
   Ref<cpu::Stream> runner_ = make_ref<cpu::Stream>();
   std::uint64_t count_ = 0;
+  std::shared_ptr<std::atomic<std::uint64_t>> ended_ =
+      std::make_shared<std::atomic<std::uint64_t>>();
   /// Its own operations, and those that it has waited for.
   Progress follows_;
 };

@@ -45,6 +45,11 @@ void transfer(LateStream& stream, Place to, Place from, std::size_t width, std::
   tally(route(target.owner, origin.owner), width * rows);
   if (origin.pageable || target.pageable) tally("pageable_copies");
 
+  const bool is_direct = target.owner >= 0 && origin.owner >= 0 &&
+                         (gpu(target.owner).reachable_peers.contains(origin.owner) ||
+                          gpu(origin.owner).reachable_peers.contains(target.owner));
+  if (is_direct && setting("STANDIN_LOSSY_PEERS", 0) != 0) return stream.enqueue([] {});
+
   // The drivers may read pageable memory during the call, ahead of the stream's waits.
   std::shared_ptr<std::vector<std::byte>> snapshot;
   if (origin.pageable) {

@@ -1,0 +1,48 @@
+#include "device/housekeeping.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+#include <utility>
+
+namespace clutch {
+namespace {
+
+constexpr int patience_milliseconds = 1000;
+
+std::atomic<bool> exiting = false;
+std::atomic<unsigned> steps = 0;
+/// A forked child has none of this process's threads to wait for.
+std::atomic<pid_t> owner = 0;
+
+void stop_at_exit() {
+  exiting = true;
+  if (getpid() != owner) return;
+  for (int waited = 0; steps > 0 && waited < patience_milliseconds; ++waited) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+}  // namespace
+
+void start_housekeeping(Job job) {
+  // A background thread must not register the handler: a fork at that moment would leave the child
+  // with the C library's list of exit handlers locked.
+  [[maybe_unused]] static const int registered = (owner = getpid(), std::atexit(stop_at_exit));
+  run_in_background(std::move(job));
+}
+
+bool unless_exiting(const Job& step) {
+  struct Counted {
+    Counted() { ++steps; }
+    ~Counted() { --steps; }
+  } const counted;
+  if (exiting) return false;
+  step();
+  return true;
+}
+
+}  // namespace clutch

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/threads.h"
+
+/// Background work that only gives resources back or prepares them, and so need not finish. It must
+/// stop before the vendors' libraries shut down in their exit handlers. Any thread may call these.
+namespace clutch {
+
+/// Starts `job` in the background. The job makes its driver calls within unless_exiting().
+void start_housekeeping(Job job);
+
+/// Runs `step` and returns true, unless the process is exiting. Exit waits up to a second for it.
+bool unless_exiting(const Job& step);
+
+}  // namespace clutch

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "device/device.h"
+#include "mem/byte_range.h"
+
+/// Keeps a device's managed memory within what the device has free. The drivers allow more than
+/// fits, and a GPU that then thrashes can hang. Any thread may call these.
+namespace clutch {
+
+/// Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
+std::uint64_t allocate_managed(const DeviceLease& lease, std::uint64_t size);
+/// Call it before a block from allocate_managed() is freed.
+void forget_managed(const DeviceLease& lease, ByteRange block) noexcept;
+
+}  // namespace clutch
