@@ -18,6 +18,7 @@ void InfoReply::bytes(const void* answer, std::size_t size) const {
     if (size > 0) std::memcpy(destination_, answer, size);
   }
   if (size_) *size_ = size;
+  answered_ = true;
 }
 
 void fail_unknown_query(cl_uint name) {

@@ -33,10 +33,14 @@ class InfoReply {
   void string(std::string_view answer) const;
   void bytes(const void* answer, std::size_t size) const;
 
+  /// Whether an answer has been given, for a query that several functions are asked in turn.
+  bool answered() const { return answered_; }
+
  private:
   std::size_t capacity_;
   void* destination_;
   std::size_t* size_;
+  mutable bool answered_ = false;
 };
 
 [[noreturn]] void fail_unknown_query(cl_uint name);

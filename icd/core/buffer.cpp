@@ -11,6 +11,7 @@
 #include "commands/enqueue.h"
 #include "core/memory_flags.h"
 #include "core/pointers.h"
+#include "ext/table.h"
 #include "queue/scheduler.h"
 
 namespace clutch::api {
@@ -23,13 +24,6 @@ std::vector<cl_mem_properties> checked_properties(const cl_mem_properties* list)
   require(*end == 0, CL_INVALID_PROPERTY,
           "the buffer property {:#x} is unknown, repeated or has a bad value", *end);
   return {list, end + 1};
-}
-
-std::vector<DeviceAddress> device_addresses(Buffer& buffer) {
-  const auto& properties = (buffer.parent() ? *buffer.parent() : buffer).properties();
-  require(properties.size() > 1 && properties[1] == CL_TRUE, CL_INVALID_OPERATION,
-          "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
-  return buffer.publish_addresses();
 }
 
 cl_mem create(cl_context context_handle, const cl_mem_properties* properties, cl_mem_flags flags,
@@ -75,12 +69,10 @@ void answer(Buffer& buffer, cl_mem_info name, const InfoReply& reply) {
       return reply.value<size_t>(image ? 0 : buffer.window().begin);
     case CL_MEM_USES_SVM_POINTER:
       return reply.value<cl_bool>(buffer.allocation() && buffer.allocation()->is_svm());
-    case CL_MEM_DEVICE_ADDRESS_EXT:
-      return reply.array(device_addresses(buffer));
     case CL_MEM_PROPERTIES:
       return reply.array(buffer.properties());
     default:
-      fail_unknown_query(name);
+      return answer_extension_query(buffer, name, reply);
   }
 }
 

@@ -3,7 +3,7 @@
 
 namespace clutch::api {
 
-void answer_image_query(const Device& device, cl_device_info name, const InfoReply& reply) {
+void answer_image_query(Device& /*device*/, cl_device_info name, const InfoReply& reply) {
   switch (name) {
     case CL_DEVICE_IMAGE_SUPPORT:
       return reply.value<cl_bool>(CL_TRUE);
@@ -31,7 +31,7 @@ void answer_image_query(const Device& device, cl_device_info name, const InfoRep
     case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
       return reply.value<size_t>(image_limits::buffer_width);
     default:
-      return answer_absent_feature_query(device, name, reply);
+      return;
   }
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <string>
 
 #include "abi/compile_job.h"
 #include "base/align.h"
@@ -11,8 +10,9 @@
 #include "boundary/entry.h"
 #include "boundary/entry_points.h"
 #include "boundary/handles.h"
+#include "core/capabilities.h"
 #include "device/platform.h"
-#include "ext/extensions.h"
+#include "ext/table.h"
 #include "program/printf_output.h"
 
 namespace clutch::api {
@@ -24,22 +24,6 @@ constexpr cl_uint base_alignment = 128;
 /// applications choose between `__constant` and `__global` by them.
 constexpr cl_ulong constant_buffer_size = 4 * mebibyte;
 constexpr cl_uint constant_arguments = 64;
-
-/// Applications parse the start, and key their caches on the whole.
-std::string driver_version(const DeviceProperties& device) {
-  return format("{} {} {}", device.driver_version, clutch_version, build_id());
-}
-
-std::array<cl_uchar, CL_UUID_SIZE_KHR> driver_uuid(const DeviceProperties& device) {
-  const std::string digits = content_hash(driver_version(device));
-  std::array<cl_uchar, CL_UUID_SIZE_KHR> uuid{};
-  for (std::size_t i = 0; i < uuid.size(); ++i) {
-    uuid[i] = std::stoi(digits.substr(2 * i, 2), nullptr, 16);
-  }
-  return uuid;
-}
-
-}  // namespace
 
 void answer_identity_query(Device& device, cl_device_info name, const InfoReply& reply) {
   const DeviceProperties& facts = device.properties();
@@ -79,22 +63,11 @@ void answer_identity_query(Device& device, cl_device_info name, const InfoReply&
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return reply.value<cl_device_exec_capabilities>(CL_EXEC_KERNEL);
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
-      return reply.value<cl_command_queue_properties>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
-                                                      CL_QUEUE_PROFILING_ENABLE);
+      return reply.value<cl_command_queue_properties>(host_queue_properties);
     case CL_DEVICE_REFERENCE_COUNT:
       return reply.value<cl_uint>(1);
-    case CL_DEVICE_UUID_KHR:
-      return reply.array(facts.uuid);
-    case CL_DRIVER_UUID_KHR:
-      return reply.array(driver_uuid(facts));
-    // A LUID and its node mask are Windows' way to name an adapter.
-    case CL_DEVICE_LUID_VALID_KHR:
-    case CL_DEVICE_NODE_MASK_KHR:
-      return reply.value<cl_uint>(0);
-    case CL_DEVICE_LUID_KHR:
-      return reply.array(std::array<cl_uchar, CL_LUID_SIZE_KHR>{});
     default:
-      return answer_limit_query(device, name, reply);
+      return;
   }
 }
 
@@ -136,6 +109,10 @@ void answer_limit_query(Device& device, cl_device_info name, const InfoReply& re
       return reply.value<cl_bool>(facts.error_correction);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
       return reply.value<cl_bool>(facts.integrated);
+    case CL_DEVICE_SVM_CAPABILITIES:
+      return reply.value<cl_device_svm_capabilities>(
+          CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+          (facts.has_managed_memory ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0));
     case CL_DEVICE_LOCAL_MEM_TYPE:
       return reply.value<cl_device_local_mem_type>(facts.is_gpu() ? CL_LOCAL : CL_GLOBAL);
     case CL_DEVICE_LOCAL_MEM_SIZE:
@@ -149,11 +126,11 @@ void answer_limit_query(Device& device, cl_device_info name, const InfoReply& re
     case CL_DEVICE_PRINTF_BUFFER_SIZE:
       return reply.value<size_t>(printf_capacity);
     default:
-      return answer_command_buffer_query(device, name, reply);
+      return;
   }
 }
 
-void answer_absent_feature_query(const Device& device, cl_device_info name,
+void answer_absent_feature_query(Device& /*device*/, cl_device_info name,
                                  const InfoReply& reply) {
   switch (name) {
     case CL_DEVICE_PIPE_SUPPORT:
@@ -180,14 +157,24 @@ void answer_absent_feature_query(const Device& device, cl_device_info name,
     case CL_DEVICE_PARTITION_TYPE:
       return reply.bytes(nullptr, 0);
     default:
-      return answer_vendor_query(device, name, reply);
+      return;
   }
 }
 
+void answer(Device& device, cl_device_info name, const InfoReply& reply) {
+  for (const auto subject : {answer_identity_query, answer_limit_query, answer_language_query,
+                             answer_image_query, answer_absent_feature_query}) {
+    subject(device, name, reply);
+    if (reply.answered()) return;
+  }
+  answer_extension_query(device, name, reply);
+}
+
+}  // namespace
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity, void* value,
                        size_t* size) {
-  return guarded(
-      [&] { answer_pointer_query(unwrap(device), name, InfoReply(capacity, value, size)); });
+  return guarded([&] { answer(unwrap(device), name, InfoReply(capacity, value, size)); });
 }
 
 }  // namespace clutch::api

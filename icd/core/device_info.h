@@ -5,21 +5,15 @@
 #include "boundary/info.h"
 #include "device/device.h"
 
-/// clGetDeviceInfo's queries, by subject. Each function answers those of its own subject and hands
-/// any other to the next; the last one fails.
+/// The core queries of clGetDeviceInfo that have a file of their own. Each function answers those
+/// of its subject, and leaves the reply alone for any other.
 namespace clutch::api {
 
-void answer_pointer_query(Device& device, cl_device_info name, const InfoReply& reply);
-void answer_identity_query(Device& device, cl_device_info name, const InfoReply& reply);
-void answer_limit_query(Device& device, cl_device_info name, const InfoReply& reply);
-void answer_command_buffer_query(Device& device, cl_device_info name, const InfoReply& reply);
-void answer_language_query(const Device& device, cl_device_info name, const InfoReply& reply);
-void answer_image_query(const Device& device, cl_device_info name, const InfoReply& reply);
-void answer_absent_feature_query(const Device& device, cl_device_info name, const InfoReply& reply);
-void answer_vendor_query(const Device& device, cl_device_info name, const InfoReply& reply);
-/// This one is given only its own queries.
-void answer_spirv_query(const Device& device, cl_device_info name, const InfoReply& reply);
-void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_info name,
-                      const InfoReply& reply);
+void answer_language_query(Device& device, cl_device_info name, const InfoReply& reply);
+void answer_image_query(Device& device, cl_device_info name, const InfoReply& reply);
+
+/// The properties that a queue may have on any device.
+constexpr cl_command_queue_properties host_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 }  // namespace clutch::api

@@ -9,7 +9,7 @@
 #include "boundary/entry_points.h"
 #include "boundary/handles.h"
 #include "boundary/info.h"
-#include "ext/extensions.h"
+#include "core/capabilities.h"
 #include "program/kernel.h"
 
 namespace clutch::api {

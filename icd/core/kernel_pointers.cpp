@@ -5,7 +5,7 @@
 #include "boundary/entry_points.h"
 #include "boundary/handles.h"
 #include "boundary/newer_headers.h"
-#include "ext/extension_functions.h"
+#include "core/pointers.h"
 #include "program/kernel.h"
 
 /// Giving a kernel memory by its address: SVM, USM and cl_ext_buffer_device_address.
@@ -13,15 +13,6 @@ namespace clutch::api {
 namespace {
 
 using Indirect = Kernel::IndirectAccess;
-
-void require_pointer_argument(const Kernel& kernel, cl_uint index) {
-  const ArgumentInfo& argument = kernel.argument(index);
-  require(argument.kind == ArgumentInfo::Kind::global_pointer ||
-              argument.kind == ArgumentInfo::Kind::constant_pointer,
-          CL_INVALID_ARG_VALUE,
-          "argument {} ({} {}) of kernel '{}' is not a global or constant pointer", index,
-          argument.type_name, argument.name, kernel.info().name);
-}
 
 void set_list(Kernel& kernel, Indirect::List list, size_t size, const void* value) {
   require(size % sizeof(std::uint64_t) == 0, CL_INVALID_VALUE,
@@ -70,25 +61,16 @@ void set_exec_info(Kernel& kernel, cl_kernel_exec_info name, size_t size, const 
   }
 }
 
-cl_int clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void* pointer) {
-  return guarded([&] {
-    Kernel& kernel = unwrap(handle);
-    require_pointer_argument(kernel, index);
-    kernel.set_address(index, address_of(pointer));
-  });
-}
-
-cl_int clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint index,
-                                      cl_mem_device_address_ext address) {
-  return guarded([&] {
-    Kernel& kernel = unwrap(handle);
-    require(kernel.argument(index).kind == ArgumentInfo::Kind::global_pointer, CL_INVALID_ARG_INDEX,
-            "argument {} of kernel '{}' is not a global pointer", index, kernel.info().name);
-    kernel.set_address(index, address);
-  });
-}
-
 }  // namespace
+
+void require_pointer_argument(const Kernel& kernel, cl_uint index) {
+  const ArgumentInfo& argument = kernel.argument(index);
+  require(argument.kind == ArgumentInfo::Kind::global_pointer ||
+              argument.kind == ArgumentInfo::Kind::constant_pointer,
+          CL_INVALID_ARG_VALUE,
+          "argument {} ({} {}) of kernel '{}' is not a global or constant pointer", index,
+          argument.type_name, argument.name, kernel.info().name);
+}
 
 cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* pointer) {
   return guarded([&] {
@@ -104,12 +86,6 @@ cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* poi
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
                            const void* value) {
   return guarded([&] { set_exec_info(unwrap(kernel), name, size, value); });
-}
-
-void* find_kernel_pointer_function(std::string_view name) {
-  CLUTCH_OFFER(clSetKernelArgMemPointerINTEL);
-  CLUTCH_OFFER(clSetKernelArgDevicePointerEXT);
-  return nullptr;
 }
 
 }  // namespace clutch::api

@@ -10,8 +10,8 @@
 #include "boundary/entry_points.h"
 #include "boundary/handles.h"
 #include "boundary/info.h"
-#include "ext/extension_functions.h"
-#include "ext/extensions.h"
+#include "core/capabilities.h"
+#include "ext/table.h"
 
 namespace clutch::api {
 namespace {

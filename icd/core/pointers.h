@@ -1,12 +1,13 @@
 #pragma once
 
-#include <CL/cl_clutch_native.h>
+#include <CL/cl_ext.h>
 
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "boundary/handles.h"
 #include "commands/enqueue.h"
 #include "mem/allocation.h"
 #include "queue/ops/hints.h"
@@ -17,8 +18,6 @@ namespace clutch::api {
 
 /// The size of a `long16`.
 constexpr std::size_t largest_type_size = sizeof(cl_long16);
-
-cl_native_api_clutch native_api_of(const Device& device);
 
 /// Fails with CL_INVALID_BUFFER_SIZE unless each of the devices allows an allocation of that size.
 void require_size_within(std::span<Device* const> devices, std::size_t size);
@@ -43,6 +42,9 @@ void free_now(Buffer& allocation);
 Ref<Buffer> buffer_from_allocation(Context& context, cl_mem_flags flags, std::size_t size,
                                    void* host_ptr,
                                    const std::vector<cl_mem_properties>& properties);
+
+/// Fails with CL_INVALID_ARG_VALUE unless the argument is a global or constant pointer.
+void require_pointer_argument(const Kernel& kernel, cl_uint index);
 
 /// These check the arguments of their calls. A null operation has nothing to do.
 std::unique_ptr<Operation> copy_pointers_command(const CommandTarget& target, void* destination,

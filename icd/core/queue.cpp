@@ -1,7 +1,5 @@
 #include "queue/queue.h"
 
-#include <CL/cl_clutch_native.h>
-
 #include <optional>
 #include <utility>
 #include <vector>
@@ -11,6 +9,7 @@
 #include "boundary/entry_points.h"
 #include "boundary/handles.h"
 #include "boundary/info.h"
+#include "ext/table.h"
 #include "queue/scheduler.h"
 
 namespace clutch::api {
@@ -63,14 +62,10 @@ void answer(Queue& queue, cl_command_queue_info name, const InfoReply& reply) {
       return reply.array(queue.properties());
     case CL_QUEUE_DEVICE_DEFAULT:
       return reply.value<cl_command_queue>(nullptr);
-    case CL_QUEUE_NATIVE_STREAM_CLUTCH:
-      require(queue.in_order() && queue.device().properties().is_gpu(), CL_INVALID_OPERATION,
-              "only an in-order queue on a GPU has one native stream");
-      return reply.value<void*>(queue.scheduler().share_stream(queue));
     case CL_QUEUE_SIZE:
       fail(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
     default:
-      fail_unknown_query(name);
+      return answer_extension_query(queue, name, reply);
   }
 }
 

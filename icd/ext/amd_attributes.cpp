@@ -9,7 +9,7 @@
 
 #include "base/align.h"
 #include "base/host.h"
-#include "core/device_info.h"
+#include "ext/extension.h"
 #include "program/local_size.h"
 
 namespace clutch::api {
@@ -40,11 +40,9 @@ std::array<size_t, 2> free_memory(const Device& device) {
   return {available / kibibyte, std::min(available, device.max_allocation()) / kibibyte};
 }
 
-}  // namespace
-
-void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_info name,
-                      const InfoReply& reply) {
+void answer_device(Device& device, cl_device_info name, const InfoReply& reply) {
   const DeviceProperties& facts = device.properties();
+  const AmdProperties amd = facts.amd.value_or(AmdProperties{});
   const PciAddress pci = facts.pci.value_or(PciAddress{});
   switch (name) {
     case CL_DEVICE_BOARD_NAME_AMD:
@@ -94,8 +92,16 @@ void answer_amd_query(const Device& device, const AmdProperties& amd, cl_device_
     case CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD:
       return reply.value<size_t>(16 * kibibyte);
     default:
-      fail_unknown_query(name);
+      return;
   }
 }
+
+}  // namespace
+
+const Extension extensions::amd_attributes{
+    .name = "cl_amd_device_attribute_query",
+    .available = [](const DeviceProperties& device) { return device.amd.has_value(); },
+    .device_queries = answer_device,
+};
 
 }  // namespace clutch::api

@@ -6,7 +6,7 @@
 #include "boundary/info.h"
 #include "commands/enqueue.h"
 #include "core/device_info.h"
-#include "ext/extension_functions.h"
+#include "ext/extension.h"
 
 namespace clutch::api {
 namespace {
@@ -100,29 +100,37 @@ cl_int clEnqueueCommandBufferKHR(cl_uint count, const cl_command_queue* queues,
   });
 }
 
-}  // namespace
-
-void* find_command_buffer_function(std::string_view name) {
+void* find_function(std::string_view name) {
   CLUTCH_OFFER(clCreateCommandBufferKHR);
   CLUTCH_OFFER(clFinalizeCommandBufferKHR);
   CLUTCH_OFFER(clRetainCommandBufferKHR);
   CLUTCH_OFFER(clReleaseCommandBufferKHR);
   CLUTCH_OFFER(clGetCommandBufferInfoKHR);
   CLUTCH_OFFER(clEnqueueCommandBufferKHR);
-  return nullptr;
+  if (void* function = find_recording_function(name)) return function;
+  return find_image_recording_function(name);
 }
 
-void answer_command_buffer_query(Device& device, cl_device_info name, const InfoReply& reply) {
+void answer_device(Device& /*device*/, cl_device_info name, const InfoReply& reply) {
   switch (name) {
     case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
       return reply.value<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR);
     case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR:
       return reply.value<cl_command_queue_properties>(0);
     case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
-      return answer_identity_query(device, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, reply);
+      return reply.value<cl_command_queue_properties>(host_queue_properties);
     default:
-      return answer_language_query(device, name, reply);
+      return;
   }
 }
+
+}  // namespace
+
+const Extension extensions::command_buffer{
+    .name = "cl_khr_command_buffer",
+    .version = CL_MAKE_VERSION(0, 9, 8),
+    .functions = find_function,
+    .device_queries = answer_device,
+};
 
 }  // namespace clutch::api

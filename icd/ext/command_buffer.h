@@ -25,6 +25,10 @@ struct HandleTraits<cl_command_buffer_khr> {
   static constexpr const char* name = "cl_command_buffer_khr";
 };
 
+/// Each returns the clCommand* function of that name, or null.
+void* find_recording_function(std::string_view name);
+void* find_image_recording_function(std::string_view name);
+
 }  // namespace clutch::api
 
 namespace clutch {

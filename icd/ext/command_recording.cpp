@@ -1,7 +1,7 @@
 #include "boundary/entry.h"
 #include "commands/commands.h"
 #include "core/pointers.h"
-#include "ext/extension_functions.h"
+#include "ext/extension.h"
 #include "ext/record.h"
 #include "queue/ops/run_kernel.h"
 

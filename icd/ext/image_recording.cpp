@@ -1,6 +1,6 @@
 #include "boundary/entry.h"
 #include "commands/image_commands.h"
-#include "ext/extension_functions.h"
+#include "ext/extension.h"
 #include "ext/record.h"
 
 namespace clutch::api {

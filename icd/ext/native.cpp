@@ -6,13 +6,20 @@
 #include "boundary/arguments.h"
 #include "boundary/entry.h"
 #include "core/memory_flags.h"
+#include "core/memory_report.h"
 #include "core/pointers.h"
-#include "ext/extension_functions.h"
+#include "ext/extension.h"
 #include "queue/ops/application_work.h"
+#include "queue/scheduler.h"
 
-/// cl_clutch_native's functions.
+/// cl_clutch_native's functions and queries.
 namespace clutch::api {
 namespace {
+
+cl_native_api_clutch native_api_of(const Device& device) {
+  if (device.properties().nvidia) return CL_NATIVE_API_CUDA_CLUTCH;
+  return device.properties().amd ? CL_NATIVE_API_HIP_CLUTCH : CL_NATIVE_API_CPU_CLUTCH;
+}
 
 cl_device_id clGetDeviceFromNativeCLUTCH(cl_platform_id platform, cl_native_api_clutch api,
                                          cl_int ordinal, cl_int* error) {
@@ -98,13 +105,11 @@ cl_int clTrimMemoryPoolsCLUTCH(cl_device_id device) {
   return guarded([&] { unwrap(device).make_room(); });
 }
 
-}  // namespace
-
 #define CLUTCH_OFFER_AS_DECLARED(function)                             \
   static_assert(std::is_same_v<decltype(&(function)), function##_fn>); \
   CLUTCH_OFFER(function)
 
-void* find_native_function(std::string_view name) {
+void* find_function(std::string_view name) {
   CLUTCH_OFFER_AS_DECLARED(clGetDeviceFromNativeCLUTCH);
   CLUTCH_OFFER_AS_DECLARED(clGetNativePointerCLUTCH);
   CLUTCH_OFFER_AS_DECLARED(clCreateBufferFromNativeCLUTCH);
@@ -113,5 +118,40 @@ void* find_native_function(std::string_view name) {
   CLUTCH_OFFER_AS_DECLARED(clTrimMemoryPoolsCLUTCH);
   return nullptr;
 }
+
+void answer_device(Device& device, cl_device_info name, const InfoReply& reply) {
+  switch (name) {
+    case CL_DEVICE_NATIVE_API_CLUTCH:
+      return reply.value<cl_native_api_clutch>(native_api_of(device));
+    case CL_DEVICE_NATIVE_DEVICE_CLUTCH:
+      return reply.value<cl_int>(device.driver().ordinal());
+    case CL_DEVICE_NATIVE_CONTEXT_CLUTCH:
+      return reply.value<void*>(device.lease_anew().device().driver().native_context());
+    case CL_DEVICE_DEVICE_MEMORY_ACCOUNT_CLUTCH:
+      return reply.value<cl_memory_account_clutch>(read_account(device, MemoryKind::device));
+    case CL_DEVICE_PINNED_MEMORY_ACCOUNT_CLUTCH:
+      return reply.value<cl_memory_account_clutch>(read_account(device, MemoryKind::pinned));
+    case CL_DEVICE_MANAGED_MEMORY_ACCOUNT_CLUTCH:
+      return reply.value<cl_memory_account_clutch>(read_account(device, MemoryKind::managed));
+    default:
+      return;
+  }
+}
+
+void answer_queue(Queue& queue, cl_command_queue_info name, const InfoReply& reply) {
+  if (name != CL_QUEUE_NATIVE_STREAM_CLUTCH) return;
+  require(queue.in_order() && queue.device().properties().is_gpu(), CL_INVALID_OPERATION,
+          "only an in-order queue on a GPU has one native stream");
+  reply.value<void*>(queue.scheduler().share_stream(queue));
+}
+
+}  // namespace
+
+const Extension extensions::native{
+    .name = "cl_clutch_native",
+    .functions = find_function,
+    .device_queries = answer_device,
+    .queue_queries = answer_queue,
+};
 
 }  // namespace clutch::api

@@ -1,11 +1,12 @@
 #include "boundary/newer_headers.h"
-#include "core/device_info.h"
+#include "ext/extension.h"
 
 namespace clutch::api {
 namespace {
 
-void answer_nvidia(const DeviceProperties& facts, const NvidiaProperties& nvidia,
-                   cl_device_info name, const InfoReply& reply) {
+void answer_device(Device& device, cl_device_info name, const InfoReply& reply) {
+  const DeviceProperties& facts = device.properties();
+  const NvidiaProperties nvidia = facts.nvidia.value_or(NvidiaProperties{});
   const PciAddress pci = facts.pci.value_or(PciAddress{});
   switch (name) {
     case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
@@ -31,21 +32,16 @@ void answer_nvidia(const DeviceProperties& facts, const NvidiaProperties& nvidia
     case CL_DEVICE_PCI_DOMAIN_ID_NV:
       return reply.value<cl_uint>(pci.domain);
     default:
-      fail_unknown_query(name);
+      return;
   }
 }
 
 }  // namespace
 
-void answer_vendor_query(const Device& device, cl_device_info name, const InfoReply& reply) {
-  const DeviceProperties& facts = device.properties();
-  if (facts.pci && name == CL_DEVICE_PCI_BUS_INFO_KHR) {
-    const PciAddress& pci = *facts.pci;
-    return reply.value<cl_device_pci_bus_info_khr>({pci.domain, pci.bus, pci.device, pci.function});
-  }
-  if (facts.nvidia) return answer_nvidia(facts, *facts.nvidia, name, reply);
-  if (facts.amd) return answer_amd_query(device, *facts.amd, name, reply);
-  fail_unknown_query(name);
-}
+const Extension extensions::nvidia_attributes{
+    .name = "cl_nv_device_attribute_query",
+    .available = [](const DeviceProperties& device) { return device.nvidia.has_value(); },
+    .device_queries = answer_device,
+};
 
 }  // namespace clutch::api

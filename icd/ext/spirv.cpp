@@ -1,12 +1,11 @@
 #include <array>
-#include <string>
 #include <vector>
 
 #include "abi/spirv.h"
-#include "base/format.h"
+#include "boundary/entry_points.h"
 #include "boundary/newer_headers.h"
-#include "core/device_info.h"
-#include "ext/extensions.h"
+#include "core/capabilities.h"
+#include "ext/extension.h"
 
 // SPIR-V is compiled onto OpenCL C's builtins, so a device has in it what it has in that language.
 namespace clutch::api {
@@ -62,7 +61,7 @@ constexpr std::array capabilities = std::to_array<Offer<cl_uint>>({
     {5613, "cl_ext_float_atomics"},                  // AtomicFloat64MinMaxEXT
 });
 
-constexpr std::array extensions = std::to_array<Offer<const char*>>({
+constexpr std::array spirv_extensions = std::to_array<Offer<const char*>>({
     {"SPV_EXT_shader_atomic_float16_add", "cl_ext_float_atomics"},
     {"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"},
     {"SPV_EXT_shader_atomic_float_min_max", "cl_ext_float_atomics"},
@@ -83,36 +82,48 @@ std::vector<T> offered(const std::array<Offer<T>, count>& offers, const DevicePr
   return list;
 }
 
-NamedVersions spirv_versions() {
-  NamedVersions versions;
-  for (cl_uint minor = 0; takes_spirv() && minor <= newest_spirv_minor; ++minor) {
-    versions.push_back({CL_MAKE_VERSION(1, minor, 0), "SPIR-V"});
-  }
-  return versions;
-}
-
-std::string spirv_version_names() {
-  std::string names;
-  for (const cl_name_version& entry : spirv_versions()) {
-    names += format("{}SPIR-V_1.{}", names.empty() ? "" : " ", CL_VERSION_MINOR(entry.version));
-  }
-  return names;
-}
-
-}  // namespace
-
-void answer_spirv_query(const Device& device, cl_device_info name, const InfoReply& reply) {
-  if (name == CL_DEVICE_IL_VERSION) return reply.string(spirv_version_names());
-  if (name == CL_DEVICE_ILS_WITH_VERSION) return reply.array(spirv_versions());
-  if (!takes_spirv()) fail_unknown_query(name);
+void answer_device(Device& device, cl_device_info name, const InfoReply& reply) {
   switch (name) {
     case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
       return reply.value<const char*>("OpenCL.std");
     case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
-      return reply.array(offered(extensions, device.properties()));
-    default:
+      return reply.array(offered(spirv_extensions, device.properties()));
+    case CL_DEVICE_SPIRV_CAPABILITIES_KHR:
       return reply.array(offered(capabilities, device.properties()));
+    default:
+      return;
   }
 }
+
+void* find_function(std::string_view name) {
+  CLUTCH_OFFER_AS(clCreateProgramWithILKHR, clCreateProgramWithIL);
+  return nullptr;
+}
+
+bool with_spirv(const DeviceProperties& /*device*/) { return takes_spirv(); }
+
+}  // namespace
+
+const Extension extensions::il_program{
+    .name = "cl_khr_il_program",
+    .available = with_spirv,
+    .functions = find_function,
+};
+
+const Extension extensions::spirv_linkonce_odr{
+    .name = "cl_khr_spirv_linkonce_odr",
+    .available = with_spirv,
+};
+
+const Extension extensions::spirv_no_integer_wrap{
+    .name = "cl_khr_spirv_no_integer_wrap_decoration",
+    .available = with_spirv,
+};
+
+const Extension extensions::spirv_queries{
+    .name = "cl_khr_spirv_queries",
+    .available = with_spirv,
+    .device_queries = answer_device,
+};
 
 }  // namespace clutch::api

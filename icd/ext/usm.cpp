@@ -7,10 +7,12 @@
 #include "boundary/entry.h"
 #include "boundary/info.h"
 #include "core/pointers.h"
-#include "ext/extension_functions.h"
+#include "ext/extension.h"
+#include "ext/usm_commands.h"
+#include "program/kernel.h"
 #include "queue/scheduler.h"
 
-/// cl_intel_unified_shared_memory: allocations.
+/// cl_intel_unified_shared_memory, but for its commands.
 namespace clutch::api {
 namespace {
 
@@ -126,16 +128,55 @@ cl_int clGetMemAllocInfoINTEL(cl_context context, const void* pointer, cl_mem_in
   });
 }
 
-}  // namespace
+cl_int clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void* pointer) {
+  return guarded([&] {
+    Kernel& kernel = unwrap(handle);
+    require_pointer_argument(kernel, index);
+    kernel.set_address(index, address_of(pointer));
+  });
+}
 
-void* find_usm_function(std::string_view name) {
+void* find_function(std::string_view name) {
   CLUTCH_OFFER(clHostMemAllocINTEL);
   CLUTCH_OFFER(clDeviceMemAllocINTEL);
   CLUTCH_OFFER(clSharedMemAllocINTEL);
   CLUTCH_OFFER(clMemFreeINTEL);
   CLUTCH_OFFER(clMemBlockingFreeINTEL);
   CLUTCH_OFFER(clGetMemAllocInfoINTEL);
-  return nullptr;
+  CLUTCH_OFFER(clSetKernelArgMemPointerINTEL);
+  return find_usm_command_function(name);
 }
+
+void answer_device(Device& device, cl_device_info name, const InfoReply& reply) {
+  using Capabilities = cl_device_unified_shared_memory_capabilities_intel;
+  constexpr Capabilities access = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
+  constexpr Capabilities atomic = CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+  constexpr Capabilities concurrent = CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
+  const DeviceProperties& facts = device.properties();
+  const Capabilities beyond_device = access | (facts.has_atomics_in_host_memory ? atomic : 0);
+  switch (name) {
+    case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+      return reply.value<Capabilities>(beyond_device | concurrent);
+    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+      return reply.value<Capabilities>(access | atomic);
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+      return reply.value<Capabilities>(beyond_device | (facts.has_managed_memory ? concurrent : 0));
+    case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+      return reply.value<Capabilities>(access);
+    case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
+      return reply.value<Capabilities>(0);
+    default:
+      return;
+  }
+}
+
+}  // namespace
+
+const Extension extensions::unified_shared_memory{
+    .name = "cl_intel_unified_shared_memory",
+    .version = CL_MAKE_VERSION(1, 1, 0),
+    .functions = find_function,
+    .device_queries = answer_device,
+};
 
 }  // namespace clutch::api

@@ -1,3 +1,5 @@
+#include "ext/usm_commands.h"
+
 #include <CL/cl_clutch_native.h>
 #include <CL/cl_ext.h>
 
@@ -7,7 +9,7 @@
 #include "boundary/entry.h"
 #include "commands/commands.h"
 #include "core/pointers.h"
-#include "ext/extension_functions.h"
+#include "ext/extension.h"
 
 /// cl_intel_unified_shared_memory: commands.
 namespace clutch::api {

@@ -2,9 +2,11 @@
 
 #include <CL/cl.h>
 
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "abi/language.h"
@@ -24,10 +26,6 @@ NamedVersions named_versions(std::span<const LanguageOption> options);
 /// The names with spaces between them.
 std::string names_of(const NamedVersions& list);
 
-/// Those that every device has, whatever its compiler implements.
-NamedVersions platform_extensions();
-NamedVersions device_extensions(const DeviceProperties& device);
-
 /// Whether the device's OpenCL C has this extension or feature.
 inline bool speaks(const DeviceProperties& device, std::string_view name) {
   return language_has(device.target.family, name);
@@ -36,5 +34,12 @@ inline bool speaks(const DeviceProperties& device, std::string_view name) {
 inline bool has_sub_groups(const DeviceProperties& device) {
   return speaks(device, "__opencl_c_subgroups");
 }
+
+/// The bits whose feature the device has.
+cl_bitfield bits_for(const DeviceProperties& device,
+                     std::initializer_list<std::pair<std::string_view, cl_bitfield>> features);
+
+/// CL_DRIVER_VERSION. Applications parse its start, and key their caches on the whole.
+std::string driver_version(const DeviceProperties& device);
 
 }  // namespace clutch::api

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <string_view>
+
+#include "boundary/info.h"
+#include "device/device.h"
+
+namespace clutch {
+
+class Buffer;
+class Queue;
+
+}  // namespace clutch
+
+namespace clutch::api {
+
+/// Answers a query that it knows, and leaves the reply alone for any other.
+template <class Subject>
+using Queries = void (*)(Subject& subject, cl_uint name, const InfoReply& reply);
+
+/// What one extension adds to the API. Each is a constant, defined in a file of this folder.
+struct Extension {
+  /// The version of an extension of OpenCL C. The compiler's lists in abi/language.h give its
+  /// number and its devices, so it needs an Extension only if it has functions or queries.
+  static constexpr cl_version from_the_compiler = 0;
+
+  std::string_view name;
+  cl_version version = CL_MAKE_VERSION(1, 0, 0);
+  /// Null if every device has the extension, and then the platform lists it too.
+  bool (*available)(const DeviceProperties& device) = nullptr;
+  /// Returns the extension's function of that name, or null.
+  void* (*functions)(std::string_view name) = nullptr;
+  /// These are asked only if the device, or a device of the object, has the extension.
+  Queries<Device> device_queries = nullptr;
+  Queries<Queue> queue_queries = nullptr;
+  Queries<Buffer> memory_queries = nullptr;
+};
+
+/// One line of an Extension's `functions`.
+#define CLUTCH_OFFER_AS(function, implementation) \
+  if (name == #function) return reinterpret_cast<void*>(api::implementation)
+#define CLUTCH_OFFER(function) CLUTCH_OFFER_AS(function, function)
+
+/// The table of extensions, which gives the strings, the functions and the queries.
+// clang-format off
+#define CLUTCH_EXTENSIONS(X) \
+  X(amd_attributes) \
+  X(buffer_device_address) \
+  X(command_buffer) \
+  X(device_uuid) \
+  X(extended_versioning) \
+  X(float_atomics) \
+  X(icd) \
+  X(il_program) \
+  X(integer_dot_product) \
+  X(kernel_clock) \
+  X(native) \
+  X(nvidia_attributes) \
+  X(pci_bus_info) \
+  X(spirv_linkonce_odr) \
+  X(spirv_no_integer_wrap) \
+  X(spirv_queries) \
+  X(subgroups) \
+  X(suggested_local_work_size) \
+  X(unified_shared_memory)
+// clang-format on
+
+namespace extensions {
+#define CLUTCH_DECLARE(extension) extern const Extension extension;
+CLUTCH_EXTENSIONS(CLUTCH_DECLARE)
+#undef CLUTCH_DECLARE
+}  // namespace extensions
+
+}  // namespace clutch::api
