@@ -25,15 +25,16 @@ struct Identity {
 
 /// Some applications choose their vendor's fast paths by the platform's strings alone.
 Identity identity() {
-  if (!settings().vendor_identity) return {};
+  const PlatformIdentity wanted = settings().identity;
+  if (wanted == PlatformIdentity::clutch) return {};
   for (const Device* device : platform_devices()) {
     const Target& target = device->properties().target;
-    if (target.family == TargetFamily::nvptx) {
+    if (target.family == TargetFamily::nvptx && wanted != PlatformIdentity::amd) {
       return {
           "NVIDIA CUDA", "NVIDIA Corporation",
           format("CUDA {}.{}.0 ", target.driver_version / 1000, target.driver_version % 1000 / 10)};
     }
-    if (target.family == TargetFamily::amdgcn) {
+    if (target.family == TargetFamily::amdgcn && wanted != PlatformIdentity::nvidia) {
       return {"AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.", "AMD-APP "};
     }
   }

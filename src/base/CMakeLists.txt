@@ -11,6 +11,7 @@ add_library(clutch_base STATIC
   object.cpp
   readable.cpp
   reserve.cpp
+  setting_text.cpp
   settings.cpp
   shared_library.cpp
   side_by_side.cpp

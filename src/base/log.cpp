@@ -3,23 +3,27 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <string_view>
 
 namespace clutch {
 namespace {
 
-/// Read apart from the other settings, which log what is wrong with them.
 LogLevel requested_level() {
   const char* variable = std::getenv("CLUTCH_LOG");
-  const std::string_view name = variable ? variable : "";
-  if (name.empty() || name == "0" || name == "off") return LogLevel::off;
-  if (name == "error") return LogLevel::error;
-  if (name == "memory") return LogLevel::memory;
-  if (name == "debug") return LogLevel::debug;
-  return LogLevel::info;
+  return log_level_named(SettingText(variable ? variable : "")).value_or(LogLevel::info);
 }
 
 }  // namespace
+
+std::optional<LogLevel> log_level_named(SettingText name) noexcept {
+  if (name.means_default() || name.means_off() || name.is({"quiet", "silent"})) return LogLevel::off;
+  if (name.is({"error", "errors"})) return LogLevel::error;
+  if (name.is({"memory"})) return LogLevel::memory;
+  if (name.is({"debug"})) return LogLevel::debug;
+  if (name.is({"info", "warn", "warning", "verbose", "all"}) || name.means_on() || name.count()) {
+    return LogLevel::info;
+  }
+  return std::nullopt;
+}
 
 bool logging(LogLevel level) noexcept {
   static const LogLevel requested = requested_level();

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "base/format.h"
+#include "base/setting_text.h"
 
 namespace clutch {
 
@@ -13,11 +16,20 @@ enum class LogLevel {
   debug,   ///< Data that Clutch moves on its own.
 };
 
+/// What a value of CLUTCH_LOG plainly means, if anything.
+std::optional<LogLevel> log_level_named(SettingText name) noexcept;
+
 /// Whether CLUTCH_LOG asks for this level.
 bool logging(LogLevel level) noexcept;
 
-/// Writes one whole line to standard error. Call log() instead.
+/// Writes one whole line to standard error. Call log() or warn() instead.
 void write_log(fmt::string_view pattern, fmt::format_args arguments) noexcept;
+
+/// Tells the user of a mistake of theirs that no call can return, whatever CLUTCH_LOG is.
+template <class... Args>
+void warn(fmt::format_string<const Args&...> pattern, const Args&... arguments) noexcept {
+  write_log(pattern, fmt::make_format_args(arguments...));
+}
 
 /// Any thread may call it.
 template <class... Args>

@@ -1,109 +1,174 @@
 #include "base/settings.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <sstream>
+#include <string_view>
+#include <utility>
 
+#include "base/align.h"
+#include "base/floating_point.h"
 #include "base/log.h"
+#include "base/setting_text.h"
 
 namespace clutch {
 namespace {
 
 constexpr unsigned max_cpu_devices = 64;
+constexpr std::uint32_t million = 1'000'000;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
+// Each read_ function takes a text that does not ask for the default. It returns false if the text
+// has no plain meaning.
+
+std::vector<std::string> backends_named(SettingText word) {
+  if (word.is({"cuda", "nvidia"})) return {"cuda"};
+  if (word.is({"hip", "amd", "rocm"})) return {"hip"};
+  if (word.is({"cpu", "cpus", "host"})) return {"cpu"};
+  if (word.is({"gpu", "gpus"})) return {"cuda", "hip"};
+  if (word.is({"all", "any", "*"})) return {"cuda", "hip", "cpu"};
+  return {};
 }
 
-/// Lower case, and no white space.
-std::string plain(std::string_view text) {
-  std::string result;
-  for (const unsigned char letter : text) {
-    if (!std::isspace(letter)) result += static_cast<char>(std::tolower(letter));
+/// The names that are known count, even beside one that is not.
+bool read_backends(SettingText text, Settings& settings) {
+  if (text.means_on()) return true;
+  if (text.means_off()) {
+    settings.backends.emplace();
+    return true;
   }
-  return result;
-}
-
-std::vector<std::string> parse_list(std::string_view text) {
-  std::vector<std::string> items;
-  std::istringstream stream(plain(text));
-  for (std::string item; std::getline(stream, item, ',');) {
-    if (!item.empty() && std::ranges::find(items, item) == items.end()) items.push_back(item);
+  std::vector<std::string> list;
+  bool all_known = true;
+  for (const SettingText word : text.words()) {
+    const std::vector<std::string> named = backends_named(word);
+    all_known &= !named.empty();
+    for (const std::string& name : named) {
+      if (std::ranges::count(list, name) == 0) list.push_back(name);
+    }
   }
-  return items;
+  if (list.empty()) return false;
+  settings.backends = std::move(list);
+  return all_known;
 }
 
-std::optional<unsigned> parse_device_count(std::string_view text) {
-  unsigned count = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc() || rest != text.end() || count > max_cpu_devices) return std::nullopt;
-  return count;
+bool read_cpu_devices(SettingText text, Settings& settings) {
+  std::optional<std::uint64_t> count = text.count();
+  if (text.means_on()) count = 1;
+  if (text.means_off()) count = 0;
+  if (!count || *count > max_cpu_devices) return false;
+  settings.cpu_devices = *count;
+  return true;
 }
 
-std::optional<bool> parse_identity(std::string_view text) {
-  if (text != "vendor" && text != "clutch") return std::nullopt;
-  return text == "vendor";
-}
-
-std::optional<Specializing> parse_specializing(std::string_view text) {
-  if (text == "auto") return Specializing::when_worthwhile;
-  if (text == "always") return Specializing::always;
-  if (text == "never") return Specializing::never;
+/// The power of 1024 that a unit stands for.
+std::optional<int> power_of(SettingText unit) {
+  if (unit.is({"", "b", "byte", "bytes"})) return 0;
+  if (unit.is({"k", "kb", "ki", "kib", "kilobytes"})) return 1;
+  if (unit.is({"m", "mb", "mi", "mib", "megabyte", "megabytes"})) return 2;
+  if (unit.is({"g", "gb", "gi", "gib", "gigabyte", "gigabytes"})) return 3;
+  if (unit.is({"t", "tb", "ti", "tib", "terabyte", "terabytes"})) return 4;
   return std::nullopt;
 }
 
-template <class T>
-std::optional<T> read(const char* name, std::optional<T> (*parse)(std::string_view),
-                      std::string_view expected) {
-  const std::string text = variable(name);
-  if (text.empty()) return std::nullopt;
-  const std::optional<T> value = parse(plain(text));
-  if (!value) log(LogLevel::error, "{}={} is ignored: expected {}", name, text, expected);
-  return value;
+bool read_memory_limit(SettingText text, Settings& settings) {
+  if (text.means_off() || text.is({"unlimited", "max", "all"})) return true;
+  const DefaultFloatingPoint default_modes;
+  const char* end = text.text().data() + text.text().size();
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.text().data(), end, number);
+  if (error != std::errc()) return false;
+
+  const SettingText unit({rest, end});
+  if (unit.is({"%", "percent"})) {
+    const double millionths = std::round(number / 100 * million);
+    if (!(millionths >= 1 && millionths <= million)) return false;
+    settings.memory_limit = {.millionths = static_cast<std::uint32_t>(millionths)};
+    return true;
+  }
+  const std::optional<int> power = power_of(unit);
+  if (!power) return false;
+  const double bytes = std::ldexp(number, 10 * *power);
+  // Whoever writes a bare 8 or 4096 has some unit in mind, and it is not the byte.
+  const double least = unit.text().empty() ? mebibyte : 1;
+  if (!(bytes >= least && bytes < 0x1p63)) return false;
+  settings.memory_limit = {.bytes = static_cast<std::uint64_t>(bytes)};
+  return true;
 }
 
-std::string cache_dir() {
-  if (std::string chosen = variable("CLUTCH_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (const std::string xdg = variable("XDG_CACHE_HOME"); !xdg.empty()) return xdg + "/clutch";
-  if (const std::string home = variable("HOME"); !home.empty()) return home + "/.cache/clutch";
-  return {};
+bool read_identity(SettingText text, Settings& settings) {
+  using enum PlatformIdentity;
+  if (text.is({"vendor", "gpu"}) || text.means_on()) settings.identity = vendor;
+  if (text.is({"nvidia", "cuda"})) settings.identity = nvidia;
+  if (text.is({"amd", "hip", "rocm"})) settings.identity = amd;
+  return settings.identity != clutch || text.is({"clutch"}) || text.means_off();
+}
+
+bool read_specializing(SettingText text, Settings& settings) {
+  if (text.is({"always"})) settings.specializing = Specializing::always;
+  if (text.is({"never"}) || text.means_off()) settings.specializing = Specializing::never;
+  return settings.specializing != Specializing::when_worthwhile || text.means_on();
+}
+
+/// The log reads its level by itself, as it must work when there is no memory for the settings.
+bool read_log_level(SettingText text, Settings& /*settings*/) {
+  return log_level_named(text).has_value();
+}
+
+/// Only a shell expands a tilde, and only outside quotes.
+std::string path_of(SettingText text, const std::string& home) {
+  std::string path(text.text());
+  if (!home.empty() && (path == "~" || path.starts_with("~/"))) path.replace(0, 1, home);
+  return path;
 }
 
 }  // namespace
 
-std::optional<std::uint64_t> parse_size(std::string_view text) {
-  const std::string size = plain(text);
-  const char* end = size.data() + size.size();
-  double number = 0;
-  const auto [rest, error] = std::from_chars(size.data(), end, number);
-  if (error != std::errc()) return std::nullopt;
+std::uint64_t MemoryLimit::applied_to(std::uint64_t memory_size) const {
+  return std::min(bytes,
+                  memory_size / million * millionths + memory_size % million * millionths / million);
+}
 
-  std::string_view unit(rest, end);
-  const std::size_t power = unit.empty() ? unit.npos : std::string_view("kmgt").find(unit[0]);
-  if (power != unit.npos) {
-    number = std::ldexp(number, 10 * static_cast<int>(power + 1));
-    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
+Settings read_settings(const std::function<const char*(const char* name)>& variable) {
+  Settings settings;
+  const auto value_of = [&](const char* name) {
+    const char* value = variable(name);
+    return std::string_view(value ? value : "");
+  };
+  const auto read = [&](const char* name, bool (*reader)(SettingText, Settings&),
+                        std::string_view expected) {
+    const SettingText text(value_of(name));
+    if (text.means_default() || reader(text, settings)) return;
+    settings.bad.push_back({format("{}={:?} is not understood", name, text.text()),
+                            format("Set it to {}.", expected)});
+  };
+  read("CLUTCH_BACKENDS", read_backends, "a list of cuda, hip and cpu, or to gpu or all");
+  read("CLUTCH_CPU_DEVICES", read_cpu_devices, format("a count from 0 to {}", max_cpu_devices));
+  read("CLUTCH_MEMORY_LIMIT", read_memory_limit, "a size such as 512M or 1.5G, or a share such as 50%");
+  read("CLUTCH_LOG", read_log_level, "off, error, memory, info or debug");
+  read("CLUTCH_IDENTITY", read_identity, "clutch or vendor");
+  read("CLUTCH_SPECIALIZE", read_specializing, "auto, always or never");
+
+  const std::string home(value_of("HOME"));
+  const SettingText cache(value_of("CLUTCH_CACHE_DIR"));
+  if (cache.means_off()) {
+    settings.cache_is_off = true;
+  } else if (!cache.means_default() && !cache.means_on()) {
+    settings.cache_dir = path_of(cache, home);
+  } else if (const std::string xdg(value_of("XDG_CACHE_HOME")); !xdg.empty()) {
+    settings.cache_dir = xdg + "/clutch";
+  } else if (!home.empty()) {
+    settings.cache_dir = home + "/.cache/clutch";
   }
-  if (!(unit.empty() || unit == "b") || !(number >= 1 && number < 0x1p63)) return std::nullopt;
-  return static_cast<std::uint64_t>(number);
+
+  const SettingText trace(value_of("CLUTCH_TRACE"));
+  if (!trace.means_default() && !trace.means_off()) {
+    settings.trace_file = trace.means_on() ? "clutch-trace.json" : path_of(trace, home);
+  }
+  return settings;
 }
 
 const Settings& settings() {
-  static const Settings& instance = *new Settings{
-      .backends = parse_list(variable("CLUTCH_BACKENDS")),
-      .cpu_devices = read("CLUTCH_CPU_DEVICES", parse_device_count,
-                          format("a count from 0 to {}", max_cpu_devices)),
-      .memory_limit = read("CLUTCH_MEMORY_LIMIT", parse_size, "a size such as 512M or 4G"),
-      .cache_dir = cache_dir(),
-      .trace_file = variable("CLUTCH_TRACE"),
-      .vendor_identity = read("CLUTCH_IDENTITY", parse_identity, "clutch or vendor") == true,
-      .specializing = read("CLUTCH_SPECIALIZE", parse_specializing, "auto, always or never")
-                          .value_or(Specializing::when_worthwhile),
-  };
+  static const Settings& instance = *new Settings(read_settings(std::getenv));
   return instance;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace clutch {
@@ -11,28 +11,53 @@ namespace clutch {
 /// When a kernel gets a build of its own for the image formats and samplers that it is given.
 enum class Specializing : std::uint8_t { when_worthwhile, always, never };
 
-/// The CLUTCH_* environment variables, read once. A value that makes no sense is logged, and the
-/// default stands.
-struct Settings {
-  /// CLUTCH_BACKENDS, in the order given. Empty when the user has left the choice to Clutch.
-  std::vector<std::string> backends;
-  /// CLUTCH_CPU_DEVICES.
-  std::optional<unsigned> cpu_devices;
-  /// CLUTCH_MEMORY_LIMIT, in bytes per device.
-  std::optional<std::uint64_t> memory_limit;
-  /// CLUTCH_CACHE_DIR, else `clutch` in the user's cache folder. Empty if there is no home.
-  std::string cache_dir;
-  /// CLUTCH_TRACE. Empty for none.
-  std::string trace_file;
-  /// CLUTCH_IDENTITY=vendor.
-  bool vendor_identity = false;
-  /// CLUTCH_SPECIALIZE.
-  Specializing specializing = Specializing::when_worthwhile;
+/// Whose strings the platform has. `vendor` is the first GPU's.
+enum class PlatformIdentity : std::uint8_t { clutch, vendor, nvidia, amd };
+
+/// A size, or a share of a device's memory.
+struct MemoryLimit {
+  std::uint64_t bytes = UINT64_MAX;
+  std::uint32_t millionths = 1'000'000;
+
+  /// What the limit leaves of a device that has this much memory.
+  std::uint64_t applied_to(std::uint64_t memory_size) const;
 };
 
+/// A variable whose value has no plain meaning.
+struct BadSetting {
+  /// One line, with the variable's name and its value.
+  std::string what;
+  /// A sentence that says what the variable takes.
+  std::string cure;
+};
+
+/// The CLUTCH_* environment variables. Where a value has no plain meaning, the default stands.
+struct Settings {
+  /// CLUTCH_BACKENDS, in the order given: "cuda", "hip" and "cpu", each at most once. Nothing when
+  /// the user has left the choice to Clutch.
+  std::optional<std::vector<std::string>> backends;
+  /// CLUTCH_CPU_DEVICES.
+  std::optional<unsigned> cpu_devices;
+  /// CLUTCH_MEMORY_LIMIT, for each device.
+  std::optional<MemoryLimit> memory_limit;
+  /// CLUTCH_CACHE_DIR, else `clutch` in the user's cache folder. Empty if there is no home, or if
+  /// the user has turned the cache off.
+  std::string cache_dir;
+  bool cache_is_off = false;
+  /// CLUTCH_TRACE. Empty for none.
+  std::string trace_file;
+  /// CLUTCH_IDENTITY.
+  PlatformIdentity identity = PlatformIdentity::clutch;
+  /// CLUTCH_SPECIALIZE.
+  Specializing specializing = Specializing::when_worthwhile;
+  /// The platform prints these when it starts, and `clutch doctor` fails on them.
+  std::vector<BadSetting> bad;
+};
+
+/// This process's settings, read at the first call. Any thread may call it.
 const Settings& settings();
 
-/// Reads a size such as "4G", "1.5GiB" or "512 mb". The units are powers of 1024.
-std::optional<std::uint64_t> parse_size(std::string_view text);
+/// `variable` gives the value of a variable, or null, as getenv does.
+Settings read_settings(const std::function<const char*(const char* name)>& variable);
 
 }  // namespace clutch

@@ -29,6 +29,7 @@ Finding check_compiler() {
 }
 
 Finding check_cache() {
+  if (settings().cache_is_off) return {"cache", note, "CLUTCH_CACHE_DIR turns it off"};
   const BuildCache cache(settings().cache_dir);
   const std::string key = content_hash(std::to_string(std::random_device()()));
   cache.store(key, {});
@@ -40,8 +41,8 @@ Finding check_cache() {
 }
 
 bool wants_gpu() {
-  const std::vector<std::string>& backends = settings().backends;
-  return backends != std::vector<std::string>{"cpu"};
+  const auto& backends = settings().backends;
+  return !backends || *backends != std::vector<std::string>{"cpu"};
 }
 
 const char* name_of(Finding::Status status) {
@@ -51,7 +52,9 @@ const char* name_of(Finding::Status status) {
 }  // namespace
 
 int doctor(bool as_json) {
-  Findings findings{check_compiler(), check_cache()};
+  Findings findings;
+  for (const auto& [what, cure] : settings().bad) findings.push_back({"settings", trouble, what, cure});
+  findings.insert(findings.end(), {check_compiler(), check_cache()});
   const std::vector<std::string> gpus = check_devices(findings);
   if (gpus.empty() && wants_gpu()) findings.push_back(diagnose_gpu_driver());
   check_loader(findings, gpus);

@@ -21,6 +21,10 @@ void print_environment(bool plain) {
 }
 
 int show_cache(bool clear) {
+  if (settings().cache_dir.empty()) {
+    std::cout << "There is no cache: CLUTCH_CACHE_DIR turns it off, or there is no home.\n";
+    return EXIT_SUCCESS;
+  }
   const BuildCache cache(settings().cache_dir);
   if (clear) cache.clear();
   const BuildCache::Usage usage = cache.usage();

@@ -23,7 +23,7 @@ Device::Device(std::unique_ptr<Driver> driver)
     : Object(object_kind),
       driver_(std::move(driver)),
       properties_(driver_->properties()),
-      budget_(std::min(properties_.memory_size, settings().memory_limit.value_or(UINT64_MAX))),
+      budget_(settings().memory_limit.value_or(MemoryLimit{}).applied_to(properties_.memory_size)),
       fences_(*driver_),
       streams_(*driver_, fences_),
       clock_(*driver_, fences_, streams_),

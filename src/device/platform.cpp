@@ -34,7 +34,7 @@ constexpr std::array backends{
 void add_devices(std::string_view name, std::vector<Ref<Device>>& devices) {
   const auto* backend = std::ranges::find(backends, name, &Backend::name);
   if (backend == backends.end()) {
-    log(LogLevel::error, "CLUTCH_BACKENDS: this build has no back end named \"{}\"", name);
+    log(LogLevel::info, "no {} device: this build lacks that back end", name);
     return;
   }
   try {
@@ -50,9 +50,10 @@ void add_devices(std::string_view name, std::vector<Ref<Device>>& devices) {
 
 std::vector<Ref<Device>> list_devices() {
   std::vector<Ref<Device>> devices;
-  for (const std::string& name : settings().backends) add_devices(name, devices);
-  if (!settings().backends.empty()) return devices;
-
+  if (const auto& chosen = settings().backends) {
+    for (const std::string& name : *chosen) add_devices(name, devices);
+    return devices;
+  }
   for (const Backend& backend : backends) {
     const bool wanted = backend.name != "cpu" || devices.empty() || settings().cpu_devices;
     if (wanted) add_devices(backend.name, devices);
@@ -62,7 +63,10 @@ std::vector<Ref<Device>> list_devices() {
 
 }  // namespace
 
-Platform::Platform() : Object(object_kind) { start_trace(); }
+Platform::Platform() : Object(object_kind) {
+  for (const BadSetting& setting : settings().bad) warn("{}. {}", setting.what, setting.cure);
+  start_trace();
+}
 
 Platform& Platform::instance() {
   static const Ref<Platform>& platform = *new Ref<Platform>(new Platform);

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -44,6 +45,31 @@ class Run(unittest.TestCase):
         script = 'eval "$("$0" env)" && clinfo -l'
         done = run("sh", "-c", script, prefix() / "bin/clutch")
         self.assertIn("Platform #0: Clutch", done.stdout)
+
+
+class Settings(unittest.TestCase):
+    def test_values_have_their_plain_meaning(self) -> None:
+        def memory_sizes(**variables: str) -> list[int]:
+            done = clutch("run", "--", "clinfo", "--raw", CLUTCH_LOG="OFF", **variables)
+            self.assertEqual(done.stderr, "")
+            sizes = re.findall(r"CL_DEVICE_GLOBAL_MEM_SIZE +(\d+)", done.stdout)
+            return [int(size) for size in sizes]
+
+        (whole,) = memory_sizes()
+        self.assertEqual(memory_sizes(CLUTCH_MEMORY_LIMIT="50%"), [whole // 2])
+        self.assertEqual(memory_sizes(CLUTCH_MEMORY_LIMIT='"64M"'), [64 << 20])
+        for backends in ("all", "cuda cpu"):
+            self.assertIn(whole, memory_sizes(CLUTCH_BACKENDS=backends))
+
+    def test_a_value_with_none_is_named_once_and_the_program_runs(self) -> None:
+        for name, value in (
+            ("CLUTCH_MEMORY_LIMIT", "1,5G"),
+            ("CLUTCH_TRACE", "/dev/null/trace.json"),
+        ):
+            done = clutch("run", "--", EXAMPLE, CLUTCH_LOG="off", **{name: value})
+            self.assertEqual(done.returncode, 0)
+            (line,) = done.stderr.splitlines()
+            self.assertIn(f'{name}="{value}"', line)
 
 
 class Trace(unittest.TestCase):

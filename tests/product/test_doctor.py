@@ -35,6 +35,10 @@ class Doctor(unittest.TestCase):
         done = clutch("doctor", "--json", CLUTCH_CACHE_DIR="/dev/null/cache")
         self.assert_cure(done, "CLUTCH_CACHE_DIR")
 
+    def test_a_setting_with_no_plain_meaning(self) -> None:
+        done = clutch("doctor", "--json", CLUTCH_MEMORY_LIMIT="1,5G")
+        self.assert_cure(done, "1.5G")
+
     def test_a_missing_compiler(self) -> None:
         copy = new_folder() / "copy"
         shutil.copytree(prefix(), copy, ignore=shutil.ignore_patterns("clutch-cc"))
