@@ -24,7 +24,13 @@ struct CpuGroup {
   std::uint32_t local_memory_size;
 };
 
-/// Runs every work-item of the group. Returns 0, or else the group could not run.
+/// The most bytes of variables that a kernel may keep on its thread's stack.
+constexpr std::uint64_t cpu_private_limit = std::uint64_t{64} << 20;
+
+constexpr std::int32_t cpu_kernel_lacks_scratch = 1;
+constexpr std::int32_t cpu_kernel_too_large = 2;
+
+/// Runs every work-item of the group and returns 0, or runs none and returns one of those codes.
 using CpuKernel = std::int32_t (*)(const CpuGroup* group);
 
 }  // namespace clutch

@@ -32,6 +32,7 @@ add_executable(clutch-cc
   passes/strided_loops.cpp
   targets/cpu.cpp
   targets/cpu_entry.cpp
+  targets/cpu_stack.cpp
   targets/gpu_entry.cpp
   targets/llvm_pipeline.cpp
   targets/narrow_stores.cpp

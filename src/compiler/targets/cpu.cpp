@@ -15,6 +15,7 @@
 #include "compiler/passes/call_graph.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/cpu_entry.h"
+#include "compiler/targets/cpu_stack.h"
 #include "compiler/targets/llvm_pipeline.h"
 #include "compiler/targets/shared_object.h"
 
@@ -97,6 +98,8 @@ class CpuBackend final : public Backend {
     set_llvm_options({"-enable-epilogue-vectorization=false", "-enable-misched=false"});
     run_passes(module, *machine_, options.optimize ? "default<O2>" : "default<O1>",
                {.vectorize = options.optimize, .unroll = false});
+    limit_stacks(module);
+    run_passes(module, *machine_, "globaldce");
     // The code generator calls these for what the processor has no instruction for.
     return link_shared_object(generate_code(module, *machine_, CodeGenFileType::ObjectFile),
                               {"libc.so.6", "libm.so.6", "libgcc_s.so.1"});

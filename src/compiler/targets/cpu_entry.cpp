@@ -6,6 +6,7 @@
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/barriers.h"
 #include "compiler/passes/kernel_entry.h"
+#include "compiler/targets/cpu_stack.h"
 
 using namespace llvm;
 
@@ -153,7 +154,7 @@ class GroupLoop {
     BasicBlock* refused = new_block();
     BasicBlock* granted = new_block();
     builder_.CreateCondBr(builder_.CreateIsNull(scratch), refused, granted);
-    Builder(refused).CreateRet(builder_.getInt32(1));
+    Builder(refused).CreateRet(builder_.getInt32(cpu_kernel_lacks_scratch));
     builder_.SetInsertPoint(granted);
     given_[static_local] = builder_.CreateAddrSpaceCast(scratch, local_pointer);
     frames_ = field_address(builder_, scratch, frames_offset);
@@ -238,8 +239,8 @@ class GroupLoop {
 
 void make_cpu_entry(Function& kernel, KernelInfo& info) {
   Function& item = make_work_item(kernel, info);
-  const std::optional<FrameLayout> frame = make_resumable(
-      item, {item.getArg(private_memory), item.getArg(first_turn), item.getArg(waiting)});
+  // No machine holds more, and a group's frames would be too large to count in 64 bits.
+  const bool is_possible = private_bytes(item) < std::uint64_t{1} << 48;
 
   LLVMContext& context = kernel.getContext();
   auto* type = FunctionType::get(Type::getInt32Ty(context), {PointerType::get(context, 0)}, false);
@@ -247,11 +248,15 @@ void make_cpu_entry(Function& kernel, KernelInfo& info) {
   Function& entry =
       *Function::Create(type, Function::ExternalLinkage, info.symbol, kernel.getParent());
   entry.addFnAttr(Attribute::NoUnwind);
-  // Private memory is told by the stack pointer, so none may lie below it. A frame too large for
-  // the stack must meet the guard page, not skip it.
+  // Private memory is told by the stack pointer, so none may lie below it.
   entry.addFnAttr(Attribute::NoRedZone);
-  entry.addFnAttr("probe-stack", "inline-asm");
-  GroupLoop(entry, info, frame).build(kernel, item);
+  if (is_possible) {
+    const std::optional<FrameLayout> frame = make_resumable(
+        item, {item.getArg(private_memory), item.getArg(first_turn), item.getArg(waiting)});
+    GroupLoop(entry, info, frame).build(kernel, item);
+  } else {
+    refuse_to_run(entry);
+  }
   kernel.eraseFromParent();
 }
 
