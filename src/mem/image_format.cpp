@@ -10,6 +10,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/floating_point.h"
+
 namespace clutch {
 namespace {
 
@@ -148,6 +150,7 @@ std::optional<TextureSource> texture_format(cl_image_format format) {
 }
 
 std::vector<std::byte> texel_of(const void* color, cl_image_format format) {
+  const DefaultFloatingPoint default_modes;
   const ChannelOrder& order = order_of(format);
   const ChannelType& type = type_of(format);
   std::vector<std::byte> texel;

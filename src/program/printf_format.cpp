@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/align.h"
+#include "base/floating_point.h"
 
 namespace clutch {
 namespace {
@@ -132,6 +133,7 @@ std::optional<std::string> print_element(const Conversion& conversion, Kind kind
                                          std::span<const std::string> strings) {
   auto letter_in = [&](std::string_view set) { return set.find(conversion.letter) != set.npos; };
   if (kind == Kind::floating) {
+    const DefaultFloatingPoint default_modes;
     const std::optional<double> value = load_floating(element);
     if (!value || !letter_in("aAeEfFgG")) return std::nullopt;
     return print(conversion, "", *value);
