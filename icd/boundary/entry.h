@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "base/error.h"
+#include "base/thread_exit.h"
 #include "base/trace.h"
 
 /// The wrappers that keep exceptions from crossing the C boundary.
@@ -27,9 +28,19 @@ class Call {
   std::optional<TracedScope> traced_;
 };
 
-/// For an entry point that returns a code.
+/// Calls a function of the application's. Every call of one goes through this, so that the code
+/// below need not care if it ends its thread: that happens when `guarded` or the pool's job is
+/// done.
+template <class... Parameters, class... Args>
+void call_back(void (*function)(Parameters...), Args... arguments) {
+  call_deferring_exit([&] { function(arguments...); });
+}
+
+/// For an entry point that returns a code, and that never waits, calls a device's driver or lets an
+/// object go. It saves the 6 ns that `guarded` spends on holding off the thread's cancellation.
 template <class Body>
-cl_int guarded(Body&& body, std::source_location entry_point = std::source_location::current()) {
+cl_int guarded_without_waits(Body&& body,
+                             std::source_location entry_point = std::source_location::current()) {
   try {
     const Call call(entry_point);
     body();
@@ -37,6 +48,20 @@ cl_int guarded(Body&& body, std::source_location entry_point = std::source_locat
   } catch (...) {
     return report_failure(entry_point);
   }
+}
+
+/// For any other entry point that returns a code. One must not run inside another's body.
+template <class Body>
+cl_int guarded(Body&& body, std::source_location entry_point = std::source_location::current()) {
+  cl_int code = CL_SUCCESS;
+  {
+    const NoCancellation no_cancellation;
+    code = guarded_without_waits(body, entry_point);
+  }
+  if (any_exit_was_deferred.load(std::memory_order_relaxed)) [[unlikely]] {
+    resume_pending_exit();
+  }
+  return code;
 }
 
 /// For an entry point that returns a pointer, and its code through `error`, which may be null.

@@ -131,7 +131,7 @@ cl_int clSetMemObjectDestructorCallback(cl_mem handle, void(CL_CALLBACK* notify)
   return guarded([&] {
     Buffer& buffer = unwrap_memory(handle);
     require(notify != nullptr, CL_INVALID_VALUE, "pfn_notify is null");
-    buffer.destructor_callbacks().add([=] { notify(handle, user_data); });
+    buffer.destructor_callbacks().add([=] { call_back(notify, handle, user_data); });
   });
 }
 

@@ -39,7 +39,8 @@ std::vector<cl_context_properties> checked_properties(const cl_context_propertie
 cl_context create_context(std::vector<cl_context_properties> properties,
                           std::vector<Device*> devices, ContextCallback* notify, void* user_data) {
   Context::ErrorCallback on_error;
-  if (notify) on_error = [=](const char* message) { notify(message, nullptr, 0, user_data); };
+  if (notify)
+    on_error = [=](const char* message) { call_back(notify, message, nullptr, 0, user_data); };
   return hand_over(
       make_ref<Context>(std::move(devices), std::move(properties), std::move(on_error)));
 }
@@ -100,7 +101,7 @@ cl_int clSetContextDestructorCallback(cl_context context, void (*notify)(cl_cont
   return guarded([&] {
     DestructorCallbacks& callbacks = unwrap(context).destructor_callbacks();
     require(notify != nullptr, CL_INVALID_VALUE, "pfn_notify is null");
-    callbacks.add([=] { notify(context, user_data); });
+    callbacks.add([=] { call_back(notify, context, user_data); });
   });
 }
 

@@ -101,7 +101,7 @@ cl_int clSetEventCallback(cl_event handle, cl_int status,
     require(status == CL_SUBMITTED || status == CL_RUNNING || status == CL_COMPLETE,
             CL_INVALID_VALUE, "no callback can be set for status {}", status);
     event->scheduler().subscribe(*event, status, [=](Event& subject, cl_int reached) {
-      notify(wrap(&subject), reached, user_data);
+      call_back(notify, wrap(&subject), reached, user_data);
     });
   });
 }

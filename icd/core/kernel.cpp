@@ -127,7 +127,7 @@ cl_int clReleaseKernel(cl_kernel kernel) {
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
-  return guarded([&] { set_argument(unwrap(kernel), index, size, value); });
+  return guarded_without_waits([&] { set_argument(unwrap(kernel), index, size, value); });
 }
 
 }  // namespace clutch::api

@@ -63,7 +63,8 @@ Program::Request make_request(Program& program, cl_uint num_devices, const cl_de
   check_callback(notify, user_data);
   Program::Request request{.devices = unwrap_devices(num_devices, devices, program.devices()),
                            .options = options ? options : ""};
-  if (notify) request.on_end = [=, handle = wrap(&program)] { notify(handle, user_data); };
+  if (notify)
+    request.on_end = [=, handle = wrap(&program)] { call_back(notify, handle, user_data); };
   return request;
 }
 

@@ -86,7 +86,7 @@ cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void** pointers,
     std::vector<void*> list(pointers, pointers + count);
     if (free_function) {
       return enqueue.submit(CL_COMMAND_SVM_FREE, std::make_unique<HostCall>([=]() mutable {
-                              free_function(queue, count, list.data(), user_data);
+                              call_back(free_function, queue, count, list.data(), user_data);
                             }));
     }
     std::erase(list, nullptr);

@@ -94,7 +94,10 @@ cl_int clEnqueueNativeWorkCLUTCH(cl_command_queue queue, cl_native_work_clutch w
     std::vector<Buffer*> buffers;
     for (cl_mem handle : std::span(handles, count)) buffers.push_back(&enqueue.buffer(handle));
     const auto call = [=](void* stream, void* const* pointers) {
-      return work(stream, pointers, user_data);
+      cl_int code = CL_SUCCESS;
+      const bool returned = call_deferring_exit([&] { code = work(stream, pointers, user_data); });
+      require(returned, CL_INVALID_OPERATION, "the application's native work ended its thread");
+      return code;
     };
     enqueue.submit(CL_COMMAND_NATIVE_WORK_CLUTCH,
                    std::make_unique<NativeWork>(enqueue.device(), buffers, call));

@@ -15,8 +15,10 @@ add_library(clutch_base STATIC
   settings.cpp
   shared_library.cpp
   side_by_side.cpp
+  thread_exit.cpp
   threads.cpp
-  trace.cpp)
+  trace.cpp
+  trace_file.cpp)
 target_include_directories(clutch_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(clutch_base SYSTEM PUBLIC
   ${CLUTCH_OPENCL_INCLUDE_DIR} $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

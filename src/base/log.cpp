@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <exception>
 
+#include "base/thread_exit.h"
+
 namespace clutch {
 namespace {
 
@@ -15,7 +17,8 @@ LogLevel requested_level() {
 }  // namespace
 
 std::optional<LogLevel> log_level_named(SettingText name) noexcept {
-  if (name.means_default() || name.means_off() || name.is({"quiet", "silent"})) return LogLevel::off;
+  if (name.means_default() || name.means_off() || name.is({"quiet", "silent"}))
+    return LogLevel::off;
   if (name.is({"error", "errors"})) return LogLevel::error;
   if (name.is({"memory"})) return LogLevel::memory;
   if (name.is({"debug"})) return LogLevel::debug;
@@ -31,6 +34,7 @@ bool logging(LogLevel level) noexcept {
 }
 
 void write_log(fmt::string_view pattern, fmt::format_args arguments) noexcept {
+  const NoCancellation no_cancellation;
   try {
     std::fprintf(stderr, "clutch: %s\n", format_arguments(pattern, arguments).c_str());
   } catch (const std::exception&) {

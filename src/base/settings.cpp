@@ -124,8 +124,8 @@ std::string path_of(SettingText text, const std::string& home) {
 }  // namespace
 
 std::uint64_t MemoryLimit::applied_to(std::uint64_t memory_size) const {
-  return std::min(bytes,
-                  memory_size / million * millionths + memory_size % million * millionths / million);
+  return std::min(
+      bytes, memory_size / million * millionths + memory_size % million * millionths / million);
 }
 
 Settings read_settings(const std::function<const char*(const char* name)>& variable) {
@@ -143,7 +143,8 @@ Settings read_settings(const std::function<const char*(const char* name)>& varia
   };
   read("CLUTCH_BACKENDS", read_backends, "a list of cuda, hip and cpu, or to gpu or all");
   read("CLUTCH_CPU_DEVICES", read_cpu_devices, format("a count from 0 to {}", max_cpu_devices));
-  read("CLUTCH_MEMORY_LIMIT", read_memory_limit, "a size such as 512M or 1.5G, or a share such as 50%");
+  read("CLUTCH_MEMORY_LIMIT", read_memory_limit,
+       "a size such as 512M or 1.5G, or a share such as 50%");
   read("CLUTCH_LOG", read_log_level, "off, error, memory, info or debug");
   read("CLUTCH_IDENTITY", read_identity, "clutch or vendor");
   read("CLUTCH_SPECIALIZE", read_specializing, "auto, always or never");

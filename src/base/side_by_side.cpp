@@ -54,7 +54,8 @@ struct Shares {
   std::exception_ptr failure;
 };
 
-/// The threads that take shares. Each lingers after its last, in case more come.
+/// The jobs of the pool's that take shares. Each lingers after its last in case more come, and one
+/// store then calls them all, where handing each a job of its own would cost the caller more.
 class Crew {
  public:
   void call(const std::shared_ptr<Shares>& shares) {

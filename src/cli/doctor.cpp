@@ -53,7 +53,8 @@ const char* name_of(Finding::Status status) {
 
 int doctor(bool as_json) {
   Findings findings;
-  for (const auto& [what, cure] : settings().bad) findings.push_back({"settings", trouble, what, cure});
+  for (const auto& [what, cure] : settings().bad)
+    findings.push_back({"settings", trouble, what, cure});
   findings.insert(findings.end(), {check_compiler(), check_cache()});
   const std::vector<std::string> gpus = check_devices(findings);
   if (gpus.empty() && wants_gpu()) findings.push_back(diagnose_gpu_driver());

@@ -111,6 +111,24 @@ else:
         calls = {e["name"] for e in events if e["pid"] == int(done.stdout)}
         self.assertIn("clGetDeviceIDs", calls)
 
+    def test_a_program_that_closes_every_descriptor_keeps_its_own_files(self) -> None:
+        folder = new_folder()
+        program = """
+import ctypes, os, sys
+opencl = ctypes.CDLL("libOpenCL.so.1")
+platform = ctypes.c_void_p()
+opencl.clGetPlatformIDs(1, ctypes.byref(platform), None)
+os.closerange(3, 1024)
+for number in range(8):
+    os.write(os.open(f"{sys.argv[1]}/mine{number}", os.O_WRONLY | os.O_CREAT), b"mine")
+opencl.clUnloadPlatformCompiler(platform)
+"""
+        path = folder / "trace.json"
+        clutch("run", "--trace", path, "--", sys.executable, "-c", program, folder)
+        files = [file.read_text() for file in folder.glob("mine*")]
+        self.assertEqual(files, ["mine"] * 8)
+        self.assertIn("clUnloadPlatformCompiler", path.read_text())
+
     def test_a_file_that_cannot_be_written_does_no_harm(self) -> None:
         done = clutch("run", "--", EXAMPLE, CLUTCH_TRACE="/dev/full")
         self.assertEqual((done.returncode, done.stderr), (0, ""))

@@ -27,7 +27,9 @@ Settings understood(const char* name, const char* value) {
 TEST_CASE("Memory limits are read as people type them") {
   constexpr std::uint64_t card = 80ULL << 30;
   const auto limit = [&](const char* value) {
-    return understood("CLUTCH_MEMORY_LIMIT", value).memory_limit.value_or(MemoryLimit{}).applied_to(card);
+    return understood("CLUTCH_MEMORY_LIMIT", value)
+        .memory_limit.value_or(MemoryLimit{})
+        .applied_to(card);
   };
   for (const char* value : {"4G", "4g", "4GB", "4GiB", "4Gi", "4 gigabytes", "\"4G\"", "' 4G '",
                             "\u201C4G\u201D", " 4096 mb\r", "4294967296", "5%", "5 %"}) {

@@ -2,7 +2,6 @@ add_library(clutch_cpu STATIC
   cpu_driver.cpp
   grid.cpp
   host.cpp
-  kernel_thread.cpp
   module.cpp
   stream.cpp)
 target_link_libraries(clutch_cpu PUBLIC clutch_abi)

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <cstring>
-#include <mutex>
+#include <memory>
 
 #include "base/align.h"
 #include "base/error.h"
 #include "base/host.h"
-#include "device/cpu/kernel_thread.h"
+#include "base/threads.h"
+#include "device/cpu/host.h"
 
 namespace clutch::cpu {
 namespace {
@@ -35,10 +35,16 @@ class Pages {
     return pages_ = static_cast<std::byte*>(pages);
   }
 
+  /// The pool may keep this thread for other work, for as long as the process lives.
+  void release_if_large() noexcept {
+    if (size_ > 16 * mebibyte) release();
+  }
+
  private:
   void release() noexcept {
     if (pages_) munmap(pages_, size_);
     pages_ = nullptr;
+    size_ = 0;
   }
 
   std::byte* pages_ = nullptr;
@@ -48,131 +54,113 @@ class Pages {
 thread_local Pages local_pages;
 thread_local Pages scratch_pages;
 
-std::byte* take_scratch(std::uint64_t size) { return scratch_pages.take(size); }
-
 unsigned cores() {
   static const unsigned count = usable_cores();
   return count;
 }
 
+static_assert(cpu_private_limit + 8 * mebibyte <= job_stack_size, "spills need room as well");
+
+/// The most scratch memory for the group that this thread runs.
+thread_local std::uint64_t scratch_limit = 0;
+
+std::byte* take_scratch(std::uint64_t size) {
+  return size <= scratch_limit ? scratch_pages.take(size) : nullptr;
+}
+
+/// The pool's threads that help the streams of every CPU device. There is one for each other core.
+std::atomic<unsigned> helpers = 0;
+
 }  // namespace
 
-/// A grid while it runs. Each thread that takes part claims a few groups at a time.
-class Grid::Run {
+/// A grid while it runs. Each thread that takes part claims a few groups at a time. A thread that
+/// claims while groups are left calls one helper, and nobody waits for a helper that has claimed
+/// nothing: so a tiny launch costs one wake.
+class Grid::Run : public std::enable_shared_from_this<Run> {
  public:
   explicit Run(const Grid& grid)
       : grid_(grid),
         count_(std::uint64_t{grid.groups_[0]} * grid.groups_[1] * grid.groups_[2]),
-        claim_(std::max<std::uint64_t>(1, count_ / cores() / claims_per_core)) {}
+        claim_size_(std::max<std::uint64_t>(1, count_ / cores() / claims_per_core)),
+        claims_(divide_up(count_, claim_size_)) {}
 
-  bool has_unclaimed() const { return next_ < count_; }
-  bool worth_sharing() const { return count_ > 1 && cores() > 1; }
-  bool failed() const { return failed_; }
-
-  void take_part() noexcept {
-    CpuGroup group{.parameters = reinterpret_cast<const std::byte*>(grid_.parameters_.data()),
-                   .local_memory = local_pages.take(grid_.local_memory_size_),
-                   .scratch = take_scratch,
-                   .local_size = grid_.local_size_,
-                   .local_memory_size = grid_.local_memory_size_};
-    for (std::uint64_t first = next_.fetch_add(claim_); first < count_;
-         first = next_.fetch_add(claim_)) {
-      if (!group.local_memory || !run_groups(group, first, std::min(claim_, count_ - first))) {
-        failed_ = true;
-        next_ = count_;
-      }
-    }
+  /// Returns what the first group to fail returned, or 0.
+  std::int32_t run_to_the_end() {
+    take_part();
+    for (unsigned ended = ended_; ended != claims_; ended = ended_) ended_.wait(ended);
+    return failure_;
   }
-
-  /// The crew's threads that are in take_part(), under the crew's lock.
-  unsigned joined = 0;
 
  private:
   /// Enough that groups of uneven cost still keep every core busy to the end.
   static constexpr std::uint64_t claims_per_core = 16;
 
-  bool run_groups(CpuGroup& group, std::uint64_t first, std::uint64_t count) const {
+  /// The grid lives only until the last claim has ended.
+  void take_part() noexcept {
+    // The system would map more, and then end the process when the groups came to fill it.
+    scratch_limit = memory_ / std::clamp(claims_, 1U, cores());
+    for (unsigned claim = next_++; claim < claims_; claim = next_++) {
+      if (next_ < claims_) call_helper();
+      const std::uint64_t first = claim * claim_size_;
+      if (failure_ == 0) {
+        if (const std::int32_t code = run_groups(first, std::min(claim_size_, count_ - first))) {
+          failure_ = code;
+        }
+      }
+      if (++ended_ == claims_) ended_.notify_one();
+    }
+    scratch_pages.release_if_large();
+  }
+
+  void call_helper() noexcept {
+    if (helpers + 1 >= cores() || helper_is_called_.exchange(true)) return;
+    ++helpers;
+    try {
+      run_in_background(
+          [run = shared_from_this()] {
+            run->helper_is_called_ = false;
+            run->take_part();
+            --helpers;
+          },
+          WithNoThread::fail);
+    } catch (...) {
+      --helpers;
+      report_exception("spreading a kernel over the cores");
+    }
+  }
+
+  std::int32_t run_groups(std::uint64_t first, std::uint64_t count) const {
+    CpuGroup group{.parameters = reinterpret_cast<const std::byte*>(grid_.parameters_.data()),
+                   .local_memory = local_pages.take(grid_.local_memory_size_),
+                   .scratch = take_scratch,
+                   .local_size = grid_.local_size_,
+                   .local_memory_size = grid_.local_memory_size_};
+    if (!group.local_memory) return cpu_kernel_lacks_scratch;
     const auto [width, height, depth] = grid_.groups_;
     auto& [x, y, z] = group.group_id;
     x = first % width;
     y = first / width % height;
     z = first / width / height;
     for (; count > 0; --count) {
-      if (grid_.kernel_(&group) != 0) return false;
+      if (const std::int32_t code = grid_.kernel_(&group)) return code;
       if (++x < width) continue;
       x = 0;
       if (++y < height) continue;
       y = 0;
       ++z;
     }
-    return true;
+    return 0;
   }
 
   const Grid& grid_;
+  const std::uint64_t memory_ = memory_for_devices();
   const std::uint64_t count_;
-  const std::uint64_t claim_;
-  std::atomic<std::uint64_t> next_ = 0;
-  std::atomic<bool> failed_ = false;
-};
-
-/// The threads that help every stream of every CPU device. A stream wakes one, which wakes the next
-/// only if groups are left, and waits for none that has not joined: a tiny launch costs one wake.
-class Grid::Crew {
- public:
-  void share(Run& run) {
-    std::unique_lock lock(mutex_);
-    open_.push_back(&run);
-    recruit();
-    lock.unlock();
-    run.take_part();
-    lock.lock();
-    std::erase(open_, &run);
-    left_.wait(lock, [&] { return run.joined == 0; });
-  }
-
- private:
-  void recruit() noexcept {
-    if (working_ < threads_) return opened_.notify_one();
-    if (threads_ + 1 >= cores()) return;
-    try {
-      start_kernel_thread("clutch-kernels", [this] { serve(); });
-      ++threads_;
-    } catch (...) {
-      report_exception("spreading a kernel over the cores");
-    }
-  }
-
-  /// The run with groups left that has the least help.
-  Run* neediest() const {
-    Run* best = nullptr;
-    for (Run* run : open_) {
-      if (run->has_unclaimed() && (!best || run->joined < best->joined)) best = run;
-    }
-    return best;
-  }
-
-  void serve() {
-    std::unique_lock lock(mutex_);
-    Run* run = nullptr;
-    while (opened_.wait_for(lock, idle_life, [&] { return (run = neediest()) != nullptr; })) {
-      ++run->joined;
-      ++working_;
-      recruit();
-      lock.unlock();
-      run->take_part();
-      lock.lock();
-      --working_;
-      if (--run->joined == 0) left_.notify_all();
-    }
-    --threads_;
-  }
-
-  std::mutex mutex_;
-  std::condition_variable opened_;
-  std::condition_variable left_;
-  std::vector<Run*> open_;
-  unsigned threads_ = 0;
-  unsigned working_ = 0;
+  const std::uint64_t claim_size_;
+  const unsigned claims_;
+  std::atomic<unsigned> next_ = 0;
+  std::atomic<unsigned> ended_ = 0;
+  std::atomic<bool> helper_is_called_ = false;
+  std::atomic<std::int32_t> failure_ = 0;
 };
 
 Grid::Grid(const GridLaunch& launch)
@@ -185,15 +173,12 @@ Grid::Grid(const GridLaunch& launch)
 }
 
 void Grid::run() const {
-  static Crew& crew = *new Crew;
-  Run run(*this);
-  if (run.worth_sharing()) {
-    crew.share(run);
-  } else {
-    run.take_part();
-  }
-  require(!run.failed(), CL_OUT_OF_RESOURCES,
-          "a work-group could not run: it trapped, or there is no memory for its variables");
+  const std::int32_t failure = std::make_shared<Run>(*this)->run_to_the_end();
+  require(failure != cpu_kernel_too_large, CL_OUT_OF_RESOURCES,
+          "a work-item of the kernel needs more than {} MiB of private memory",
+          cpu_private_limit / mebibyte);
+  require(failure == 0, CL_OUT_OF_RESOURCES,
+          "a work-group could not run: there is no memory for its local and private variables");
 }
 
 }  // namespace clutch::cpu

@@ -16,13 +16,12 @@ class Grid {
   /// `launch.function` is a CpuKernel.
   explicit Grid(const GridLaunch& launch);
 
-  /// Runs every group, on the calling kernel thread and on those of a shared crew that come in
-  /// time. Throws if a group could not run.
+  /// Runs every group, on the calling thread, which must be the pool's, and on the helpers that
+  /// come in time. Throws if a group could not run.
   void run() const;
 
  private:
   class Run;
-  class Crew;
 
   /// Gives a vector the alignment that kernels expect.
   struct alignas(local_alignment) Line {

@@ -110,7 +110,7 @@ DeviceProperties describe_processor() {
   // The number of groups must fit in 63 bits.
   device.max_grid = {INT32_MAX, UINT16_MAX, UINT16_MAX};
 
-  device.memory_size = usable_ram() / 2;
+  device.memory_size = memory_for_devices();
   device.local_memory_size = 256 * kibibyte;
   device.cache_size =
       std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
@@ -131,6 +131,11 @@ DeviceProperties describe_device(unsigned index, unsigned count) {
   device.uuid = {'C', 'l', 'u', 't', 'c', 'h', ' ', 'C', 'P', 'U'};
   std::memcpy(&device.uuid[device.uuid.size() - sizeof index], &index, sizeof index);
   return device;
+}
+
+std::uint64_t memory_for_devices() {
+  static const std::uint64_t size = usable_ram() / 2;
+  return size;
 }
 
 std::uint64_t available_ram() {

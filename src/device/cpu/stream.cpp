@@ -3,20 +3,20 @@
 #include <utility>
 
 #include "base/host.h"
-#include "device/cpu/kernel_thread.h"
 
 namespace clutch::cpu {
 
-void Stream::append(Step step) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!serving_) {
-      start_kernel_thread("clutch-stream", [self = Ref(*this)] { self->serve(); });
-      serving_ = true;
-    }
-    jobs_.push_back(std::move(step));
-  }
-  posted_.notify_one();
+void Stream::append(Job job, bool despite_fault) {
+  // Every other thread of the pool may be waiting for this job, so it cannot wait for one of them.
+  jobs_.post(
+      [self = Ref(*this), work = std::move(job), despite_fault] {
+        try {
+          if (despite_fault || !self->fault_) work();
+        } catch (...) {
+          self->fault_ = std::current_exception();
+        }
+      },
+      WithNoThread::fail);
 }
 
 Ref<Mark> Stream::mark() {
@@ -30,26 +30,6 @@ void Stream::wait_for(Ref<Mark> mark) {
     awaited->reached_.wait(false);
     if (awaited->fault_) std::rethrow_exception(awaited->fault_);
   });
-}
-
-void Stream::serve() {
-  std::unique_lock lock(mutex_);
-  while (posted_.wait_for(lock, idle_life, [&] { return !jobs_.empty(); })) {
-    const Step step = std::move(jobs_.front());
-    jobs_.pop_front();
-    lock.unlock();
-    run(step);
-    lock.lock();
-  }
-  serving_ = false;
-}
-
-void Stream::run(const Step& step) noexcept {
-  try {
-    if (step.despite_fault || !fault_) step.job();
-  } catch (...) {
-    fault_ = std::current_exception();
-  }
 }
 
 void Mark::reach(Stream& stream) {

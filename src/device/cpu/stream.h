@@ -1,12 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <exception>
-#include <memory>
-#include <mutex>
+#include <utility>
 
 #include "base/ref.h"
 #include "base/threads.h"
@@ -15,14 +12,14 @@ namespace clutch::cpu {
 
 class Mark;
 
-/// Runs jobs in order on a thread of its own, which lives while there is work. Any thread may post.
+/// Runs jobs in order on the pool of threads. Any thread may post.
 ///
 /// A job that throws faults the stream. Every later mark carries the fault, up to the first that
 /// is made after somebody has been told of it.
 class Stream : public RefCounted {
  public:
   /// The job is dropped if its turn comes while the stream is faulted.
-  void post(Job job) { append({std::move(job), false}); }
+  void post(Job job) { append(std::move(job), false); }
   /// Marks the end of what has been posted so far.
   Ref<Mark> mark();
   /// Holds later jobs until `mark` is reached, and takes on its fault.
@@ -31,21 +28,11 @@ class Stream : public RefCounted {
  private:
   friend class Mark;
 
-  struct Step {
-    Job job;
-    bool despite_fault;
-  };
+  void post_always(Job job) { append(std::move(job), true); }
+  void append(Job job, bool despite_fault);
 
-  void post_always(Job job) { append({std::move(job), true}); }
-  void append(Step step);
-  void serve();
-  void run(const Step& step) noexcept;
-
-  std::mutex mutex_;
-  std::condition_variable posted_;
-  std::deque<Step> jobs_;
-  bool serving_ = false;
-  /// Only the stream's thread touches it.
+  JobQueue jobs_{1};
+  /// Only the stream's jobs touch it.
   std::exception_ptr fault_;
 };
 
