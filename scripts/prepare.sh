@@ -67,10 +67,12 @@ test_needs='
 Catch2|has_header catch2|catch2|catch-devel
 ccache|has_program ccache|ccache|ccache'
 
-# Only Debian's HIP 5.2 headers serve the test that wants them; without them it is left out.
+# Only Debian's HIP 5.2 headers serve the test that wants them; other systems go without it.
 if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
   test_needs+='
 the HIP 5.2 headers|has_header hip/hip_runtime_api.h|libamdhip64-dev|'
+else
+  CLUTCH_TEST_WITHOUT+=' hip-headers'
 fi
 
 # Succeeds if this system's packages hold LLVM 22.
@@ -120,22 +122,23 @@ venv_pip() {
   "$venv/bin/pip" --quiet --disable-pip-version-check "$@" >&2 </dev/null
 }
 
-# Prints a folder that holds cuda.h and libdevice: a toolkit, or else NVIDIA's wheels. It prints
-# nothing if neither can be had, and CMake then says what the build goes without.
+# Prints a folder that holds cuda.h, libdevice and ptxas: a toolkit, or else NVIDIA's wheels. It
+# prints nothing if neither can be had, and CMake then says what the build goes without.
 cuda_root() {
   local wheels=$root/build/cuda-wheels folder
   for folder in "${CUDA_HOME:-}" "${CUDA_PATH:-}" /usr/local/cuda /opt/cuda "$wheels/nvidia/cu13"; do
+    if [[ $folder == "$wheels"/* && ! -e $folder/bin/ptxas ]]; then continue; fi
     if [[ -e $folder/include/cudaTypedefs.h && -e $folder/nvvm/libdevice/libdevice.10.bc ]]; then
       echo "$folder"
       return
     fi
   done
-  say "no CUDA toolkit: fetching cuda.h and libdevice from NVIDIA's wheels into build/cuda-wheels"
+  say "no CUDA toolkit: fetching cuda.h, libdevice and ptxas from NVIDIA's wheels into build/cuda-wheels"
   if venv_pip install --no-deps --only-binary :all: --retries 1 --upgrade --target "$wheels" \
-    nvidia-cuda-runtime==13.0.96 nvidia-nvvm==13.0.88; then
+    nvidia-cuda-runtime==13.0.96 nvidia-nvvm==13.0.88 nvidia-cuda-nvcc==13.0.88; then
     echo "$wheels/nvidia/cu13"
   else
-    say "the wheels could not be fetched: building without NVIDIA devices"
+    say "the wheels could not be fetched, and a build without them has no NVIDIA devices"
   fi
 }
 
@@ -157,20 +160,35 @@ spirv_root() {
   fi
 }
 
+# Prints what a build folder's tests lack, less what CLUTCH_TEST_WITHOUT says that they may.
+unexpected_lacks() {
+  local part parts=() allowed=${CLUTCH_TEST_WITHOUT:-}
+  [[ ! -e $1/lacking ]] || read -ra parts <"$1/lacking"
+  for part in "${parts[@]}"; do
+    [[ " ${allowed//,/ } " == *" $part "* ]] || printf '%s ' "$part"
+  done
+}
+
 # build NAME [CMAKE OPTION...] brings build/NAME up to date. It is silent if there is nothing to do.
+# A build with tests stops here if a part could not be fetched or found, and tries again next time.
 build() (
-  local folder=$root/build/$1
+  local folder=$root/build/$1 lacking
   shift
   exec >&2 </dev/null
   mkdir -p "$folder"
   # Commands that start together take turns.
   exec 9>"$folder/lock"
   flock 9
-  if [[ ! -e $folder/build.ninja ]] || grep -qs '^CLUTCH_CUDA.*-NOTFOUND$' "$folder/CMakeCache.txt"; then
+  if [[ ! -e $folder/build.ninja ]] || grep -qs '^CLUTCH_CUDA.*-NOTFOUND$' "$folder/CMakeCache.txt" ||
+    [[ -n $(unexpected_lacks "$folder") ]]; then
     provide "$build_needs"
     say "configuring ${folder#"$root"/}"
     cmake -S "$root" -B "$folder" --preset release --log-level WARNING \
       -DCLUTCH_CUDA_ROOT="$(cuda_root)" -DCLUTCH_SPIRV_ROOT="$(spirv_root)" "$@" >/dev/null
+  fi
+  lacking=$(unexpected_lacks "$folder")
+  if [[ -n $lacking ]]; then
+    die "the tests lack ${lacking% }; to run the rest, set CLUTCH_TEST_WITHOUT='${lacking% }'"
   fi
   # Only the first build shows its progress.
   if [[ -e $folder/built ]]; then

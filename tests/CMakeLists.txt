@@ -1,7 +1,10 @@
 find_package(Catch2 REQUIRED)
+include(TestRuns)
 
 # What every test program shares. Optimising assertions costs more time than it saves.
-add_library(clutch_test_base STATIC support/process.cpp)
+add_library(clutch_test_base STATIC support/features.cpp support/process.cpp)
+set_source_files_properties(support/features.cpp PROPERTIES
+  COMPILE_DEFINITIONS CLUTCH_SPIRV=$<BOOL:${CLUTCH_SPIRV}>)
 target_include_directories(clutch_test_base PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(clutch_test_base PUBLIC -O0)
@@ -27,20 +30,19 @@ endif()
 
 # Runs the suite, but for the cases that need a real GPU, with these variables set.
 function(clutch_add_api_run name)
-  add_test(NAME ${name} COMMAND clutch-api-tests "~[hardware]~[.]")
-  set(variables
+  clutch_add_catch_run(${name} COMMAND clutch-api-tests "~[hardware]~[.]" VARIABLES
     OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/vendors
     CLUTCH_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache
     ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 600)
 endfunction()
 
+clutch_list_as_not_run(api-hardware-needs-a-gpu)
 clutch_add_api_run(api-cpu CLUTCH_BACKENDS=cpu CLUTCH_CPU_DEVICES=2)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(clutch-unit-tests ${unit_tests} ${PROJECT_SOURCE_DIR}/src/compiler/options.cpp)
 target_link_libraries(clutch-unit-tests PRIVATE clutch_test_base clutch_program)
-add_test(NAME unit COMMAND clutch-unit-tests)
+clutch_add_catch_run(unit COMMAND clutch-unit-tests)
 
 add_subdirectory(standin)
 

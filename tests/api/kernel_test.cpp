@@ -201,11 +201,7 @@ TEST_CASE_METHOD(Fixture, "Sub-group queries agree with the device's own") {
   };
   std::size_t width = 0;
   std::size_t count = 0;
-  const cl_int code = ask(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, width);
-  if (device_info<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS) == 0) {
-    CHECK(code == CL_INVALID_OPERATION);
-    return;
-  }
+  ok(ask(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, width));
   ok(ask(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, count));
   REQUIRE(width != 0);
   CHECK(device_info<std::size_t>(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) % width == 0);

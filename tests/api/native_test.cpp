@@ -2,6 +2,7 @@
 #include <atomic>
 #include <functional>
 
+#include "support/features.h"
 #include "support/pointers.h"
 #include "support/process.h"
 
@@ -183,10 +184,9 @@ TEST_CASE_METHOD(Fixture, "The accounts follow allocations, pools and copies") {
       table<Memory, cl_device_info>({{Memory::device, device_account},
                                      {Memory::host, CL_DEVICE_PINNED_MEMORY_ACCOUNT_CLUTCH},
                                      {Memory::shared, CL_DEVICE_MANAGED_MEMORY_ACCOUNT_CLUTCH}}));
-  if (kind == Memory::shared && (device_info<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) &
-                                 CL_DEVICE_SVM_FINE_GRAIN_BUFFER) == 0) {
-    return;
-  }
+  const bool managed =
+      device_info<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+  if (kind == Memory::shared && skips_without("managed-memory", managed)) return;
   constexpr std::size_t size = 1 << 20;
   const auto trim = LOOK_UP(clTrimMemoryPoolsCLUTCH);
   const Pointer peer = allocate(*this, kind == Memory::host ? Memory::device : Memory::host, size);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 
+#include "support/features.h"
 #include "support/fixture.h"
 #include "support/process.h"
 
@@ -17,6 +18,8 @@ const cl_icd_dispatch& dispatch_of(cl_platform_id platform) {
 }
 
 TEST_CASE("The platform is an ICD named Clutch, of OpenCL 3.1 if it takes SPIR-V") {
+  // Other tests take their expectations from this answer.
+  REQUIRE(has_opencl_3_1() == built_with_spirv());
   const cl_uint minor = has_opencl_3_1() ? 1 : 0;
   cl_platform_id platform = clutch_platform();
   CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "Clutch");

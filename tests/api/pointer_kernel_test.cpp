@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/features.h"
 #include "support/pointers.h"
 
 namespace clutch::test {
@@ -58,7 +59,10 @@ TEST_CASE_METHOD(Fixture, "Atomics work in each kind of memory that reports them
       {{Memory::host, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL},
        {Memory::device, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL},
        {Memory::shared, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL}}));
-  if ((device_info<cl_bitfield>(name) & CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL) == 0) return;
+  const bool reported =
+      device_info<cl_bitfield>(name) & CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+  REQUIRE((reported || kind != Memory::device));
+  if (skips_without("host-atomics", reported)) return;
   const Pointer memory = allocate(*this, kind, Bytes(4));
   run(count, {{0x10203}}, At{memory.get()});
   CHECK(contents_of(queue, memory.get(), 4) == Bytes{3, 2, 1, 0});
@@ -111,7 +115,7 @@ TEST_CASE_METHOD(Fixture, "Bad pointers and execution information get their erro
 }
 
 TEST_CASE_METHOD(Fixture, "One device's allocation is refused to another's kernels") {
-  if (devices.size() < 2) return;
+  if (skips_without("second-device", devices.size() > 1)) return;
   const Pointer memory = allocate(*this, Memory::device, 64);
   const Kernel add = build_kernel(add_source);
   set_arguments(add, At{memory.get()}, cl_uchar{1});

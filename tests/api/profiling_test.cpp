@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <atomic>
 #include <future>
 
-#include "support/commands.h"
+#include "support/pointers.h"
 
 namespace clutch::test {
 namespace {
@@ -58,6 +59,64 @@ TEST_CASE_METHOD(Fixture, "Each command's times are in order, on the device time
         time_of(events[1], CL_PROFILING_COMMAND_START));
 }
 
+// Clutch keeps the times that it reports in order, between the submission and the moment when they
+// are worked out. Here both of those are far from the kernel, so only right times can pass.
+TEST_CASE_METHOD(Fixture, "A kernel's start and end are when the host saw them happen") {
+  constexpr std::chrono::milliseconds hold{100};
+  // Converting a device's time can be off by half of a round trip, on a machine that is busy.
+  constexpr cl_ulong tolerance = 20'000'000;
+  enum Stage : cl_uint { waiting, running, released };
+  const Kernel held = build_kernel(R"(
+    kernel void held(global volatile uint* stages, uint index) {
+      stages[index] = 1;
+      while (stages[index + 4] != 2) {}
+    })");
+  const Pointer memory = allocate(*this, Memory::host, Bytes(8 * sizeof(cl_uint)));
+  const auto stage = [&](cl_uint index) {
+    return std::atomic_ref(reinterpret_cast<cl_uint*>(memory.get())[index]);
+  };
+  const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  Event middle;
+  const auto launch = [&](cl_uint index, cl_event* event) {
+    set_arguments(held, At{memory.get()}, index);
+    ok(enqueue(timed, held, {{1}}, event));
+  };
+  // Whatever a first launch must wait for is done while nothing is held.
+  stage(3 + 4) = released;
+  launch(3, middle.out());
+  ok(clFinish(timed));
+
+  std::array<cl_ulong, 3> seen_running{};
+  std::array<cl_ulong, 3> let_go{};
+  std::future<bool> all_ran = std::async(std::launch::async, [&] {
+    bool ran = true;
+    for (cl_uint index = 0; index < 3; ++index) {
+      ran &= eventually([&] { return stage(index) == running; });
+      seen_running[index] = device_time(device);
+      std::this_thread::sleep_for(hold);
+      let_go[index] = device_time(device);
+      stage(index + 4) = released;
+    }
+    return ran;
+  });
+  launch(0, nullptr);
+  launch(1, middle.out());
+  launch(2, nullptr);
+  ok(clFlush(timed));
+  CHECK(all_ran.get());
+  ok(clFinish(timed));
+
+  const cl_ulong start = time_of(middle, CL_PROFILING_COMMAND_START);
+  const cl_ulong end = time_of(middle, CL_PROFILING_COMMAND_END);
+  CHECK(start >= let_go[0] - tolerance);
+  CHECK(start <= seen_running[1] + tolerance);
+  CHECK(end >= let_go[1] - tolerance);
+  CHECK(end <= seen_running[2] + tolerance);
+  // The duration needs no conversion, so it is off only as far as the two clocks' rates differ.
+  CHECK(end - start >= (let_go[1] - seen_running[1]) * 99 / 100);
+  CHECK(end - start <= (seen_running[2] - let_go[0]) * 101 / 100);
+}
+
 TEST_CASE_METHOD(Fixture, "Time spent behind a user event is not the command's own") {
   constexpr cl_ulong delay = 200'000'000;
   const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
@@ -91,10 +150,10 @@ TEST_CASE_METHOD(Fixture, "A command has its times when only a later one was wai
   const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
   const Buffer buffer = make_buffer(64);
   for (cl_uchar round = 0; round < 200; ++round) {
+    const cl_ulong before = device_time(device);
     const Event done = fill(timed, buffer, round);
     REQUIRE(read_buffer<std::uint8_t>(timed, buffer) == Bytes(64, round));
-    REQUIRE(info<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_START) <=
-            info<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_END));
+    REQUIRE(time_of(done, CL_PROFILING_COMMAND_END) >= before);
   }
 }
 

@@ -226,7 +226,6 @@ TEST_CASE_METHOD(SpirvFixture, "SPIR-V has products that OpenCL C cannot spell")
 }
 
 TEST_CASE_METHOD(SpirvFixture, "A SPIR-V kernel may require a number of sub-groups") {
-  if (device_info<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS) == 0) return;
   const Program program = from_spirv(assemble("OpExecutionMode %k SubgroupsPerWorkgroup 2", "",
                                               "%result = OpCopyObject %long %six", "Physical64",
                                               "OpCapability SubgroupDispatch"));

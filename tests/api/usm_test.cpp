@@ -1,6 +1,7 @@
 #include <cstring>
 #include <thread>
 
+#include "support/features.h"
 #include "support/pointers.h"
 
 namespace clutch::test {
@@ -118,7 +119,7 @@ TEST_CASE_METHOD(Usm, "A bad USM allocation gets the extension's error") {
   CHECK(refusal(device_alloc, context, nullptr, nullptr, 64, 0) == CL_INVALID_DEVICE);
   CHECK(refusal(shared_alloc, context, reinterpret_cast<cl_device_id>(queue.get()), nullptr, 64,
                 0) == CL_INVALID_DEVICE);
-  if (devices.size() > 1) {
+  if (!skips_without("second-device", devices.size() > 1)) {
     const Context first(create(clCreateContext, nullptr, 1, &device, nullptr, nullptr));
     CHECK(refusal(device_alloc, first, devices[1], nullptr, 64, 0) == CL_INVALID_DEVICE);
     CHECK(refusal(shared_alloc, first, devices[1], nullptr, 64, 0) == CL_INVALID_DEVICE);

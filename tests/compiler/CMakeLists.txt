@@ -1,4 +1,3 @@
-find_program(CLUTCH_PTXAS ptxas HINTS ${cuda_roots} PATH_SUFFIXES bin)
 find_program(CLUTCH_OBJDUMP llvm-objdump HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 add_executable(clutch-compiler-tests
@@ -22,4 +21,5 @@ set_source_files_properties(gpu_code_test.cpp PROPERTIES COMPILE_DEFINITIONS
 target_compile_definitions(clutch-compiler-tests PRIVATE $<$<BOOL:${CLUTCH_HIP}>:CLUTCH_HIP>)
 target_link_libraries(clutch-compiler-tests PRIVATE clutch_test_base clutch_abi)
 add_dependencies(clutch-compiler-tests clutch-cc)
-add_test(NAME compiler COMMAND clutch-compiler-tests)
+# Only the newest toolkits know the newest processors.
+clutch_add_catch_run(compiler COMMAND clutch-compiler-tests MAY_LACK newest-ptxas TIMEOUT 1500)

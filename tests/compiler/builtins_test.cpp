@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "compiler/runner.h"
 #include "support/catch.h"
+#include "support/features.h"
 
 namespace clutch::test {
 namespace {
@@ -98,7 +99,7 @@ TEST_CASE("every builtin that we advertise links") {
 }
 
 TEST_CASE("builtins link from SPIR-V, whose names for them differ from Clang's") {
-  if (!takes_spirv()) return;
+  if (skips_without("spirv", takes_spirv())) return;
   const TemporaryFolder folder;
   write_file(folder.path() / "k.cl", R"(
     kernel void k(global atomic_int* a, global float4* p, constant half* h, local float4* l,

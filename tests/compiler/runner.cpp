@@ -2,16 +2,19 @@
 
 #include "base/format.h"
 #include "support/catch.h"
+#include "support/features.h"
 
 namespace clutch::test {
 namespace {
 
 void check_with_ptxas(const Executable& executable) {
-  if (std::string_view(PTXAS).empty()) return;
+  if (skips_without("ptxas", !std::string_view(PTXAS).empty())) return;
   // Each release of ptxas drops old processors, but takes their PTX for a newer one.
   const int processor = std::max(std::stoi(executable.target.processor.substr(3)), 80);
-  if (processor > 90) return;
   const TemporaryFolder folder;
+  static const std::string help = run_command(format("'{}' --help", PTXAS), folder.path()).output;
+  const bool is_known = help.find(format("'sm_{}'", processor)) != std::string::npos;
+  if (processor > 90 && skips_without("newest-ptxas", is_known)) return;
   write_file(folder.path() / "k.ptx", executable.code);
   const Outcome outcome =
       run_command(format("'{}' -arch sm_{} k.ptx", PTXAS, processor), folder.path());

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import ctypes.util
 import json
 import shutil
 import unittest
@@ -9,6 +8,7 @@ from product import BUILD, Done, clutch, new_folder, prefix, run
 
 STANDIN = BUILD / "standin"
 ON_CUDA = {"CLUTCH_BACKENDS": "cuda", "LD_LIBRARY_PATH": str(STANDIN / "cuda")}
+# The build lists CUDA among what it lacks, which scripts/test does not accept unasked.
 needs_standin = unittest.skipUnless((STANDIN / "cuda").is_dir(), "built without CUDA")
 
 
@@ -44,10 +44,13 @@ class Doctor(unittest.TestCase):
         shutil.copytree(prefix(), copy, ignore=shutil.ignore_patterns("clutch-cc"))
         self.assert_cure(run(copy / "bin/clutch", "doctor", "--json"), "Install Clutch")
 
-    @unittest.skipIf(ctypes.util.find_library("cuda"), "this machine has libcuda")
     def test_no_driver_in_a_container_or_wsl(self) -> None:
+        # A library that cannot be loaded hides any that this machine has.
+        folder = new_folder()
+        (folder / "libcuda.so.1").touch()
+        hidden = {"CLUTCH_BACKENDS": "cuda", "LD_LIBRARY_PATH": str(folder)}
         for variable, cure in (("container", "--gpus"), ("WSL_DISTRO_NAME", "wsl/lib")):
-            done = clutch("doctor", "--json", CLUTCH_BACKENDS="cuda", **{variable: "1"})
+            done = clutch("doctor", "--json", **hidden, **{variable: "1"})
             self.assert_cure(done, cure)
 
     @needs_standin

@@ -20,7 +20,6 @@ set_target_properties(standin-compiler PROPERTIES
   OUTPUT_NAME clutch-cc RUNTIME_OUTPUT_DIRECTORY ${root}/bin)
 add_dependencies(standins standin-compiler)
 
-find_program(CLUTCH_PTXAS ptxas HINTS ${cuda_roots} PATH_SUFFIXES bin)
 if(CLUTCH_PTXAS)
   target_compile_definitions(standin-compiler PRIVATE STANDIN_PTXAS="${CLUTCH_PTXAS}")
 endif()
@@ -77,12 +76,12 @@ endfunction()
 function(test_standin backend folder)
   standin_variables(${backend} ${folder})
   clutch_add_api_run(api-${folder} ${variables})
-  add_test(NAME standin-${folder} COMMAND clutch-standin-tests "[${backend}]~[.],[gpu]~[.]")
-  set_tests_properties(standin-${folder} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 300)
+  clutch_add_catch_run(standin-${folder} TIMEOUT 300
+    COMMAND clutch-standin-tests "[${backend}]~[.],[gpu]~[.]" VARIABLES ${variables})
   # The two versions of HIP differ in nothing that a fault reaches.
   if(NOT folder STREQUAL hip5)
-    add_test(NAME sweep-${folder} COMMAND clutch-standin-tests "[sweep]")
-    set_tests_properties(sweep-${folder} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900)
+    clutch_add_catch_run(sweep-${folder} TIMEOUT 900
+      COMMAND clutch-standin-tests "[sweep]" VARIABLES ${variables})
   endif()
 endfunction()
 
@@ -108,15 +107,12 @@ if(CLUTCH_HIP)
     clutch_add_api_run(api-hip-and-cuda ${variables} STANDIN_DEVICES=1)
   endif()
 
-  find_path(CLUTCH_HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS /opt/rocm/include)
   if(CLUTCH_HIP_INCLUDE_DIR)
     add_executable(clutch-hip-abi-test hip_abi_test.cpp)
     target_include_directories(clutch-hip-abi-test SYSTEM PRIVATE ${CLUTCH_HIP_INCLUDE_DIR})
     target_compile_definitions(clutch-hip-abi-test PRIVATE
       __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
     target_link_libraries(clutch-hip-abi-test PRIVATE clutch_test_base clutch_base)
-    add_test(NAME hip-abi COMMAND clutch-hip-abi-test)
-  else()
-    message(WARNING "HIP's headers were not found: our declarations of HIP will not be tested.")
+    clutch_add_catch_run(hip-abi COMMAND clutch-hip-abi-test)
   endif()
 endif()
