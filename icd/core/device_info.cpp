@@ -130,8 +130,7 @@ void answer_limit_query(Device& device, cl_device_info name, const InfoReply& re
   }
 }
 
-void answer_absent_feature_query(Device& /*device*/, cl_device_info name,
-                                 const InfoReply& reply) {
+void answer_absent_feature_query(Device& /*device*/, cl_device_info name, const InfoReply& reply) {
   switch (name) {
     case CL_DEVICE_PIPE_SUPPORT:
     case CL_DEVICE_MAX_PIPE_ARGS:

@@ -63,9 +63,8 @@ std::vector<SettingText> SettingText::words() const {
 
 std::optional<std::uint64_t> SettingText::count() const noexcept {
   std::uint64_t number = 0;
-  const char* end = text_.data() + text_.size();
-  const auto [rest, error] = std::from_chars(text_.data(), end, number);
-  if (error != std::errc() || rest != end) return std::nullopt;
+  const auto [rest, error] = std::from_chars(text_.begin(), text_.end(), number);
+  if (error != std::errc() || rest != text_.end()) return std::nullopt;
   return number;
 }
 

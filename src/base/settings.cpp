@@ -73,9 +73,9 @@ std::optional<int> power_of(SettingText unit) {
 bool read_memory_limit(SettingText text, Settings& settings) {
   if (text.means_off() || text.is({"unlimited", "max", "all"})) return true;
   const DefaultFloatingPoint default_modes;
-  const char* end = text.text().data() + text.text().size();
+  const char* end = text.text().end();
   double number = 0;
-  const auto [rest, error] = std::from_chars(text.text().data(), end, number);
+  const auto [rest, error] = std::from_chars(text.text().begin(), end, number);
   if (error != std::errc()) return false;
 
   const SettingText unit({rest, end});

@@ -57,7 +57,7 @@ void start_trace() noexcept {
     const std::string& path = settings().trace_file;
     if (path.empty()) return;
     try {
-      file = new TraceFile(path);
+      file = std::make_unique<TraceFile>(path).release();
     } catch (const std::system_error& error) {
       return warn("CLUTCH_TRACE={:?} cannot be written: {}", path, error.code().message());
     }
