@@ -10,7 +10,9 @@ namespace {
 void check_with_ptxas(const Executable& executable) {
   if (skips_without("ptxas", !std::string_view(PTXAS).empty())) return;
   // Each release of ptxas drops old processors, but takes their PTX for a newer one.
-  const int processor = std::max(std::stoi(executable.target.processor.substr(3)), 80);
+  constexpr std::string_view directive = ".target sm_";
+  const std::string target = executable.code.substr(executable.code.find(directive), 20);
+  const int processor = std::max(std::stoi(target.substr(directive.size())), 80);
   const TemporaryFolder folder;
   static const std::string help = run_command(format("'{}' --help", PTXAS), folder.path()).output;
   const bool is_known = help.find(format("'sm_{}'", processor)) != std::string::npos;

@@ -64,18 +64,24 @@ target_compile_definitions(clutch-standin-tests PRIVATE ${CLUTCH_DEPRECATED_APIS
 target_link_libraries(clutch-standin-tests PRIVATE
   standin_settings clutch_test_base clutch_base ${CLUTCH_OPENCL_LOADER})
 
-# Sets `variables` to give Clutch these back ends, over the stand-ins in these folders.
+# Sets `variables` to give Clutch these back ends, over the stand-ins in these folders, and
+# `may_lack` to what the API suite may then skip.
 function(standin_variables backends)
   list(TRANSFORM ARGN PREPEND ${root}/)
   list(JOIN ARGN : path)
   set(variables OCL_ICD_VENDORS=${root}/vendors/ CLUTCH_CACHE_DIR=${root}/cache
     CLUTCH_BACKENDS=${backends} LD_LIBRARY_PATH=${path} PARENT_SCOPE)
+  # Clutch promises no atomics in host memory on AMD's GPUs.
+  set(may_lack "" PARENT_SCOPE)
+  if(backends MATCHES "^hip")
+    set(may_lack MAY_LACK host-atomics PARENT_SCOPE)
+  endif()
 endfunction()
 
 # Runs the API suite, and the tests that look beneath it, on one stand-in.
 function(test_standin backend folder)
   standin_variables(${backend} ${folder})
-  clutch_add_api_run(api-${folder} ${variables})
+  clutch_add_api_run(api-${folder} ${variables} ${may_lack})
   clutch_add_catch_run(standin-${folder} TIMEOUT 300
     COMMAND clutch-standin-tests "[${backend}]~[.],[gpu]~[.]" VARIABLES ${variables})
   # The two versions of HIP differ in nothing that a fault reaches.
@@ -104,7 +110,7 @@ if(CLUTCH_HIP)
   endforeach()
   if(CLUTCH_CUDA_INCLUDE_DIR)
     standin_variables(hip,cuda hip6 cuda)
-    clutch_add_api_run(api-hip-and-cuda ${variables} STANDIN_DEVICES=1)
+    clutch_add_api_run(api-hip-and-cuda ${variables} STANDIN_DEVICES=1 ${may_lack})
   endif()
 
   if(CLUTCH_HIP_INCLUDE_DIR)
