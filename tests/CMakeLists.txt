@@ -41,7 +41,7 @@ clutch_add_api_run(api-cpu CLUTCH_BACKENDS=cpu CLUTCH_CPU_DEVICES=2)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(clutch-unit-tests ${unit_tests} ${PROJECT_SOURCE_DIR}/src/compiler/options.cpp)
-target_link_libraries(clutch-unit-tests PRIVATE clutch_test_base clutch_program)
+target_link_libraries(clutch-unit-tests PRIVATE clutch_test_base clutch_queue)
 clutch_add_catch_run(unit COMMAND clutch-unit-tests)
 
 add_subdirectory(standin)

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "boundary/image_handles.h"
-#include "queue/scheduler.h"
 
 namespace clutch::api {
 namespace {
@@ -51,12 +50,15 @@ Buffer& CommandTarget::memory(cl_mem handle) const {
 void Enqueue::submit(cl_command_type type, std::unique_ptr<Operation> operation,
                      bool blocking) const {
   if (!operation) operation = std::make_unique<Operation>();
-  const Ref<Event> command = queue_.scheduler().submit(queue_, {.type = type,
-                                                                .operation = std::move(operation),
-                                                                .wait_list = wait_list(),
-                                                                .wants_event = event_ != nullptr,
-                                                                .blocking = blocking});
-  if (event_) *event_ = hand_over(command);
+  const bool is_barrier = type == CL_COMMAND_BARRIER;
+  const bool follows_all = (is_barrier || type == CL_COMMAND_MARKER) && wait_list_.empty();
+  const Ref<Event> event = queue_.submit({.type = type,
+                                          .operation = std::move(operation),
+                                          .wait_list = wait_list(),
+                                          .wants_event = event_ != nullptr,
+                                          .blocking = blocking,
+                                          .ordering = {follows_all, is_barrier}});
+  if (event_) *event_ = hand_over(event);
 }
 
 ByteRange checked_range(const Buffer& buffer, std::size_t offset, std::size_t size) {

@@ -12,7 +12,7 @@
 #include "core/memory_flags.h"
 #include "core/pointers.h"
 #include "ext/table.h"
-#include "queue/scheduler.h"
+#include "queue/context_queues.h"
 
 namespace clutch::api {
 namespace {
@@ -116,7 +116,7 @@ cl_int clReleaseMemObject(cl_mem handle) {
     const Ref<Buffer> buffer = unwrap_memory(handle);
     release<cl_mem>(*buffer);
     if (buffer->application_references() == 0 && !buffer->unshared()) {
-      buffer->context().part<Scheduler>().abandon(*buffer);
+      buffer->context().part<ContextQueues>().abandon(*buffer);
     }
   });
 }

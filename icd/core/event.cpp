@@ -8,15 +8,9 @@
 #include "boundary/handles.h"
 #include "boundary/info.h"
 #include "commands/enqueue.h"
-#include "queue/scheduler.h"
 
 namespace clutch::api {
 namespace {
-
-cl_int current_status(Event& event) {
-  event.scheduler().refresh(event);
-  return event.status();
-}
 
 void answer(Event& event, cl_event_info name, const InfoReply& reply) {
   switch (name) {
@@ -27,7 +21,7 @@ void answer(Event& event, cl_event_info name, const InfoReply& reply) {
     case CL_EVENT_COMMAND_TYPE:
       return reply.value<cl_command_type>(event.type());
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-      return reply.value<cl_int>(current_status(event));
+      return reply.value<cl_int>(event.query());
     case CL_EVENT_REFERENCE_COUNT:
       return reply.value<cl_uint>(event.application_references());
     default:
@@ -54,7 +48,7 @@ cl_ulong time_of(const Profile& profile, cl_profiling_info name) {
 }  // namespace
 
 cl_event clCreateUserEvent(cl_context context, cl_int* error) {
-  return guarded(error, [&] { return hand_over(make_ref<Event>(unwrap(context))); });
+  return guarded(error, [&] { return hand_over<Event>(make_ref<UserEvent>(unwrap(context))); });
 }
 
 cl_int clSetUserEventStatus(cl_event handle, cl_int status) {
@@ -64,7 +58,7 @@ cl_int clSetUserEventStatus(cl_event handle, cl_int status) {
     require(event->type() == CL_COMMAND_USER, CL_INVALID_EVENT, "it is not a user event");
     require(status <= CL_COMPLETE, CL_INVALID_VALUE,
             "status {} is neither CL_COMPLETE nor negative", status);
-    require(event->scheduler().end_user_event(*event, status), CL_INVALID_OPERATION,
+    require(static_cast<UserEvent&>(*event).set(status), CL_INVALID_OPERATION,
             "its status has been set before");
   });
 }
@@ -84,8 +78,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* handles) {
         unwrap_events(count, handles, unwrap(handles[0]).context(), CL_INVALID_EVENT);
     const std::vector<Ref<Event>> events(listed.begin(), listed.end());
     // The last is likely to end last, and then the others need no wait.
-    std::for_each(events.rbegin(), events.rend(),
-                  [](const Ref<Event>& event) { event->scheduler().wait(*event); });
+    std::for_each(events.rbegin(), events.rend(), [](const Ref<Event>& event) { event->wait(); });
     for (const Ref<Event>& event : events) {
       require(event->status() == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
               "an event has failed with status {}", event->status());
@@ -100,7 +93,7 @@ cl_int clSetEventCallback(cl_event handle, cl_int status,
     require(notify != nullptr, CL_INVALID_VALUE, "pfn_notify is null");
     require(status == CL_SUBMITTED || status == CL_RUNNING || status == CL_COMPLETE,
             CL_INVALID_VALUE, "no callback can be set for status {}", status);
-    event->scheduler().subscribe(*event, status, [=](Event& subject, cl_int reached) {
+    event->subscribe(status, [=](Event& subject, cl_int reached) {
       call_back(notify, wrap(&subject), reached, user_data);
     });
   });
@@ -117,7 +110,7 @@ cl_int clGetEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t c
     Event& event = unwrap(handle);
     require(event.profile() && event.queue()->profiles(), CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
-    require(current_status(event) == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE,
+    require(event.query() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event is not complete");
     InfoReply(capacity, value, size).value<cl_ulong>(time_of(*event.profile(), name));
   });

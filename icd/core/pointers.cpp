@@ -4,9 +4,9 @@
 #include "base/readable.h"
 #include "commands/commands.h"
 #include "mem/staging.h"
+#include "queue/context_queues.h"
 #include "queue/ops/copy.h"
 #include "queue/ops/fill.h"
-#include "queue/scheduler.h"
 
 namespace clutch::api {
 namespace {
@@ -77,14 +77,9 @@ Ref<Buffer> allocation_to_free(Context& context, const void* pointer, bool svm) 
   return allocation;
 }
 
-void free_allocation(Buffer& allocation) {
-  require(allocation.storage().memory().pointers().take(allocation), CL_INVALID_VALUE,
-          "the memory at {:#x} has been freed already", allocation.fixed_address());
-}
-
 void free_now(Buffer& allocation) {
   free_allocation(allocation);
-  if (!allocation.unshared()) allocation.context().part<Scheduler>().abandon(allocation);
+  if (!allocation.unshared()) allocation.context().part<ContextQueues>().abandon(allocation);
 }
 
 Ref<Buffer> buffer_from_allocation(Context& context, cl_mem_flags flags, std::size_t size,

@@ -10,6 +10,7 @@
 #include "boundary/handles.h"
 #include "commands/enqueue.h"
 #include "mem/allocation.h"
+#include "queue/ops/free.h"
 #include "queue/ops/hints.h"
 
 /// What SVM and USM share. An allocation of either is a Buffer that has no handle, and each one's
@@ -33,8 +34,6 @@ PointerRange pointer_range(Buffer& allocation, const void* pointer, std::size_t 
 
 /// The allocation that begins at the pointer and is of that family, or CL_INVALID_VALUE.
 Ref<Buffer> allocation_to_free(Context& context, const void* pointer, bool svm);
-/// Ends the application's hold on it. Commands that name it keep the memory until they end.
-void free_allocation(Buffer& allocation);
 /// The same, from a call of the application's.
 void free_now(Buffer& allocation);
 

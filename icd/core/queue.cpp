@@ -10,7 +10,6 @@
 #include "boundary/handles.h"
 #include "boundary/info.h"
 #include "ext/table.h"
-#include "queue/scheduler.h"
 
 namespace clutch::api {
 namespace {
@@ -100,9 +99,8 @@ cl_int clRetainCommandQueue(cl_command_queue queue) {
 
 cl_int clReleaseCommandQueue(cl_command_queue handle) {
   return guarded([&] {
-    const Ref<Queue> queue = unwrap(handle);
+    unwrap(handle).flush();
     release(handle);
-    if (queue->application_references() == 0) queue->scheduler().abandon(*queue);
   });
 }
 
@@ -119,18 +117,13 @@ cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_proper
   });
 }
 
-cl_int clFlush(cl_command_queue handle) {
-  return guarded([&] {
-    Queue& queue = unwrap(handle);
-    queue.scheduler().flush(queue);
-  });
+cl_int clFlush(cl_command_queue queue) {
+  return guarded([&] { unwrap(queue).flush(); });
 }
 
-cl_int clFinish(cl_command_queue handle) {
-  return guarded([&] {
-    const Ref<Queue> queue = unwrap(handle);
-    queue->scheduler().finish(*queue);
-  });
+cl_int clFinish(cl_command_queue queue) {
+  // A callback may release the queue before this returns.
+  return guarded([&] { Ref(unwrap(queue))->finish(); });
 }
 
 }  // namespace clutch::api

@@ -30,22 +30,6 @@ PointerType checked_type(const Context& context, cl_svm_mem_flags flags) {
   return PointerType::fine_svm;
 }
 
-/// Frees allocations when the commands before it have ended, and holds up none that follow.
-class Free final : public Operation {
- public:
-  explicit Free(std::vector<Ref<Buffer>> allocations) : allocations_(std::move(allocations)) {
-    concludes = true;
-  }
-
-  Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
-  void conclude() override {
-    for (const Ref<Buffer>& allocation : allocations_) free_allocation(*allocation);
-  }
-
- private:
-  std::vector<Ref<Buffer>> allocations_;
-};
-
 /// Managed pages come when they are touched, but far faster when they are asked for together.
 std::unique_ptr<Operation> bring(Device& device, const PointerRange& range, bool to_host) {
   auto prefetch = std::make_unique<Prefetch>(device, to_host);

@@ -10,7 +10,6 @@
 #include "core/pointers.h"
 #include "ext/extension.h"
 #include "queue/ops/application_work.h"
-#include "queue/scheduler.h"
 
 /// cl_clutch_native's functions and queries.
 namespace clutch::api {
@@ -145,7 +144,7 @@ void answer_queue(Queue& queue, cl_command_queue_info name, const InfoReply& rep
   if (name != CL_QUEUE_NATIVE_STREAM_CLUTCH) return;
   require(queue.in_order() && queue.device().properties().is_gpu(), CL_INVALID_OPERATION,
           "only an in-order queue on a GPU has one native stream");
-  reply.value<void*>(queue.scheduler().share_stream(queue));
+  reply.value<void*>(queue.share_stream());
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "commands/enqueue.h"
 #include "ext/command_buffer.h"
-#include "queue/ops/copy.h"
 
 namespace clutch::api {
 
@@ -31,15 +30,11 @@ class Record : public CommandTarget {
     }
   }
 
-  /// For a copy, an operation that is repeatable, or null.
+  /// For an operation that is repeatable or can make itself again, or null.
   void add(std::unique_ptr<Operation> operation) const {
-    CommandBuffer::Recipe recipe;
-    if (const auto* copy = dynamic_cast<const Copy*>(operation.get())) {
-      recipe = [copy] { return copy->again(); };
-    }
-    give(commands_.record(std::move(operation), std::move(recipe)));
+    give(commands_.record(std::move(operation)));
   }
-  /// For one that may not be.
+  /// For any other.
   void add_recipe(const CommandBuffer::Recipe& recipe) const {
     give(commands_.record(recipe(), recipe));
   }

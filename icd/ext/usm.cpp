@@ -10,7 +10,7 @@
 #include "ext/extension.h"
 #include "ext/usm_commands.h"
 #include "program/kernel.h"
-#include "queue/scheduler.h"
+#include "queue/context_queues.h"
 
 /// cl_intel_unified_shared_memory, but for its commands.
 namespace clutch::api {
@@ -88,7 +88,7 @@ cl_int clMemBlockingFreeINTEL(cl_context handle, void* pointer) {
     Context& context = unwrap(handle);
     if (!pointer) return;
     const Ref<Buffer> buffer = allocation_to_free(context, pointer, false);
-    context.part<Scheduler>().wait_for_users(*buffer->allocation());
+    context.part<ContextQueues>().wait_for_users(*buffer->allocation());
     free_allocation(*buffer);
   });
 }

@@ -8,6 +8,7 @@ add_library(clutch_base STATIC
   format.cpp
   host.cpp
   log.cpp
+  mutex.cpp
   object.cpp
   readable.cpp
   reserve.cpp

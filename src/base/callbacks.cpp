@@ -18,6 +18,8 @@ NoCallbacksHere::~NoCallbacksHere() {
   if (--locks_held == 0 && waiting_chore) std::exchange(waiting_chore, nullptr)();
 }
 
+bool may_wait_here() { return locks_held == 0; }
+
 void when_no_lock_is_held(void (*chore)() noexcept) noexcept {
   if (locks_held == 0) return chore();
   waiting_chore = chore;

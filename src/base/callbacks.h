@@ -17,6 +17,9 @@ class NoCallbacksHere {
   NoCallbacksHere& operator=(const NoCallbacksHere&) = delete;
 };
 
+/// False under a NoCallbacksHere, where other commands may be waiting for this very thread.
+bool may_wait_here();
+
 /// Runs the application's code now or, under a NoCallbacksHere, soon on another thread.
 void call_application(Job callback) noexcept;
 

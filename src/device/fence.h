@@ -40,8 +40,8 @@ class Fence : public RefCounted {
   /// bytes must cross the bus first, since a late wake-up would show as lost bandwidth.
   void wait(std::uint64_t bus_bytes = 0) const;
 
-  /// When a timed fence was reached, on the host's clock, once that has been worked out. The lock
-  /// of the scheduler that recorded it guards this.
+  /// When a timed fence was reached, on the host's clock, once that has been worked out. It belongs
+  /// to the thread that is retiring its timeline's commands.
   std::uint64_t host_time = 0;
 
  private:

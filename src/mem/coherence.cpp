@@ -32,7 +32,7 @@ std::vector<Coherence::Move> Coherence::plan(Location location, ByteRange range)
 }
 
 Location Coherence::source_for(ByteRange range, Location preferred) const {
-  if (has_one_copy() || copies_[index_of(preferred)].valid.contains(range)) return preferred;
+  if (valid_at(preferred).contains(range)) return preferred;
   const auto whole =
       std::ranges::find_if(copies_, [&](const Copy& copy) { return copy.valid.contains(range); });
   return whole == copies_.end() ? preferred : whole->location;

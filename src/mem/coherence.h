@@ -15,7 +15,7 @@ constexpr Location on_host = nullptr;
 /// Which bytes of each copy of a buffer are valid, once the commands issued so far have ended.
 /// Bytes that were never written are valid nowhere, and are never moved.
 ///
-/// The context's scheduler calls it, under its lock.
+/// A Residency owns it, and uses it under its lock.
 class Coherence {
  public:
   struct Move {
@@ -26,8 +26,7 @@ class Coherence {
   /// `locations` is in the order in which to prefer them as sources.
   explicit Coherence(std::span<const Location> locations);
 
-  /// With one copy there is nothing to track.
-  bool has_one_copy() const { return copies_.size() == 1; }
+  const RangeSet& valid_at(Location location) const { return copies_[index_of(location)].valid; }
 
   /// What must be brought to `location` before `range` can be read there.
   std::vector<Move> plan(Location location, ByteRange range) const;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "device/context.h"
+#include "mem/host_hazards.h"
 #include "mem/pointer_table.h"
 #include "mem/pool.h"
 
@@ -34,7 +35,9 @@ class ContextMemory {
   /// Throws if other code has reset one of the devices, which takes its pinned memory too.
   void require_not_reset() const;
 
+  Context& context() const { return context_; }
   PointerTable& pointers() { return pointers_; }
+  HostHazards& hazards() { return hazards_; }
 
   /// The scheduler says here how to wait for the commands in flight.
   void on_shortage(std::function<void()> drain);
@@ -48,6 +51,7 @@ class ContextMemory {
   /// One of each kind for each of the context's devices, in their order.
   std::deque<Pool> pools_;
   PointerTable pointers_;
+  HostHazards hazards_;
   std::mutex mutex_;
   std::function<void()> drain_;
 };

@@ -99,13 +99,14 @@ void ImageTexture::wipe() {
 }
 
 void ImageTexture::prepare(StreamHandle stream) {
-  if (!refreshed_ || writes_seen_ != storage_.writes) {
+  const Lock lock(mutex_);
+  const Residency::Version version = storage_.residency().version_on(stream);
+  if (!refreshed_ || writes_seen_ != version.writes) {
     texture_->refresh(stream);
     refreshed_ = device_.fences().record(stream);
     refreshed_on_ = stream;
     // A write on another stream may land after this copy, so then the next launch copies again.
-    const bool ordered = storage_.writing.count(stream) == storage_.writing.size();
-    writes_seen_ = storage_.writes - (ordered ? 0 : 1);
+    writes_seen_ = version.writes - (version.is_ordered ? 0 : 1);
   } else if (stream != refreshed_on_) {
     device_.driver().wait(stream, refreshed_->handle());
   }

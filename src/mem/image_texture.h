@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/mutex.h"
 #include "device/device.h"
 #include "device/texture.h"
 #include "mem/byte_range.h"
@@ -33,7 +34,7 @@ class ImageTexture {
 
   /// Whether it holds a copy of the texels, and so needs prepare().
   bool is_copy() const { return copy_size_ != 0; }
-  /// Makes the copy current for the stream's later work. The scheduler's lock is held.
+  /// Makes the copy current for the stream's later work.
   void prepare(StreamHandle stream);
 
  private:
@@ -41,15 +42,17 @@ class ImageTexture {
   void wipe();
 
   Device& device_;
-  const Storage& storage_;
+  Storage& storage_;
   std::unique_ptr<Texture> texture_;
   std::uint64_t copy_size_ = 0;
   /// The device memory that it is a copy of.
   ByteRange original_;
+  /// Several queues may launch on it at once. This lock comes after a queue's.
+  Mutex mutex_;
   /// Follows the latest refresh, which saw this many writes.
-  Ref<Fence> refreshed_;
-  StreamHandle refreshed_on_ = nullptr;
-  std::uint64_t writes_seen_ = 0;
+  Ref<Fence> refreshed_ CLUTCH_GUARDED_BY(mutex_);
+  StreamHandle refreshed_on_ CLUTCH_GUARDED_BY(mutex_) = nullptr;
+  std::uint64_t writes_seen_ CLUTCH_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace clutch

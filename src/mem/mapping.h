@@ -2,6 +2,7 @@
 
 #include <CL/cl.h>
 
+#include <atomic>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -16,6 +17,9 @@ class Buffer;
 
 /// One mapped region. The table and the map and unmap commands share it.
 struct Mapping {
+  Mapping(const Buffer* mapped, const Box& region, cl_map_flags map_flags)
+      : buffer(mapped), box(region), flags(map_flags) {}
+
   /// The buffer, sub-buffer or image that was mapped.
   const Buffer* buffer;
   /// Within the storage.
@@ -24,9 +28,9 @@ struct Mapping {
   /// Holds the bytes if the buffer has no host side of its own.
   HostMemory staging;
   /// It starts at the address that the application is given.
-  Layout host;
-  /// Set under the scheduler's lock if the map command fails. Its bytes are then not the buffer's.
-  mutable bool failed = false;
+  Layout host{};
+  /// Set if the map command fails. Its bytes are then not the buffer's.
+  mutable std::atomic<bool> failed = false;
 
   std::byte* pointer() const { return host_pointer(host.start); }
   bool downloads() const { return (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0; }

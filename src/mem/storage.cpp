@@ -15,7 +15,7 @@ Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* hos
       host_memory_(make_host_memory()),
       host_copy_(mode == AllocMode::use_host_ptr ? static_cast<std::byte*>(host_ptr)
                                                  : host_memory_.data()),
-      coherence_(locations()),
+      residency_(locations()),
       device_copies_(context.devices().size()) {
   if (!host_ptr) return;
   Location first = host_copy_ ? on_host : context.devices().front();
@@ -23,7 +23,7 @@ Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* hos
     copy_and_wait(memory_, Transfer::linear({first, {address_on(first)}},
                                             {on_host, {address_of(host_ptr)}}, size));
   }
-  coherence_.written(first, {0, size});
+  residency_.written(first, {0, size});
 }
 
 Storage::Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> allocation,
@@ -34,7 +34,7 @@ Storage::Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> a
       size_(bytes.size()),
       allocation_(std::move(allocation)),
       host_copy_(host_pointer(bytes.begin)),
-      coherence_({&on_host, 1}) {}
+      residency_({&on_host, 1}) {}
 
 HostMemory Storage::make_host_memory() const {
   if (mode_ == AllocMode::alloc_host_ptr) {
@@ -63,6 +63,23 @@ std::uint64_t Storage::address_on(Location location) {
   DeviceCopy& copy = device_copies_[context_.index_of(*location)];
   if (copy.address.load(std::memory_order_acquire) == 0) allocate(*location, copy);
   return copy.address.load(std::memory_order_acquire);
+}
+
+std::uint64_t Storage::allocated_address_on(Location location) const {
+  if (location == on_host || allocation_) return address_of(host_copy_);
+  return device_copies_[context_.index_of(*location)].address.load(std::memory_order_acquire);
+}
+
+Device* Storage::any_device_copy() const {
+  for (Device* device : context_.devices()) {
+    if (allocated_address_on(device) != 0) return device;
+  }
+  return nullptr;
+}
+
+Location Storage::source_for(ByteRange range, Device& device) const {
+  // With no copy on any device, the host has all the bytes that there are.
+  return residency_.source_for(range, allocated_address_on(&device) ? &device : any_device_copy());
 }
 
 void Storage::allocate(Device& device, DeviceCopy& copy) {

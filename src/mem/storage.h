@@ -5,15 +5,14 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <vector>
 
 #include "device/context.h"
 #include "mem/allocation.h"
-#include "mem/coherence.h"
 #include "mem/context_memory.h"
 #include "mem/host_memory.h"
 #include "mem/mapping.h"
+#include "mem/residency.h"
 
 namespace clutch {
 
@@ -41,6 +40,7 @@ class Storage {
 
   /// Null for a storage with copies of its own.
   const std::shared_ptr<Allocation>& allocation() const { return allocation_; }
+  std::uint64_t size() const { return size_; }
   AllocMode mode() const { return mode_; }
   ContextMemory& memory() const { return memory_; }
   /// Null if there is no host copy. Over an allocation it is the address, even of device memory.
@@ -56,14 +56,16 @@ class Storage {
   std::uint64_t address_on(Location location);
   std::uint64_t address_on(Device& device) { return address_on(&device); }
 
-  Coherence& coherence() { return coherence_; }
-  MappingTable& mappings() { return mappings_; }
+  /// Zero for a device that has no copy yet.
+  std::uint64_t allocated_address_on(Location location) const;
+  /// Whether it has no copy anywhere yet, so that nothing has been written to it.
+  bool is_blank() const { return !host_copy_ && !any_device_copy(); }
+  /// The copy in which to read a range, from among those that exist: the device's, unless another
+  /// saves a move.
+  Location source_for(ByteRange range, Device& device) const;
 
-  /// Counts the commands that change it, for a texture that holds a copy. It is exact only for a 3D
-  /// image. The scheduler's lock guards it.
-  std::uint64_t writes = 0;
-  /// For a 3D image, the stream of each such command that is in flight. The same lock guards it.
-  std::multiset<StreamHandle> writing;
+  Residency& residency() { return residency_; }
+  MappingTable& mappings() { return mappings_; }
 
  private:
   struct DeviceCopy {
@@ -73,6 +75,7 @@ class Storage {
 
   HostMemory make_host_memory() const;
   std::vector<Location> locations() const;
+  Device* any_device_copy() const;
   void allocate(Device& device, DeviceCopy& copy);
 
   Context& context_;
@@ -82,7 +85,7 @@ class Storage {
   const std::shared_ptr<Allocation> allocation_;
   const HostMemory host_memory_;
   std::byte* const host_copy_;
-  Coherence coherence_;
+  Residency residency_;
   MappingTable mappings_;
 
   std::mutex mutex_;

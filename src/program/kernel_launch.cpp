@@ -12,7 +12,7 @@
 namespace clutch {
 namespace {
 
-/// Each launch takes microseconds under the scheduler's lock, so there must be a bound. A range
+/// Each launch takes microseconds under its queue's lock, so there must be a bound. A range
 /// that needs this many has at least 2^36 groups.
 constexpr std::uint64_t max_launches = std::uint64_t{1} << 20;
 
@@ -203,16 +203,14 @@ void KernelLaunch::hold_indirect_memory(const Kernel& kernel) {
   }
 }
 
-bool KernelLaunch::uses(const Allocation& allocation) const {
-  return reaches_any_ || std::ranges::any_of(buffers_, [&](const BufferArgument& argument) {
-           return argument.buffer->allocation() == &allocation;
-         });
+void KernelLaunch::prepare() {
+  printf_->allocate();
+  put(code_->info->hidden_offset + offsetof(HiddenArguments, printf_buffer), printf_->address());
 }
 
 void KernelLaunch::pack_hidden_arguments(const NDRange& range, const Sizes& local_size) {
   HiddenArguments hidden{.global_offset = range.offset,
                          .global_size = range.global_size,
-                         .printf_buffer = printf_ ? printf_->address() : 0,
                          .work_dim = range.dimensions};
   std::ranges::copy(local_size, hidden.enqueued_local_size.begin());
   put(code_->info->hidden_offset, hidden);

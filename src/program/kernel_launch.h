@@ -46,14 +46,14 @@ class KernelLaunch {
   KernelLaunch(Kernel& kernel, Device& device, const NDRange& range, bool recorded = false);
 
   std::span<const BufferArgument> buffers() const { return {buffers_.data(), buffers_.size()}; }
-  /// Whether the kernel may touch the allocation.
-  bool uses(const Allocation& allocation) const;
+  /// Whether the kernel may also touch allocations that buffers() does not list.
+  bool reaches_any_allocation() const { return reaches_any_; }
 
   /// Empty for an empty range.
   std::string name() const { return code_ ? code_->info->name : ""; }
 
   /// Gives the stream all of the work, which for an empty range is none. It does not wait,
-  /// compile or allocate, because the scheduler's lock is held.
+  /// compile or allocate, because its queue's lock is held.
   void issue(StreamHandle stream);
   /// If it has a value, launching that does the same as issue().
   std::optional<PlainLaunch> plain() const;
@@ -61,8 +61,12 @@ class KernelLaunch {
   /// Whether issue() brings a texture's copy of an image up to date.
   bool refreshes_textures() const { return !texture_copies_.empty(); }
 
-  /// If it prints, call print() once the stream has finished the work. It may wait for a copy.
+  /// A launch that prints needs prepare(), which allocates, before issue(). It needs print(), which
+  /// may block, once the stream has finished the work.
   bool prints() const { return printf_ != nullptr; }
+  bool is_prepared() const { return !printf_ || printf_->address() != 0; }
+  void prepare();
+  bool has_printed() const { return printf_->has_printed(); }
   void print() { printf_->print(); }
 
  private:
@@ -86,7 +90,6 @@ class KernelLaunch {
   const KernelCode* code_ = nullptr;
   std::array<Axis, 3> axes_;
   std::uint32_t dynamic_local_size_ = 0;
-  /// It may reach allocations that `buffers_` does not list.
   bool reaches_any_ = false;
   std::unique_ptr<PrintfOutput> printf_;
   std::vector<ImageTexture*> texture_copies_;

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "base/log.h"
-#include "mem/context_memory.h"
+#include "base/error.h"
+#include "mem/staging.h"
 #include "program/printf_format.h"
 
 namespace clutch {
@@ -18,11 +18,22 @@ constexpr std::uint64_t header_size = sizeof(PrintfHeader);
 }  // namespace
 
 PrintfOutput::PrintfOutput(Context& context, Device& device, const Executable& executable)
-    : context_(context), device_(device), executable_(executable) {
-  auto& memory = context.part<ContextMemory>();
-  buffer_ = memory.allocate_device(device, header_size + printf_capacity);
-  window_ = memory.allocate_pinned(device, window_size);
-  const PrintfHeader empty{.used = 0, .capacity = printf_capacity};
+    : context_(context),
+      memory_(context.part<ContextMemory>()),
+      device_(device),
+      executable_(executable) {}
+
+void PrintfOutput::allocate() {
+  window_ = memory_.allocate_pinned(device_, window_size);
+  while (!buffer_) {
+    try {
+      buffer_ = memory_.allocate_device(device_, header_size + capacity_);
+    } catch (const Error& error) {
+      if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE || capacity_ <= window_size) throw;
+      capacity_ /= 8;
+    }
+  }
+  const PrintfHeader empty{.used = 0, .capacity = capacity_};
   std::memcpy(window_.data(), &empty, header_size);
 }
 
@@ -35,33 +46,31 @@ void PrintfOutput::end(StreamHandle stream) {
   device_.driver().copy(stream, CopyDirection::to_host, window_.address(), address(), window_size);
 }
 
-void PrintfOutput::print() {
+std::uint64_t PrintfOutput::used() const {
   PrintfHeader header{};
   std::memcpy(&header, window_.data(), header_size);
-  if (header.used == 0) return;
-  if (header.used > printf_capacity) {
-    log(LogLevel::error, "a kernel printed {} bytes of records, and only {} were kept", header.used,
-        printf_capacity);
+  return header.used;
+}
+
+void PrintfOutput::print() {
+  if (!has_printed()) return;
+  std::string text = format_printf_records(fetch_records(std::min(used(), capacity_)),
+                                           executable_.printf_calls, executable_.printf_strings);
+  if (used() > capacity_) {
+    text += format(
+        "{}clutch: printf output was cut: a launch printed {} bytes of records, and {} fit\n",
+        text.empty() || text.ends_with('\n') ? "" : "\n", used(), capacity_);
   }
-  const std::string text =
-      format_printf_records(fetch_records(std::min(header.used, printf_capacity)),
-                            executable_.printf_calls, executable_.printf_strings);
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
 }
 
 std::vector<std::byte> PrintfOutput::fetch_records(std::uint64_t size) {
   const std::byte* first = window_.data() + header_size;
-  std::vector<std::byte> records(first, first + std::min(size, window_size - header_size));
-  records.reserve(size);
-  while (records.size() < size) {
-    const std::uint64_t part = std::min(size - records.size(), window_size);
-    const Stream stream = device_.streams().take();
-    device_.driver().copy(stream.get(), CopyDirection::to_host, window_.address(),
-                          address() + header_size + records.size(), part);
-    device_.fences().record(stream.get())->wait();
-    records.insert(records.end(), window_.data(), window_.data() + part);
-  }
+  if (size <= window_size - header_size) return {first, first + size};
+  std::vector<std::byte> records(size);
+  copy_and_wait(memory_, Transfer::linear({on_host, {address_of(records.data())}},
+                                          {&device_, {address() + header_size}}, size));
   return records;
 }
 

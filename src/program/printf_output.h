@@ -6,12 +6,12 @@
 
 #include "base/align.h"
 #include "device/context.h"
-#include "mem/pool.h"
+#include "mem/context_memory.h"
 
 namespace clutch {
 
 /// The bytes of records that one launch can print.
-constexpr std::uint64_t printf_capacity = mebibyte;
+constexpr std::uint64_t printf_capacity = 16 * mebibyte;
 
 /// Carries one launch's printf records from the device to standard output. The launch owns it.
 class PrintfOutput {
@@ -19,24 +19,32 @@ class PrintfOutput {
   /// `executable` must outlive it.
   PrintfOutput(Context& context, Device& device, const Executable& executable);
 
-  /// Of the PrintfHeader on the device.
+  /// Takes the memory for the records, or less if the device is short of it. Until then it has
+  /// none.
+  void allocate();
+  /// Of the PrintfHeader on the device, or zero before allocate().
   DeviceAddress address() const { return buffer_.address(); }
 
   /// Call these before and after giving the stream the kernel. Neither waits.
   void begin(StreamHandle stream);
   void end(StreamHandle stream);
 
-  /// Once the stream has finished, writes the text in one piece and flushes it.
+  /// These two are for when the stream has finished.
+  bool has_printed() const { return used() > 0; }
+  /// Writes the text in one piece and flushes it. If records were lost, a last line says so.
   void print();
 
  private:
+  std::uint64_t used() const;
   std::vector<std::byte> fetch_records(std::uint64_t size);
 
   Ref<Context> context_;
+  ContextMemory& memory_;
   Device& device_;
   const Executable& executable_;
+  std::uint64_t capacity_ = printf_capacity;
   Block buffer_;
-  /// Pinned memory that shows a part of the buffer at a time.
+  /// Pinned memory that gets the start of the buffer.
   Block window_;
 };
 

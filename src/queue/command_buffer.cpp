@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "queue/ops/recording.h"
-#include "queue/scheduler.h"
 
 namespace clutch {
 
@@ -17,8 +16,10 @@ void CommandBuffer::require_recording() const {
 std::uint32_t CommandBuffer::record(std::unique_ptr<Operation> operation, Recipe recipe) {
   const std::lock_guard lock(mutex_);
   require_recording();
-  require(!operation || operation->repeatable() || recipe, CL_INVALID_OPERATION,
-          "the command cannot be recorded");
+  if (operation && !operation->repeatable() && !recipe) {
+    require(operation->again() != nullptr, CL_INVALID_OPERATION, "the command cannot be recorded");
+    recipe = [kept = operation.get()] { return kept->again(); };
+  }
   if (operation) commands_.push_back({std::move(operation), std::move(recipe)});
   return ++command_count_;
 }
@@ -53,7 +54,7 @@ Ref<Event> CommandBuffer::enqueue(Queue& queue, std::span<Event* const> wait_lis
   for (const Recipe& part : parts_) {
     parts.push_back({CL_COMMAND_COMMAND_BUFFER_KHR, part(), wait_list, wants_event});
   }
-  return queue.scheduler().submit_as_one(queue, {parts.data(), parts.size()});
+  return queue.submit_as_one({parts.data(), parts.size()});
 }
 
 }  // namespace clutch

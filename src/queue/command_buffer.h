@@ -35,8 +35,8 @@ class CommandBuffer : public Object {
   std::uint32_t command_count() const { return command_count_; }
 
   /// Returns the command's number, from 1. A null operation does nothing. One that is not
-  /// repeatable needs the recipe, and is itself kept only to keep what it uses alive.
-  std::uint32_t record(std::unique_ptr<Operation> operation, Recipe recipe);
+  /// repeatable is made anew for each run, by the recipe or else by its again().
+  std::uint32_t record(std::unique_ptr<Operation> operation, Recipe recipe = {});
   void finalize();
 
   /// Returns the event of the last part, whose times cover them all. The queue is of the same

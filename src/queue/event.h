@@ -3,133 +3,157 @@
 #include <CL/cl.h>
 
 #include <atomic>
-#include <boost/container/small_vector.hpp>
-#include <boost/intrusive/list_hook.hpp>
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/object.h"
 #include "base/trace.h"
 #include "device/context.h"
-#include "queue/operation.h"
+#include "queue/deferred.h"
+#include "queue/outcome.h"
 #include "queue/profile.h"
 
 namespace clutch {
 
+struct Command;
 class Queue;
 class Scheduler;
-class Timeline;
 
-using ListHook =
-    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
-
-/// A command on its way through the scheduler, or a user event. Any thread may call the public
-/// methods; the rest is the scheduler's, under its lock.
-class Event : public Object, public ListHook {
+/// What others can see of a command: its status, its times, and where on a stream it ends. A
+/// command has one only if something can observe it. Any thread may use it, and its lock is a leaf.
+class Event : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::event;
   using Callback = std::function<void(Event& event, cl_int status)>;
 
-  Event(Queue& queue, cl_command_type type, std::unique_ptr<Operation> operation);
-  /// A user event.
-  explicit Event(Context& context);
+  /// A place that the streams of the command's device, and of its peers, can wait for.
+  struct Position {
+    Ref<Fence> fence;
+    /// Only for comparing: on one timeline, a higher serial is later.
+    const void* timeline = nullptr;
+    std::uint64_t serial = 0;
+  };
+
+  /// A command that depends on the event. It is woken once, and lives until then.
+  struct Waiter {
+    Queue* queue;
+    Command* command;
+    /// Which of the command's dependencies this is.
+    std::uint32_t index;
+    /// A Position is all that it needs.
+    bool takes_position;
+    /// A thread is waiting for that command, and so will follow the event by itself.
+    bool is_blocking;
+  };
+
+  /// What the event's callbacks and waiters still need from its queue.
+  struct Needs {
+    bool position = false;
+    bool prompt_end = false;
+  };
+
+  Event(Command& command, Queue& queue, cl_command_type type);
   ~Event() override;
 
   Context& context() const;
-  Scheduler& scheduler() const { return scheduler_; }
   /// Null for a user event.
   Queue* queue() const { return queue_.get(); }
   cl_command_type type() const { return type_; }
 
-  /// As last seen. Scheduler::refresh() asks the device.
+  /// As last seen, with no question to the device.
   cl_int status() const { return status_.load(std::memory_order_acquire); }
   bool has_ended() const { return status() <= CL_COMPLETE; }
-  /// Whether anything is left that can notice its end. Only under the scheduler's lock.
-  bool is_awaited() const {
-    return application_references() > 0 || !subscriptions_.empty() || !waiters_.empty();
-  }
+  /// A failure shows here as soon as it is known, which may be before the event ends.
+  Outcome outcome() const;
   /// Null unless it is profiled. Read it only when the event is complete.
-  const Profile* profile() const { return profile_.get(); }
+  Profile* profile() const { return profile_.get(); }
+
+  // For the application. A failure that these give counts as seen.
+
+  /// Brings the status up to date, without waiting.
+  cl_int query();
+  /// Returns the final status.
+  cl_int wait();
+  /// The callback runs once, on another thread, when the event reaches or passes `status`.
+  void subscribe(cl_int status, Callback callback);
+
+  // For the commands that depend on it.
+
+  /// Returns false, and keeps nothing, if the event already is what the waiter needs.
+  bool add_waiter(const Waiter& waiter);
+  /// It has a fence from publish() until the event ends.
+  Position position() const;
+
+  // For its own command's queue.
+
+  /// Null once the event has ended. The scheduler is asked for as proof that its lock is held.
+  Command*& command(const Scheduler& /*locked*/) { return command_; }
+  /// Whether anything but its command can notice it.
+  bool is_observed() const { return !unshared() || has_listeners_; }
+  Needs needs() const;
+  std::shared_ptr<Profile>& shared_profile() { return profile_; }
+  /// Times cost driver calls, which nobody needs once only its command holds the event.
+  void drop_unread_profile() {
+    if (profile_ && profile_.use_count() == 1 && !is_observed() && !tracing()) profile_.reset();
+  }
+  /// To CL_SUBMITTED or CL_RUNNING.
+  void advance(cl_int status);
+  void publish(const Position& position, Deferred& deferred);
+  void will_fail(const Outcome& outcome);
+  /// Ends the event, with the failure that it was given if there is one.
+  void complete(Deferred& deferred);
+
+ protected:
+  explicit Event(Context& context);
 
  private:
-  friend class Queue;
-  friend class Scheduler;
-  friend class Timeline;
-
-  enum class Stage : std::uint8_t {
-    /// Waiting on the host for other events.
-    parked,
-    /// On a timeline.
-    issued,
-    /// For the first host thread that takes it.
-    ready_for_host,
-    on_host_thread,
-    ended,
-  };
-
-  /// What a parked command waits for.
-  enum class Need : std::uint8_t {
-    /// That a stream can wait for the event in its place.
-    issue,
-    end,
-  };
-
-  struct Link {
-    Ref<Event> event;
-    /// If not, it only sets an order.
-    bool carries_failure;
-  };
-
   struct Subscription {
     cl_int status;
     Callback callback;
   };
 
-  void depend_on(Event& other, bool carries_failure);
-  /// Times cost driver calls, which nobody needs once only its timeline holds the event.
-  void drop_unread_profile() {
-    if (unshared() && subscriptions_.empty() && !is_move_ && !tracing()) profile_.reset();
-  }
+  cl_int report_status();
+  void post(Subscription subscription) CLUTCH_REQUIRES(mutex_);
+  void post_reached() CLUTCH_REQUIRES(mutex_);
+  static void wake(const Waiter& waiter, Deferred& deferred);
 
-  Scheduler& scheduler_;
-  /// A command has a queue, and a user event only a context.
+  /// A command's event has a queue, and a user event only a context.
   const Ref<Context> context_;
   const Ref<Queue> queue_;
   const cl_command_type type_;
-  std::atomic<cl_int> status_;
-  std::unique_ptr<Operation> operation_;
+  Command* command_ = nullptr;
   std::shared_ptr<Profile> profile_;
 
-  Stage stage_ = Stage::parked;
-  Need need_ = Need::issue;
-  /// The status that it will end with, which is known before it ends.
-  cl_int outcome_ = CL_COMPLETE;
-  /// Whether anything but its own queue can notice when it ends.
-  bool observed_ = false;
-  /// The thread that enqueued it is waiting for it, and will do the host's part.
-  bool blocking_ = false;
-  /// It ends after all that its queue held before it.
-  bool follows_all_ = false;
-  /// The scheduler made it, to bring bytes to another command.
-  bool is_move_ = false;
-  bool writes_host_ = false;
+  std::atomic<cl_int> status_;
+  /// Set once the lock guards anything. Until then, a change of status need not take it.
+  std::atomic<bool> has_listeners_ = false;
+  std::atomic<bool> will_fail_ = false;
 
-  /// Dropped when it is issued, so that ended commands form no chain.
-  boost::container::small_vector<Link, 2> dependencies_;
-  std::uint32_t unmet_dependencies_ = 0;
-  /// The parked commands that count this one as unmet.
-  std::vector<Link> waiters_;
-  std::vector<Subscription> subscriptions_;
+  mutable Mutex mutex_;
+  Outcome outcome_ CLUTCH_GUARDED_BY(mutex_);
+  Position position_ CLUTCH_GUARDED_BY(mutex_);
+  std::vector<Waiter> waiters_ CLUTCH_GUARDED_BY(mutex_);
+  std::vector<Subscription> subscriptions_ CLUTCH_GUARDED_BY(mutex_);
+  Needs needs_ CLUTCH_GUARDED_BY(mutex_);
+};
 
-  /// The timeline whose stream was lent to the application's code, and where it will be issued.
-  Timeline* borrowed_ = nullptr;
-  /// Its place, while it is issued.
-  Timeline* timeline_ = nullptr;
-  std::uint64_t serial_ = 0;
-  /// Counts the commands issued in the context.
-  std::uint64_t sequence_ = 0;
+/// An event that the application ends.
+class UserEvent final : public Event {
+ public:
+  explicit UserEvent(Context& context) : Event(context) {}
+
+  /// Starts the commands that this sets free. Returns false if it had been set already.
+  bool set(cl_int status);
+  void sleep_until_set();
+
+ private:
+  std::atomic<bool> is_claimed_ = false;
+  Mutex sleep_mutex_;
+  std::condition_variable ended_;
 };
 
 }  // namespace clutch

@@ -25,7 +25,6 @@ void Profile::include(std::shared_ptr<Profile> part) {
 }
 
 void Profile::resolve(std::uint64_t earliest) {
-  if (ended != 0) return;
   const std::uint64_t now = host_nanoseconds();
   ended = now;
   if (end_fence_) {
@@ -39,7 +38,8 @@ void Profile::resolve(std::uint64_t earliest) {
     start_fence_ = end_fence_ = nullptr;
   }
   if (const std::shared_ptr<Profile> part = std::exchange(first_part_, nullptr)) {
-    part->resolve(earliest);
+    // A part that failed has no times.
+    if (part->ended == 0) return;
     queued = std::min(queued, part->queued);
     submitted = std::min(submitted, part->submitted);
     started = std::min(started, part->started);

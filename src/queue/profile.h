@@ -9,8 +9,8 @@
 
 namespace clutch {
 
-/// A command's times, in nanoseconds on the host's clock. The scheduler fills it in under its lock;
-/// it does not change once the command has ended.
+/// A command's times, in nanoseconds on the host's clock. Whichever thread has the command fills
+/// it in, and it does not change once the command has ended.
 class Profile {
  public:
   explicit Profile(Device& device) : queued(host_nanoseconds()), device_(device) {}
@@ -22,6 +22,7 @@ class Profile {
   void begin_on_host();
 
   /// Counts the time of an earlier command that is really this one's work, like a map's move.
+  /// That command ends first.
   void include(std::shared_ptr<Profile> part);
 
   /// Works out the times once the work is done. It starts no earlier than `earliest`.

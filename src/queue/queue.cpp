@@ -1,99 +1,213 @@
 #include "queue/queue.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "queue/scheduler.h"
+#include "base/error.h"
+#include "queue/context_queues.h"
+#include "queue/ops/application_work.h"
+#include "queue/waiting.h"
+#include "queue/watcher.h"
 
 namespace clutch {
 namespace {
 
-/// A GPU has about this many hardware queues.
-constexpr std::size_t max_timelines = 8;
+/// Throws the failure that an enqueue call must return, if there is one.
+void return_failure(const Outcome& outcome, bool blocking) {
+  if (!outcome.failed() || (outcome.code == dependency_failed && !blocking)) return;
+  if (outcome.code == dependency_failed) {
+    if (outcome.cause) outcome.cause->mark_seen();
+    fail(outcome.code, "an event that the command waited for, or an earlier command, has failed");
+  }
+  // The failure may stand for earlier commands too, of which this error says nothing.
+  if (--outcome.cause->unreturned == 0) outcome.cause->mark_seen();
+  fail(outcome.code, "the command failed");
+}
 
 }  // namespace
+
+/// What is left for an enqueue call to do once the lock is released.
+struct Queue::Admitted {
+  /// Of the commands that may have failed by the time that the call returns, or that it waits for.
+  boost::container::small_vector<Ref<Event>, 1> events;
+  bool runs_application = false;
+  bool must_be_issued = false;
+  Scheduler::Obstacle backlog;
+};
 
 Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags,
              std::vector<cl_queue_properties> properties)
     : Object(object_kind),
       context_(context),
       device_(device),
-      scheduler_(context.part<Scheduler>()),
+      siblings_(context.part<ContextQueues>()),
       flags_(flags),
-      properties_(std::move(properties)) {
-  // The first anchor is waited for, which is better done here than under the scheduler's lock.
+      properties_(std::move(properties)),
+      failures_(context),
+      scheduler_(*this, failures_) {
+  // The first anchor is waited for, which is better done here than under the lock.
   if (profiles()) device.clock().anchor();
   device.fences().prepare_signals();
+  siblings_.add(*this);
 }
 
 Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags,
              StreamHandle stream)
     : Queue(context, device, flags, std::vector<cl_queue_properties>()) {
-  shares_stream_ = true;
-  free_running_.emplace_back(*this, Stream(stream, {nullptr}));
+  scheduler_.shares_stream = true;
+  scheduler_.timelines().adopt(stream);
 }
 
-void Queue::append(Event& command) {
-  // A failure reaches the commands already behind it. Later ones start afresh.
-  const auto follow = [&](Event& earlier) {
-    command.depend_on(earlier, earlier.outcome_ == CL_COMPLETE);
-  };
-  if (in_order()) {
-    command.follows_all_ = true;
-    if (!unfinished_.empty()) follow(unfinished_.back());
-  } else if (command.follows_all_) {
-    for (const Ref<Event>& earlier : frontier()) follow(*earlier);
-  } else if (barrier_) {
-    follow(*barrier_);
+Queue::~Queue() {
+  watcher::forget(*this);
+  siblings_.remove(*this);
+}
+
+Queue::Locked::Locked(Queue& queue) : queue_(queue) { queue.mutex_.lock(); }
+
+// The analysis does not know that `queue_` is the queue whose lock the constructor took.
+Queue::Locked::~Locked() CLUTCH_LOCKING(no_thread_safety_analysis) {
+  if (std::exchange(queue_.scheduler_.has_news, false) && queue_.sleepers_ > 0) {
+    queue_.changed_.notify_all();
   }
-  if (command.type() == CL_COMMAND_BARRIER) barrier_ = &command;
-  unfinished_.push_back(command);
+  queue_.mutex_.unlock();
 }
 
-void Queue::remove(Event& command) {
-  command.unlink();
-  if (barrier_ == &command) barrier_ = nullptr;
-  if (unfinished_.empty()) unlink();
+void Queue::sleep() {
+  ++sleepers_;
+  mutex_.wait(changed_);
+  --sleepers_;
 }
 
-std::vector<Ref<Event>> Queue::frontier() {
-  std::vector<Ref<Event>> commands;
-  for (auto command = unfinished_.rbegin(); command != unfinished_.rend(); ++command) {
-    commands.emplace_back(*command);
-    if (command->follows_all_) break;
+void Queue::set_busy(bool busy) { is_busy_.store(busy, std::memory_order_release); }
+
+std::unique_ptr<Command> Queue::make_command(Submission& submission, bool needs_event) {
+  auto command = std::make_unique<Command>();
+  command->type = submission.type;
+  command->operation = std::move(submission.operation);
+  command->ordering = submission.ordering;
+  command->is_blocking = submission.blocking;
+  command->is_reported = submission.wants_event || submission.blocking;
+  if (needs_event || command->is_reported || !in_order() || tracing()) {
+    command->event = make_ref<Event>(*command, *this, submission.type);
   }
-  return commands;
-}
-
-Timeline& Queue::only_timeline() {
-  return free_running_.empty() ? free_running_.emplace_back(*this) : free_running_.front();
-}
-
-Timeline& Queue::timeline_for(const Event& command) {
-  if (in_order()) return only_timeline();
-
-  // It can share a timeline at no cost if it waits for the end of that one, and for no other.
-  Timeline* shared = nullptr;
-  bool follows_newest = false;
-  bool waits_elsewhere = false;
-  for (const Event::Link& dependency : command.dependencies_) {
-    Timeline* timeline = dependency.event->timeline_;
-    if (!timeline) continue;
-    waits_elsewhere |= &timeline->queue() != this || (shared && shared != timeline);
-    follows_newest |= &timeline->newest() == dependency.event.get();
-    shared = timeline;
+  if ((submission.wants_event && profiles()) || tracing()) {
+    command->event->shared_profile() = std::make_shared<Profile>(device_);
+    command->profile()->origin = TracedScope::current();
   }
-  if (follows_newest && !waits_elsewhere) return *shared;
+  return command;
+}
 
-  std::list<Timeline>& timelines = shared ? waiting_ : free_running_;
-  auto chosen = std::ranges::find_if(timelines, &Timeline::idle);
-  if (chosen != timelines.end()) return *chosen;
-  if (timelines.size() < max_timelines) return timelines.emplace_back(*this);
+Ref<Event> Queue::submit_as_one(std::span<Submission> parts) {
+  boost::container::small_vector<std::unique_ptr<Command>, 1> commands;
+  for (Submission& part : parts) {
+    std::unique_ptr<Command> command = make_command(part, parts.size() > 1);
+    if (commands.empty()) {
+      for (Event* dependency : part.wait_list) command->depend_on(*dependency, true);
+    } else {
+      command->depend_on(*commands.back()->event, true);
+      if (command->profile()) command->profile()->include(commands[0]->event->shared_profile());
+    }
+    commands.push_back(std::move(command));
+  }
+  // A stream that is known to be idle is the best choice.
+  if (!in_order()) poll_all();
 
-  // All are busy. Those that have stood still the longest are likely to hold long work.
-  chosen = std::ranges::max_element(
-      timelines, {}, [](const Timeline& timeline) { return timeline.oldest().sequence_; });
-  return *chosen;
+  Admitted admitted;
+  {
+    Deferred deferred;
+    const Locked lock(*this);
+    for (std::unique_ptr<Command>& command : commands)
+      admit(std::move(command), admitted, deferred);
+  }
+  if (admitted.backlog.timeline) wait_through(*admitted.backlog.timeline, admitted.backlog.serial);
+  if (admitted.events.empty()) return nullptr;
+
+  const bool blocking = parts.back().blocking;
+  Event& last = *admitted.events.back();
+  if (admitted.runs_application) run_if_ready(last);
+  if (blocking) wait_until_ended(last);
+  if (admitted.must_be_issued) wait_until_issued(last);
+  for (const Ref<Event>& event : admitted.events) return_failure(event->outcome(), blocking);
+  return std::move(admitted.events.back());
+}
+
+void Queue::admit(std::unique_ptr<Command> owned, Admitted& admitted, Deferred& deferred) {
+  const Operation& operation = *owned->operation;
+  // A plain launch goes straight onto the stream, behind whatever is there.
+  if (scheduler_.shares_stream && !(operation.accesses.empty() && operation.plain_launch())) {
+    follow_foreign_work(deferred);
+  }
+  admitted.runs_application = owned->is_being_submitted = operation.borrows_stream;
+  admitted.must_be_issued = scheduler_.shares_stream;
+  // This reference also shows the scheduler that the event is observed.
+  if (owned->event) admitted.events.push_back(owned->event);
+  const bool has_event = bool(owned->event);
+  Command& command = scheduler_.admit(std::move(owned), deferred);
+  admitted.backlog = scheduler_.backlog(command);
+  if (has_event) return;
+
+  using Stage = Command::Stage;
+  const bool is_about_to_run = command.stage == Stage::preparing ||
+                               command.stage == Stage::running_on_host || command.is_being_submitted;
+  const bool is_pending = command.stage != Stage::on_stream && command.stage != Stage::retiring;
+  if (is_about_to_run || command.outcome.failed() || (admitted.must_be_issued && is_pending)) {
+    admitted.events.emplace_back(scheduler_.observe(command));
+  }
+}
+
+void Queue::follow_foreign_work(Deferred& deferred) {
+  auto command = std::make_unique<Command>();
+  command->type = CL_COMMAND_MARKER;
+  command->operation = std::make_unique<ForeignWork>();
+  scheduler_.admit(std::move(command), deferred);
+}
+
+void Queue::flush() {
+  const Locked lock(*this);
+  for (Timeline& timeline : scheduler_.timelines()) {
+    timeline.flush();
+    timeline.batch().slow_down();
+  }
+}
+
+void Queue::finish() {
+  boost::container::small_vector<Ref<Event>, 1> events;
+  {
+    Deferred deferred;
+    const Locked lock(*this);
+    if (scheduler_.shares_stream) follow_foreign_work(deferred);
+    scheduler_.order().visit_frontier([&](Command& command) {
+      if (command.event || command.stage != Command::Stage::retiring) {
+        events.emplace_back(scheduler_.observe(command));
+      }
+    });
+    // It is too late to give the newest command an event, but it is among the next to end.
+    const std::uint64_t completions = scheduler_.completions();
+    while (events.empty() && scheduler_.retiring() > 0 && scheduler_.completions() == completions) {
+      sleep();
+    }
+  }
+  for (const Ref<Event>& event : events) wait_until_ended(*event);
+  require(!failures_.take_report(), CL_OUT_OF_RESOURCES, "a command in the queue has failed");
+}
+
+StreamHandle Queue::share_stream() {
+  Ref<Event> newest;
+  StreamHandle stream = nullptr;
+  {
+    const Locked lock(*this);
+    scheduler_.shares_stream = true;
+    Timeline& timeline = scheduler_.timelines().only();
+    stream = timeline.open_stream();
+    // The watcher must have no reason to record a fence among the application's work.
+    if (!timeline.is_caught_up()) timeline.mark_for(timeline.newest_serial());
+    CommandList& commands = scheduler_.order().commands();
+    if (scheduler_.order().current() && commands.back().stage != Command::Stage::retiring) {
+      newest = scheduler_.observe(commands.back());
+    }
+  }
+  if (newest) wait_until_issued(*newest);
+  return stream;
 }
 
 }  // namespace clutch

@@ -2,21 +2,40 @@
 
 #include <CL/cl.h>
 
-#include <boost/intrusive/list.hpp>
-#include <list>
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <span>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/object.h"
 #include "device/context.h"
 #include "queue/event.h"
+#include "queue/failure_log.h"
 #include "queue/queue_trace.h"
-#include "queue/stream/timeline.h"
+#include "queue/scheduler.h"
+#include "queue/waiting.h"
 
 namespace clutch {
 
-/// A command queue: the order among its commands, and the streams that run them. Any thread may
-/// call the public methods; the rest is the scheduler's, under its lock.
-class Queue : public Object, public ListHook {
+class ContextQueues;
+
+struct Submission {
+  cl_command_type type;
+  std::unique_ptr<Operation> operation;
+  std::span<Event* const> wait_list;
+  bool wants_event = false;
+  bool blocking = false;
+  Ordering ordering;
+};
+
+/// A command queue: a lock, the Scheduler that it guards, and the steps that are done with the lock
+/// released. Any thread may call it, and keeps the queue alive meanwhile.
+///
+/// Locks are taken in the order queue, storage, leaf, and no thread ever holds two queues' locks.
+class Queue : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::queue;
 
@@ -25,49 +44,118 @@ class Queue : public Object, public ListHook {
         std::vector<cl_queue_properties> properties);
   /// An in-order queue over a stream that stays the application's.
   Queue(Context& context, Device& device, cl_command_queue_properties flags, StreamHandle stream);
+  ~Queue() override;
 
   Context& context() const { return *context_; }
   Device& device() const { return device_; }
-  Scheduler& scheduler() const { return scheduler_; }
+  ContextQueues& siblings() const { return siblings_; }
   cl_command_queue_properties flags() const { return flags_; }
   const std::vector<cl_queue_properties>& properties() const { return properties_; }
   bool in_order() const { return (flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
   bool profiles() const { return (flags_ & CL_QUEUE_PROFILING_ENABLE) != 0; }
+  /// Whether it had unfinished commands a moment ago.
+  bool is_busy() const { return is_busy_.load(std::memory_order_acquire); }
+
+  // queue.cpp: the application's calls.
+
+  /// Returns the command's event, which may be null unless it was wanted. Throws if the command
+  /// fails at once, or if it is blocking and fails at all.
+  Ref<Event> submit(Submission submission) { return submit_as_one({&submission, 1}); }
+  /// Chains the parts, with no other command between them. The first has the wait list, and the
+  /// last one's event covers them all.
+  Ref<Event> submit_as_one(std::span<Submission> parts);
+  /// Gives the device the launches that were held back to go together.
+  void flush();
+  /// Waits for what the queue holds. Throws if a command has failed that no call has reported.
+  void finish();
+  /// An in-order queue's stream, for the application to put work on. From now on a command is on
+  /// the stream when its call returns, and follows the work that is there.
+  StreamHandle share_stream();
+
+  // queue_progress.cpp: for the rest of queue/. The events are this queue's own.
+
+  struct Help {
+    /// An event that must end first.
+    Ref<Event> dependency;
+    /// The event depends on code that this very thread is inside.
+    bool gave_up = false;
+  };
+  /// Takes one step towards the end of an event that the goal depends on, and may block for it.
+  Help help(Event& event, const Goal& goal);
+  /// Has the event's command retired if the device has finished it.
+  void refresh(Event& event, Deferred& deferred);
+  /// The event has a new callback or waiter.
+  void expedite(Event& event, Deferred& deferred);
+  /// Sees to it that what the commands in flight hold is let go when they end.
+  void reclaim(bool promptly);
+  /// Appends the events of the chosen commands, among those that are not retiring. Returns the
+  /// number of unfinished commands.
+  std::size_t observe(const std::function<bool(const Command&)>& is_chosen,
+                      std::vector<Ref<Event>>& events);
+  /// If another thread is retiring commands, this waits until some have ended, and returns true.
+  bool wait_for_retirement();
+  /// The watcher's visit: see Tending::visit().
+  std::uint64_t tend(bool only_prompt);
+
+  // The steps that the Scheduler leaves in a Deferred. No lock is held.
+
+  void wake(Command& command, std::uint32_t index, Deferred& deferred);
+  void prepare(Command& command, Deferred& deferred);
+  void run_if_ready(Event& event);
+  void run_on_host(Command& command, Deferred& deferred);
+  void poll(Timeline& timeline, const Timeline::Marks& marks, Deferred& deferred);
+  void end_commands(Scheduler::Commands commands, Deferred& deferred, bool may_block = false);
+
+  // The Scheduler calls these under the lock.
+
+  void retire_later(Timeline& timeline, Deferred& deferred);
+  void retire_slowly(Timeline& timeline, Deferred& deferred);
+  void set_busy(bool busy);
 
  private:
-  friend class Scheduler;
+  /// Holds the lock. Work that was accepted must end, so small allocations cannot fail meanwhile.
+  class CLUTCH_LOCKING(scoped_lockable) Locked {
+   public:
+    explicit Locked(Queue& queue) CLUTCH_LOCKING(acquire_capability(queue.mutex_));
+    Locked(Queue& queue, std::adopt_lock_t) CLUTCH_REQUIRES(queue.mutex_) : queue_(queue) {}
+    ~Locked() CLUTCH_LOCKING(release_capability());
+    Locked(const Locked&) = delete;
+    Locked& operator=(const Locked&) = delete;
 
-  /// Adds a command, and the dependencies that the queue's order gives it.
-  void append(Event& command);
-  void remove(Event& command);
-  /// The commands whose end implies the end of all that are in the queue.
-  std::vector<Ref<Event>> frontier();
+   private:
+    Queue& queue_;
+    NoCallbacksHere no_callbacks_;
+    MustNotFail must_not_fail_;
+  };
 
-  /// Of an in-order queue.
-  Timeline& only_timeline();
-  /// A timeline for a command whose dependencies have all been issued.
-  Timeline& timeline_for(const Event& command);
+  struct Admitted;
+
+  std::unique_ptr<Command> make_command(Submission& submission, bool needs_event);
+  void admit(std::unique_ptr<Command> command, Admitted& admitted, Deferred& deferred)
+      CLUTCH_REQUIRES(mutex_);
+  void follow_foreign_work(Deferred& deferred) CLUTCH_REQUIRES(mutex_);
+  void poll_all();
+  /// Until another thread has changed something.
+  void sleep() CLUTCH_REQUIRES(mutex_);
+  void wait_through(Timeline& timeline, std::uint64_t serial);
+  void wait_for_mark(Timeline& timeline, const Timeline::Mark& mark, std::uint64_t bus_bytes,
+                     Deferred& deferred);
+  void retire(Timeline& timeline, std::uint64_t reached, cl_int code, bool may_block,
+              Deferred& deferred);
 
   const Ref<Context> context_;
   Device& device_;
-  Scheduler& scheduler_;
+  ContextQueues& siblings_;
   const cl_command_queue_properties flags_;
   const std::vector<cl_queue_properties> properties_;
-
-  /// The application has its stream, and may put work of its own there.
-  bool shares_stream_ = false;
-
-  /// In the order in which they were enqueued.
-  boost::intrusive::list<Event, boost::intrusive::constant_time_size<false>> unfinished_;
+  std::atomic<bool> is_busy_ = false;
+  FailureLog failures_;
   QueueTrace trace_;
-  Event* barrier_ = nullptr;
-  /// Commands that must wait for others get streams apart, so that they hold back no others.
-  std::list<Timeline> free_running_;
-  std::list<Timeline> waiting_;
-  /// A command failed by itself, and no call has returned that yet.
-  bool unreported_failure_ = false;
-  /// Nor has any event shown it, so the next whose end the application can see must fail too.
-  bool unseen_failure_ = false;
+
+  Mutex mutex_;
+  Scheduler scheduler_ CLUTCH_GUARDED_BY(mutex_);
+  unsigned sleepers_ CLUTCH_GUARDED_BY(mutex_) = 0;
+  std::condition_variable changed_;
 };
 
 }  // namespace clutch

@@ -15,24 +15,31 @@ std::string QueueTrace::name_of(const Operation& operation, const Profile& profi
 void QueueTrace::add(const Device& device, const Operation& operation, const Profile& profile,
                      bool is_move) noexcept try {
   const Operation::Description work = operation.describe();
-  Lane& lane = lane_for(device, profile.started);
-  lane.busy_until = profile.ended;
   trace({is_move ? "move" : work.category, work.name.empty() ? profile.origin : work.name,
          profile.started, profile.ended, work.bytes,
          work.bytes > 0 ? std::string_view(profile.origin) : ""},
-        lane.track);
+        occupy_lane(device, profile));
 } catch (...) {
   report_exception("tracing a command");
 }
 
-QueueTrace::Lane& QueueTrace::lane_for(const Device& device, std::uint64_t begin) {
+TraceTrack QueueTrace::occupy_lane(const Device& device, const Profile& profile) {
   static std::atomic<unsigned> queues = 0;
-  if (number_ == 0) number_ = ++queues;
-  for (Lane& lane : lanes_) {
-    if (lane.busy_until <= begin) return lane;
+  unsigned number = 0;
+  {
+    const Lock lock(mutex_);
+    if (number_ == 0) number_ = ++queues;
+    number = number_;
+    for (Lane& lane : lanes_) {
+      if (lane.busy_until > profile.started) continue;
+      lane.busy_until = profile.ended;
+      return lane.track;
+    }
   }
-  const std::string name = format("Queue {} on {}", number_, device.properties().name);
-  return lanes_.emplace_back(make_trace_track(name));
+  const TraceTrack track =
+      make_trace_track(format("Queue {} on {}", number, device.properties().name));
+  const Lock lock(mutex_);
+  return lanes_.emplace_back(Lane{track, profile.ended}).track;
 }
 
 }  // namespace clutch

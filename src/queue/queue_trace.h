@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/trace.h"
 #include "queue/operation.h"
 #include "queue/profile.h"
 
 namespace clutch {
 
-/// A queue's rows in the trace: as many as it has commands running at once. The scheduler uses it
-/// under its lock.
+/// A queue's rows in the trace: as many as it has commands running at once. Any thread may use it.
 class QueueTrace {
  public:
   static std::string name_of(const Operation& operation, const Profile& profile);
@@ -26,10 +26,11 @@ class QueueTrace {
     std::uint64_t busy_until;
   };
 
-  Lane& lane_for(const Device& device, std::uint64_t begin);
+  TraceTrack occupy_lane(const Device& device, const Profile& profile);
 
-  unsigned number_ = 0;
-  std::vector<Lane> lanes_;
+  Mutex mutex_;
+  unsigned number_ CLUTCH_GUARDED_BY(mutex_) = 0;
+  std::vector<Lane> lanes_ CLUTCH_GUARDED_BY(mutex_);
 };
 
 }  // namespace clutch

@@ -1,167 +1,124 @@
 #pragma once
 
-#include <CL/cl.h>
-
-#include <atomic>
-#include <boost/intrusive/list.hpp>
-#include <condition_variable>
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
 #include <deque>
-#include <functional>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <span>
-#include <thread>
-#include <unordered_set>
+#include <vector>
 
-#include "base/callbacks.h"
-#include "base/threads.h"
-#include "queue/arrivals.h"
-#include "queue/event.h"
-#include "queue/host_writes.h"
-#include "queue/queue.h"
+#include "queue/queue_order.h"
+#include "queue/stream/timelines.h"
+#include "queue/tending.h"
 
 namespace clutch {
 
-struct Submission {
-  cl_command_type type;
-  std::unique_ptr<Operation> operation;
-  std::span<Event* const> wait_list;
-  bool wants_event = false;
-  bool blocking = false;
-};
-
-/// Takes a context's commands from their queues to their end: `context.part<Scheduler>()`.
+/// All that a queue's lock guards, and the rules that take its commands from stage to stage. The
+/// Queue owns it, and calls it only under that lock. Whatever takes long, or concerns another
+/// queue, is left in the Deferred, and comes back through the Queue.
 ///
 /// A stream only ever receives work that can finish with no further action by the host. A command
-/// that is ready is issued at once, on the calling thread; any other is parked with a count of
-/// what it waits for. There is no scheduling thread: whoever learns that a command has ended, be it
-/// a waiting caller or a background watcher, goes on to issue what that sets free.
-///
-/// Any thread may call it. The caller keeps the queue or event that it passes alive.
+/// that is ready is issued at once, on the calling thread; any other is parked. There is no
+/// scheduling thread: whoever learns that a command has ended goes on to start what that sets free.
 class Scheduler {
  public:
-  explicit Scheduler(Context& context);
+  using Commands = boost::container::small_vector<Command*, 8>;
 
-  /// Throws if the command fails at once, or if it is blocking and fails at all.
-  Ref<Event> submit(Queue& queue, Submission submission);
-  /// Chains the parts, with no other command between them. The first has the wait list, and the
-  /// last one's event covers them all. None may block.
-  Ref<Event> submit_as_one(Queue& queue, std::span<Submission> parts);
-  /// Ends a user event. Returns false if it had ended already.
-  bool end_user_event(Event& event, cl_int status);
-  /// The callback runs once, on another thread, when the event reaches or passes `status`.
-  void subscribe(Event& event, cl_int status, Event::Callback callback);
-
-  /// Gives the device the launches that were held back to go together.
-  void flush(Queue& queue);
-  void wait(Event& event);
-  /// Waits for what the queue holds. Throws if a command has failed that no call has reported.
-  void finish(Queue& queue);
-  /// Brings the event's status up to date, without waiting.
-  void refresh(Event& event);
-
-  /// An in-order queue's stream, for the application to put work on. No launch is held back from it
-  /// afterwards, and later commands follow that work.
-  StreamHandle share_stream(Queue& queue);
-  /// Waits for the commands enqueued so far that may touch the allocation.
-  void wait_for_users(const Allocation& allocation);
-
-  /// The application has let these go, so nobody may ever wait for the commands that hold them.
-  void abandon(Queue& queue);
-  void abandon(Buffer& buffer);
-
- private:
-  /// Holds the mutex. Before it lets go, it advances the commands that have become ready.
-  class Lock {
-   public:
-    explicit Lock(Scheduler& scheduler);
-    ~Lock();
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-
-    /// Runs `work` with the mutex released, and returns CL_COMPLETE or the code that it threw.
-    cl_int released(const char* activity, const std::function<void()>& work);
-    /// Returns false if none came for a while.
-    bool wait_for_change();
-
-   private:
-    void contend();
-    void acquired();
-    void releasing();
-
-    Scheduler& scheduler_;
-    NoCallbacksHere no_callbacks_;
-    /// While the mutex is held.
-    std::optional<MustNotFail> must_not_fail_;
-    std::unique_lock<std::mutex> lock_;
+  /// What a thread that waits for a command can do about it. With nothing set, it can only sleep.
+  struct Obstacle {
+    /// Wait for this event first.
+    Event* dependency = nullptr;
+    /// See to it that the timeline retires the serial.
+    Timeline* timeline = nullptr;
+    std::uint64_t serial = 0;
+    /// This command's host work is ready, or is being done.
+    Command* host_work = nullptr;
   };
 
-  // scheduler.cpp: from parked to issued, and to the end.
-  static Ref<Event> make_command(Queue& queue, Submission& submission);
-  void admit(Lock& lock, Event& command, std::span<Event* const> wait_list);
-  void accept(Event& command);
-  void advance(Event& command);
-  bool try_to_start(Event& command);
-  bool park(Event& command, Event::Need need);
-  static bool meets(const Event& dependency, const Event& command);
-  void add_moves(Event& command);
-  void add_move(Event& command, const Access& access, Coherence::Move move, std::size_t inherited);
-  void issue(Event& command);
-  static void wait_for_dependencies(const Event& command, Timeline& timeline);
-  void give_to_stream(Event& command, Timeline& timeline);
-  void give_to_host(Event& command);
-  static void note_writes(const Event& command);
-  void fail_with(Event& command, cl_int code);
-  static void doom(Event& event, cl_int code);
-  void end(Event& event);
-  void set_status(Event& event, cl_int status);
-  void release_waiters(Event& event);
+  Scheduler(Queue& queue, FailureLog& failures);
 
-  // scheduler_sharing.cpp: streams that the application's code uses too.
-  void follow_foreign_work(Queue& queue);
-  void lend_stream(Event& command);
+  QueueOrder& order() { return order_; }
+  Timelines& timelines() { return timelines_; }
+  Tending& tending() { return tending_; }
+  /// The application has the stream, and may put work of its own there.
+  bool shares_stream = false;
+  /// Set whenever a sleeping thread may find something new to do.
+  bool has_news = false;
+  /// The commands in Stage::retiring, and how often some have ended.
+  std::uint64_t retiring() const { return retiring_; }
+  std::uint64_t completions() const { return completions_; }
 
-  // scheduler_waiting.cpp: learning that work has ended.
-  void advance_ready() noexcept;
-  void wait(Lock& lock, Event& event);
-  void wait_through(Lock& lock, Timeline& timeline, std::uint64_t serial);
-  void run_on_host(Lock& lock, Event& command);
-  void run_with_stream(Lock& lock, Event& command);
-  void watch(Event& command);
-  void follow(Timeline& timeline);
-  void start_flusher(Timeline& timeline);
-  void flush_stragglers(Timeline& timeline);
-  void poll(Queue& queue);
-  void poll(Timeline& timeline, std::uint64_t fenced_serial = 0);
-  void retire(Timeline& timeline, std::uint64_t serial, cl_int outcome);
-  void conclude(Event& command, Timeline& timeline);
-  void drain();
-  std::vector<Ref<Event>> newest_in_flight();
+  // scheduler.cpp: from the queue to a stream or a host thread.
 
-  Context& context_;
-  std::mutex mutex_;
-  std::atomic<std::thread::id> owner_;
-  std::condition_variable changed_;
-  unsigned sleepers_ = 0;
-  bool has_news_ = false;
+  /// The command stays valid until the lock is released.
+  Command& admit(std::unique_ptr<Command> command, Deferred& deferred);
+  /// One of the command's dependencies has become what it waited for.
+  void wake(Command& command, std::uint32_t index, Deferred& deferred);
+  /// The command's operation has been prepared, or has failed with `code`.
+  void end_preparation(Command& command, cl_int code, Deferred& deferred);
+  /// The command's event, made now if it has none. No other thread may be retiring it.
+  Event& observe(Command& command);
+  /// Gives an event's callbacks and waiters what they need of its command.
+  void serve(Command& command, Deferred& deferred);
+  /// The timeline that the queue's next enqueue should wait for, lest work pile up without bound.
+  Obstacle backlog(const Command& newest);
 
-  /// Parked commands whose count has reached zero. A list, as chains are too long for recursion.
-  std::deque<Ref<Event>> ready_;
-  boost::intrusive::list<Timeline, boost::intrusive::constant_time_size<false>> busy_timelines_;
-  boost::intrusive::list<Queue, boost::intrusive::constant_time_size<false>> busy_queues_;
-  /// Those that are ready for a host thread or on one.
-  std::unordered_set<Event*> host_commands_;
-  std::uint64_t issued_ = 0;
-  std::uint64_t unfinished_ = 0;
-  Arrivals arrivals_;
-  HostWrites host_writes_;
-  /// Each abandoned buffer with destructor callbacks shares this, and all work is watched
-  /// meanwhile.
-  const std::shared_ptr<void> awaited_releases_ = std::make_shared<int>();
+  // scheduler_ending.cpp: from there to the end.
 
-  JobQueue host_work_{4};
-  JobQueue callbacks_{1};
+  /// Gives a command that is ready for the host to this thread.
+  void claim(Command& command);
+  /// Returns whether the command is now this thread's to retire. If not, it is on a stream.
+  bool end_host_work(Command& command, cl_int code, Deferred& deferred);
+  /// Takes the timeline's oldest commands that can end now, for this thread to finish. Unless it
+  /// `may_block`, one that finishes slowly is left to a background thread.
+  Commands take_retirable(Timeline& timeline, bool may_block, Deferred& deferred);
+  /// Publishes the ends of finished commands, in order, and hands them over to `ended`.
+  void complete(const Commands& commands, CommandList& ended, Deferred& deferred);
+  Obstacle obstacle_to(Command& command);
+
+ private:
+  /// What a parked command needs of its dependencies.
+  enum class Need : std::uint8_t {
+    /// That a stream can wait for each in the command's place.
+    position,
+    end,
+  };
+
+  void start_ready(Deferred& deferred);
+  void start(Command& command, Deferred& deferred);
+  bool try_to_start(Command& command, Deferred& deferred);
+  bool add_moves(Command& command);
+  void start_on_stream(Command& command, Deferred& deferred);
+  bool park(Command& command, Need need, Deferred& deferred);
+  bool wait_for_all(Command& command, Deferred& deferred);
+  void stall(Command& command, Timeline* timeline, std::uint64_t serial);
+  bool take_scratch(Command& command);
+  Situation situation_of(const Command& command);
+  bool is_ahead(const Event& event) const;
+  void take_failure(Command& command, const Command::Dependency& dependency);
+  void fail(Command& command, Outcome outcome);
+  void issue(Command& command, Timeline& timeline, Deferred& deferred);
+  bool publish_position(Command& command, Deferred& deferred);
+  void give_to_host(Command& command, Deferred& deferred);
+  void pass_turn(Command& command);
+
+  void begin_retiring(Command& command);
+  bool awaits_dependencies(Command& command, Deferred& deferred);
+  void restart_stalled(Deferred& deferred);
+  Obstacle obstacle_on(Timeline& timeline, std::uint64_t serial);
+
+  Queue& queue_;
+  FailureLog& failures_;
+  /// The queue lives while it has commands, though the application may have released it.
+  Ref<Queue> self_;
+  QueueOrder order_;
+  Timelines timelines_;
+  Tending tending_;
+  /// Parked commands that have their turn, and no unmet dependency.
+  std::deque<Command*> ready_;
+  std::deque<Command*> stalled_;
+  std::vector<Command*> scratch_holders_;
+  std::uint64_t retiring_ = 0;
+  std::uint64_t completions_ = 0;
 };
 
 }  // namespace clutch

@@ -121,6 +121,38 @@ TEST_CASE_METHOD(Fixture, "An event from the middle of a burst ends after its ow
   }
 }
 
+TEST_CASE_METHOD(Fixture,
+                 "An event in a burst does not wait for a later launch that has grown long",
+                 "[hardware]") {
+  const Kernel count = build_kernel(R"(
+    kernel void count(volatile global uint* total, uint steps) {
+      while (steps-- > 0) ++*total;
+    })");
+  const Buffer total = upload(std::vector<cl_uint>{0});
+  set_argument(count, 0, total);
+  std::vector<Event> events(640);
+  const auto burst = [&](std::size_t long_one) {
+    cl_int codes = CL_SUCCESS;
+    for (std::size_t index = 0; index < events.size(); ++index) {
+      const cl_uint steps = index == long_one ? 2'000'000 : 1;
+      codes |= clSetKernelArg(count, 1, sizeof steps, &steps);
+      codes |= clEnqueueTask(queue, count, 0, nullptr, events[index].out());
+    }
+    ok(codes);
+  };
+  // Of two neighbours, at least one is inside a batch and not at its start.
+  for (const std::size_t long_one : {300, 301}) {
+    for (int round = 0; round < 10; ++round) {
+      burst(SIZE_MAX);
+      ok(clFinish(queue));
+    }
+    burst(long_one);
+    ok(clWaitForEvents(1, events[long_one - 1].address()));
+    CHECK(status_of(events[long_one]) > CL_COMPLETE);
+    ok(clFinish(queue));
+  }
+}
+
 TEST_CASE_METHOD(Fixture, "The events that are kept from a profiled burst have their times") {
   const Kernel add = build_kernel(add_source);
   const Buffer counted = upload(Bytes(1, 0));

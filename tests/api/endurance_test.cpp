@@ -1,10 +1,8 @@
-#include <unistd.h>
-
-#include <fstream>
 #include <numeric>
 
 #include "support/kernel_fault.h"
 #include "support/pointers.h"
+#include "support/process.h"
 
 namespace clutch::test {
 namespace {
@@ -114,12 +112,6 @@ class Worker {
   std::array<Bytes, 2> mirrors_{Bytes(size), Bytes(size)};
   std::array<Buffer, 2> buffers_;
 };
-
-std::size_t resident_bytes() {
-  std::size_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
-}
 
 /// Runs ten rounds. The first two let pools and threads come to their size.
 void soak(const Fixture& fixture, unsigned commands) {

@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "support/fixture.h"
+#include "support/pointers.h"
 #include "support/process.h"
 
 namespace clutch::test {
@@ -71,18 +71,50 @@ TEST_CASE_METHOD(PrintfFixture, "Lines from many work-items and launches stay wh
   CHECK((lines == expected));
 }
 
-TEST_CASE_METHOD(PrintfFixture, "When the buffer is full, printf returns -1 and loses no more") {
+TEST_CASE_METHOD(PrintfFixture, "A launch prints 16 MiB, and says so if it had more") {
   const Kernel kernel = build_kernel(R"(
     kernel void k(global int* printed) {
-      if (printf("%d %d\n", 1, 2) == 0) atomic_inc(printed);
+      if (printf("%v16lu\n", (ulong16)1000000) == 0) atomic_inc(printed);
     })");
   const Buffer printed = upload<cl_int>({0});
   set_arguments(kernel, printed);
-  const std::size_t calls = device_info<std::size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE) / 8;
-  const std::size_t lines = std::ranges::count(output_of(kernel, {{calls}}), '\n');
-  CHECK((lines > 0 && lines < calls));
-  CHECK(read<cl_uint>(printed)[0] == lines);
-  CHECK(output_of(kernel, {{1}}) == "1 2\n");
+  const std::size_t capacity = device_info<std::size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE);
+  REQUIRE(capacity >= 16 << 20);
+  // A record is a word for the call, and then the vector.
+  const std::size_t fitting = capacity / (17 * sizeof(cl_ulong));
+  const std::string text = output_of(kernel, {{fitting + 100}});
+  CHECK(read<cl_uint>(printed)[0] == fitting);
+  CHECK(std::size_t(std::ranges::count(text, '\n')) == fitting + 1);
+  CHECK(text.substr(fitting * 128).starts_with("clutch: printf output was cut"));
+  CHECK(output_of(kernel, {{1}}).size() == 128);
+}
+
+TEST_CASE_METHOD(PrintfFixture, "Pending launches that print take no more memory than a few do") {
+  const Kernel kernel = build_kernel(R"(kernel void k(int turn) { printf("%d\n", turn); })");
+  const bool is_gated = GENERATE(false, true);
+  const auto in_use = [&] {
+    return account_of(device, CL_DEVICE_DEVICE_MEMORY_ACCOUNT_CLUTCH).bytes;
+  };
+  const std::size_t before = in_use();
+  std::size_t most = 0;
+  std::string expected;
+  std::string text;
+  {
+    const CapturedOutput output;
+    const Gate gate(context);
+    if (is_gated) ok(clEnqueueBarrierWithWaitList(queue, 1, gate.address(), nullptr));
+    for (cl_int turn = 0; turn < 300; ++turn) {
+      run(kernel, {{1}}, turn);
+      expected += std::to_string(turn) + '\n';
+      most = std::max<std::size_t>(most, in_use());
+    }
+    gate.open();
+    ok(clFinish(queue));
+    text = output.text();
+  }
+  CHECK(text == expected);
+  CHECK(most <=
+        before + (is_gated ? 0 : 5 * device_info<std::size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE)));
 }
 
 }  // namespace

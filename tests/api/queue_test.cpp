@@ -87,6 +87,25 @@ TEST_CASE_METHOD(Fixture, "Threads can share one queue") {
   for (std::future<bool>& thread : threads) CHECK(thread.get());
 }
 
+TEST_CASE_METHOD(Fixture, "Threads can read one buffer at once, each through its own queue") {
+  const std::size_t size = GENERATE(1000, 600'000);
+  for (std::uint64_t round = 0; round < 5; ++round) {
+    Bytes contents = random_bytes(size, round);
+    const Buffer source = make_buffer(size, CL_MEM_USE_HOST_PTR, contents.data());
+    const auto copy_and_read = [&](std::size_t thread) {
+      const Queue own = make_queue(0, devices[thread % devices.size()]);
+      const Buffer copy = make_buffer(size);
+      ok(clEnqueueCopyBuffer(own, source, copy, 0, 0, size, 0, nullptr, nullptr));
+      return read_buffer<std::uint8_t>(own, copy) == contents;
+    };
+    std::array<std::future<bool>, 6> threads;
+    for (std::size_t thread = 0; thread < threads.size(); ++thread) {
+      threads[thread] = std::async(std::launch::async, copy_and_read, thread);
+    }
+    for (std::future<bool>& thread : threads) CHECK(thread.get());
+  }
+}
+
 TEST_CASE("A context goes once the commands of its released queue have ended") {
   std::atomic<bool> destroyed = false;
   {

@@ -177,14 +177,19 @@ TEST_CASE_METHOD(Fixture, "A copy of very many thin rows moves them and nothing 
 }
 
 TEST_CASE_METHOD(Fixture, "A wide pattern fills a large range to its last byte") {
-  constexpr std::size_t words = (std::size_t{33} << 17) + 5;
-  constexpr cl_ulong pattern = 0x0123'4567'89AB'CDEF;
-  std::vector<cl_ulong> expected(words + 2, 1);
+  const Bytes pattern = random_bytes(GENERATE(8, 16, 128), 4);
+  // With 8 bytes, neither end is on a 16-byte boundary.
+  const std::size_t size = (33 << 20) + 6 * pattern.size();
+  Bytes expected(size + 2 * pattern.size(), 1);
   const Buffer buffer = upload(expected);
-  ok(clEnqueueFillBuffer(queue, buffer, &pattern, sizeof pattern, sizeof pattern,
-                         words * sizeof pattern, 0, nullptr, nullptr));
-  std::fill_n(&expected[1], words, pattern);
-  CHECK((read<cl_ulong>(buffer) == expected));
+  ok(clEnqueueFillBuffer(queue, buffer, pattern.data(), pattern.size(), pattern.size(), size, 0,
+                         nullptr, nullptr));
+  std::uint8_t* first = &expected[pattern.size()];
+  std::ranges::copy(pattern, first);
+  for (std::size_t done = pattern.size(); done < size; done *= 2) {
+    std::copy_n(first, std::min(done, size - done), first + done);
+  }
+  CHECK((read<std::uint8_t>(buffer) == expected));
 }
 
 TEST_CASE_METHOD(Fixture, "Large transfers of odd sizes keep every byte") {

@@ -75,6 +75,25 @@ TEST_CASE_METHOD(Traffic, "An invalidating map downloads nothing", "[gpu]") {
   CHECK(all_are(buffer, 6));
 }
 
+TEST_CASE_METHOD(Traffic, "Small writes to a buffer that is on the host go up in one move",
+                 "[gpu]") {
+  const Buffer buffer = make_buffer(size, CL_MEM_ALLOC_HOST_PTR);
+  with_map(buffer, CL_MAP_WRITE, [](int* data) { std::fill_n(data, count, 0); });
+  std::vector<int> expected(count, 1);
+  const Counter copies("copy");
+  const int five = 5;
+  for (std::size_t index = 0; index < count; index += 2000) {
+    ok(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, index * sizeof five, sizeof five, &five, 0,
+                            nullptr, nullptr));
+    ok(clEnqueueFillBuffer(queue, buffer, &five, sizeof five, (index + 2) * sizeof five,
+                           2 * sizeof five, 0, nullptr, nullptr));
+    expected[index] = expected[index + 2] = expected[index + 3] = 6;
+  }
+  increment(queue, buffer);
+  CHECK(copies() == 1);
+  CHECK((read<int>(buffer) == expected));
+}
+
 TEST_CASE_METHOD(Traffic, "Data moves between devices only when and where it is needed", "[gpu]") {
   const Buffer buffer = ones_on_device(0);
   const Queue other = make_queue(0, devices.at(1));

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "support/eventually.h"
 #include "support/fixture.h"
 
 /// What the tests of buffers, queues and events share.
@@ -70,17 +71,6 @@ inline Event fill(cl_command_queue queue, cl_mem buffer, std::uint8_t value,
 
 inline cl_int status_of(cl_event event) {
   return info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-}
-
-/// Whether a condition comes true soon, with no help from the caller.
-template <class Condition>
-bool eventually(Condition condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  return true;
 }
 
 /// `add(bytes, value)` adds a value to each byte.

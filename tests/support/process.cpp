@@ -57,6 +57,12 @@ std::string read_file(const std::filesystem::path& path) {
   return bytes.str();
 }
 
+std::size_t resident_bytes() {
+  std::size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
 Outcome run_child(const std::string& test_name,
                   const std::map<std::string, std::string>& variables) {
   const TemporaryFolder folder;

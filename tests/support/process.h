@@ -25,6 +25,9 @@ class TemporaryFolder {
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 std::string read_file(const std::filesystem::path& path);
 
+/// The memory that this process has in RAM.
+std::size_t resident_bytes();
+
 struct Outcome {
   bool passed;
   std::string output;

@@ -7,6 +7,7 @@ namespace clutch {
 NativeWork::NativeWork(Device& device, std::span<Buffer* const> buffers, Function function)
     : device_(device), function_(std::move(function)) {
   calls_application = true;
+  borrows_stream = device.properties().is_gpu();
   for (Buffer* buffer : buffers) {
     pointers_.push_back(host_pointer(buffer->address_on(device)));
     accesses.push_back({*buffer, buffer->window(), &device, true, buffer->kernels_may_write()});

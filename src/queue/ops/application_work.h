@@ -15,11 +15,17 @@ class HostCall final : public Operation {
  public:
   explicit HostCall(Job function) : function_(std::move(function)) { calls_application = true; }
 
-  Route route(const HostWrites& /*in_flight*/) override { return Route::host; }
+  Route route(const Situation& /*situation*/) override { return Route::host; }
   void run_on_host() override { function_(); }
 
  private:
   Job function_;
+};
+
+/// Stands on a timeline for whatever the application has put on a stream that it shares.
+class ForeignWork final : public Operation {
+ public:
+  Route route(const Situation& /*situation*/) override { return Route::stream; }
 };
 
 /// Lets CUDA or HIP code put work on the queue's stream. The CPU device has no stream to lend, so
@@ -30,12 +36,12 @@ class NativeWork final : public Operation {
 
   NativeWork(Device& device, std::span<Buffer* const> buffers, Function function);
 
-  Route route(const HostWrites& /*in_flight*/) override {
-    return device_.properties().is_gpu() ? Route::application : Route::host;
+  Route route(const Situation& /*situation*/) override {
+    return borrows_stream ? Route::application : Route::host;
   }
   void run_on_host() override { run_application(nullptr); }
   void run_application(StreamHandle stream) override;
-  bool uses(const Allocation& /*allocation*/) const override { return true; }
+  bool reaches_any_allocation() const override { return true; }
 
  private:
   Device& device_;

@@ -9,6 +9,8 @@ namespace {
 
 /// Copying this much on the calling thread takes about as long as waking another.
 constexpr std::uint64_t largest_bounce = 256 * kibibyte;
+/// Copying this much between two places on the host takes less time than a call to a driver.
+constexpr std::uint64_t largest_brief = 64 * kibibyte;
 
 Place place_of(BufferBox box, Device& device) {
   if (const Allocation* allocation = box.buffer.allocation()) {
@@ -36,17 +38,28 @@ BufferBox within(Buffer& holder, Layout host) {
 
 }  // namespace
 
+bool redirect_to_host(Access& write, const Situation& situation) {
+  Storage& storage = write.buffer->storage();
+  const bool suits = write.location != on_host && situation.runs_now && !write.reads &&
+                     write.range.size() <= largest_brief && write.range.size() < storage.size() &&
+                     storage.host_copy() && !write.residency().has_one_copy();
+  if (suits && write.residency().is_only_on_host(write.range, *write.location)) {
+    write.location = on_host;
+  }
+  return write.location == on_host;
+}
+
 std::unique_ptr<Copy> Copy::read(Device& device, BufferBox source, Layout host, Extent extent) {
   Storage& storage = source.buffer.storage();
   if (const Ref<Buffer> holder = checked_holder(storage.memory(), host, extent)) {
     return between(device, within(*holder, host), source, extent);
   }
-  const bool any_source = !storage.coherence().has_one_copy();
+  const bool any_source = !storage.residency().has_one_copy();
   const Place from = any_source ? Place{&device, source.layout} : place_of(source, device);
   auto copy = std::make_unique<Copy>(device, storage.memory(),
                                      Transfer{{on_host, host}, from, extent}.simplified());
   copy->accesses.push_back(source.reading(extent, device));
-  copy->any_source_ = any_source;
+  if (any_source) copy->unsettled_ = Unsettled::source;
   return copy;
 }
 
@@ -59,6 +72,7 @@ std::unique_ptr<Copy> Copy::write(Device& device, BufferBox destination, Layout 
   const Transfer transfer{place_of(destination, device), {on_host, host}, extent};
   auto copy = std::make_unique<Copy>(device, memory, transfer.simplified());
   copy->accesses.push_back(destination.writing(extent, device));
+  copy->unsettled_ = Unsettled::destination;
   return copy;
 }
 
@@ -85,20 +99,31 @@ std::unique_ptr<Copy> Copy::move(Device& device, const Access& wanted, Coherence
   return copy;
 }
 
-std::unique_ptr<Copy> Copy::again() const {
+std::unique_ptr<Operation> Copy::again() const {
   auto copy = std::make_unique<Copy>(device_, memory_, transfer_);
   copy->accesses = accesses;
-  copy->any_source_ = any_source_;
+  copy->unsettled_ = unsettled_;
   return copy;
 }
 
-void Copy::locate() {
-  if (!any_source_) return;
+void Copy::locate(const Situation& situation) {
   Access& access = accesses.front();
-  access.location = access.coherence().source_for(access.range, &device_);
-  transfer_.source.location = access.location;
-  transfer_.source.layout.start =
-      access.buffer->storage().address_on(access.location) + access.range.begin;
+  Storage& storage = access.buffer->storage();
+  const auto settle = [&](Place& place) {
+    place.location = access.location;
+    place.layout.start = storage.allocated_address_on(access.location) + access.range.begin;
+  };
+  if (unsettled_ == Unsettled::source && storage.is_blank()) {
+    // There are no bytes to read.
+    unsettled_ = Unsettled::neither;
+    access.reads = false;
+    transfer_.source = transfer_.destination;
+  } else if (unsettled_ == Unsettled::source) {
+    access.location = storage.source_for(access.range, device_);
+    settle(transfer_.source);
+  } else if (unsettled_ == Unsettled::destination && redirect_to_host(access, situation)) {
+    settle(transfer_.destination);
+  }
 }
 
 /// An application may read a USE_HOST_PTR buffer into the memory that it is made of.
@@ -107,45 +132,67 @@ bool Copy::is_onto_itself() const {
          transfer_.source.layout == transfer_.destination.layout;
 }
 
-Route Copy::route(const HostWrites& in_flight) {
-  if (is_onto_itself()) return Route::nobody;
-  if (transfer_.device() != &device_) return Route::host;
+Route Copy::route(const Situation& situation) {
   const Device* source = transfer_.source.location;
+  needs_finish = is_small_upload = false;
+  is_brief = !transfer_.device() && transfer_.extent.bytes() <= largest_brief;
+  if (is_onto_itself()) return Route::none;
+  if (transfer_.device() != &device_) return Route::host;
   if (source == on_host || transfer_.destination.location == on_host) {
-    return route_with_host(in_flight);
+    return route_with_host(situation);
   }
   return device_.driver().is_peer(source->driver()) ? Route::stream : Route::host;
 }
 
-Route Copy::route_with_host(const HostWrites& in_flight) {
+Route Copy::route_with_host(const Situation& situation) {
   const ByteRange host = transfer_.host_span();
   const bool downloads = transfer_.destination.location == on_host;
-  if (is_due && is_small_write(transfer_)) return Route::host;
-  if (transfer_.streams_reach_host()) {
-    if (!in_flight.stream_may_use(host)) return Route::host;
+  const bool is_small = transfer_.extent.bytes() <= largest_bounce;
+  const bool is_awaited_now = situation.is_blocking && situation.runs_now;
+  if (is_awaited_now && is_small_write(transfer_)) return Route::host;
+  if (!is_reached_) is_reached_ = transfer_.streams_reach_host();
+  if (*is_reached_) {
+    if (!memory_.hazards().stream_may_use(host)) return Route::host;
   } else {
-    const bool bounces =
-        transfer_.extent.bytes() <= largest_bounce && (downloads || in_flight.host_may_read(host));
-    if (!bounces) return Route::host;
-    bounce_ = memory_.allocate_pinned(device_, transfer_.extent.bytes());
-    concludes = downloads;
+    // A bounced read is delivered after the stream's end, which the application may be watching.
+    const bool bounces = is_small && (downloads ? !situation.stream_is_shared
+                                                : memory_.hazards().host_may_read(host));
+    if (!bounces || (is_prepared_ && !bounce_)) return Route::host;
+    if (!is_prepared_) return Route::prepare;
+    needs_finish = downloads;
+    // The device fetches from memory sooner than from a core's cache, but such stores take longer.
+    stores_ = is_awaited_now ? Stores::past_cache : Stores::cached;
   }
-  if (downloads) host_output = host;
+  is_small_upload = is_small && !downloads && transfer_.extent.width == transfer_.extent.bytes();
   bus_bytes = transfer_.extent.bytes();
   return Route::stream;
+}
+
+void Copy::prepare() {
+  is_prepared_ = true;
+  try {
+    bounce_ = memory_.allocate_pinned(device_, transfer_.extent.bytes());
+  } catch (const Error& error) {
+    // The host does the transfer then, in whatever way is left.
+    if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+  }
 }
 
 void Copy::issue(StreamHandle stream) {
   if (is_onto_itself()) return;
   if (by_kernel_) {
     transfer_.count(device_);
-    return by_kernel_->issue(stream);
+    return by_kernel_->issue(stream, transfer_);
+  }
+  if (transfer_.destination.location == on_host) {
+    using Writer = HostHazards::Writer;
+    pending_write_.emplace(memory_.hazards(), bounce_ ? Writer::host : Writer::stream,
+                           transfer_.host_span());
   }
   if (!bounce_) return transfer_.issue(stream);
   const Transfer into_bounce{bounce_place(), transfer_.source, transfer_.extent};
-  if (concludes) return into_bounce.issue(stream);
-  // The device fetches from memory sooner than from a core's cache, but such stores take longer.
-  into_bounce.copy_on_host(is_due ? Stores::past_cache : Stores::cached);
+  if (needs_finish) return into_bounce.issue(stream);
+  into_bounce.copy_on_host(stores_);
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.issue(stream);
 }
 
@@ -163,7 +210,7 @@ Operation::Description Copy::describe() const {
   return {"transfer", format("{} to {}", source, destination), transfer_.extent.bytes()};
 }
 
-void Copy::conclude() {
+void Copy::finish() {
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.copy_on_host();
 }
 

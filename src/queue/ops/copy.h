@@ -4,9 +4,10 @@
 #include <optional>
 
 #include "mem/box.h"
+#include "mem/host_hazards.h"
 #include "mem/transfer.h"
-#include "program/row_copy.h"
 #include "queue/operation.h"
+#include "queue/ops/row_copy.h"
 
 namespace clutch {
 
@@ -26,9 +27,14 @@ struct BufferBox {
   Layout layout;
 };
 
+/// Has a small write go to the buffer's host copy, if that is where the bytes around it are and it
+/// can be done at once. On the device, each such write would split the buffer's next move in two.
+/// Returns whether the access is to the host now.
+bool redirect_to_host(Access& write, const Situation& situation);
+
 /// Every command that copies bytes: reads, writes and copies, of rows or not, the maps of buffers
 /// with no host side, and the moves that the scheduler adds.
-class Copy final : public Operation {
+class Copy : public Operation {
  public:
   /// `device` is the queue's. Host layouts start at an address.
   static std::unique_ptr<Copy> read(Device& device, BufferBox source, Layout host, Extent extent);
@@ -43,32 +49,38 @@ class Copy final : public Operation {
       : device_(device),
         memory_(memory),
         transfer_(transfer),
-        by_kernel_(RowCopy::if_quicker(transfer)) {}
+        by_kernel_(RowCopy::if_quicker(memory.context(), transfer)) {}
 
-  /// The same copy once more, of one that has not been given to the scheduler.
-  std::unique_ptr<Copy> again() const;
-
-  void locate() override;
-  Route route(const HostWrites& in_flight) override;
+  void locate(const Situation& situation) override;
+  Route route(const Situation& situation) override;
+  void prepare() override;
   void issue(StreamHandle stream) override;
-  bool repeatable() const override;
-  void conclude() override;
+  void finish() override;
   void run_on_host() override;
+  bool repeatable() const override;
+  std::unique_ptr<Operation> again() const override;
   Description describe() const override;
 
  private:
+  /// The end whose place is chosen only when the command starts.
+  enum class Unsettled : std::uint8_t { neither, source, destination };
+
   bool is_onto_itself() const;
-  Route route_with_host(const HostWrites& in_flight);
+  Route route_with_host(const Situation& situation);
   Place bounce_place() const { return packed_on_host(bounce_.address(), transfer_.extent); }
 
   Device& device_;
   ContextMemory& memory_;
   Transfer transfer_;
   std::optional<RowCopy> by_kernel_;
-  /// A read may take its bytes from whichever copy has them.
-  bool any_source_ = false;
+  Unsettled unsettled_ = Unsettled::neither;
+  /// Whether the streams can reach the host's end, once the driver has been asked.
+  std::optional<bool> is_reached_;
   /// Small pageable transfers pass through this, to stay on the stream.
   Block bounce_;
+  bool is_prepared_ = false;
+  Stores stores_ = Stores::cached;
+  std::optional<HostHazards::Write> pending_write_;
 };
 
 }  // namespace clutch

@@ -9,8 +9,11 @@ namespace clutch {
 namespace {
 
 constexpr std::uint64_t largest_seed = 64 * kibibyte;
-/// Every pattern's size divides it.
-constexpr std::uint64_t repeated_row = 128;
+/// Doubling takes some tens of microseconds for this much, which is worth a build.
+constexpr std::uint64_t smallest_for_kernel = 32 * mebibyte;
+constexpr std::uint64_t quad_size = 16;
+constexpr std::uint32_t group_size = 256;
+constexpr std::uint32_t quads_per_item = 8;
 
 /// The shortest pattern that gives the same bytes.
 std::span<const std::byte> shortened(std::span<const std::byte> pattern) {
@@ -34,20 +37,39 @@ Fill::Fill(Device& device, BufferBox box, Extent extent, std::span<const std::by
       addresses_(box_.source.layout.span({box_.extent.width})) {
   accesses.push_back(box.writing(extent, device));
   pattern = shortened(pattern);
+  for (std::size_t index = 0; index < repeated_.size(); ++index) {
+    repeated_[index] = pattern[index % pattern.size()];
+  }
   // A buffer over the application's own memory can begin at any address.
-  if (pattern.size() <= sizeof value_ && addresses_.begin % pattern.size() == 0) {
+  if (pattern.size() <= sizeof(std::uint32_t) && addresses_.begin % pattern.size() == 0) {
     value_size_ = pattern.size();
-    std::memcpy(&value_, pattern.data(), pattern.size());
     return;
+  }
+  if (addresses_.size() >= smallest_for_kernel && device.properties().is_gpu()) {
+    kernel_ = box.buffer.context().part<BuiltinKernels>().find(device, "clutch_fill");
+    if (kernel_) return;
   }
   seed_size_ = std::min(addresses_.size(), largest_seed);
   seed_ = box.buffer.storage().memory().allocate_pinned(device, seed_size_);
-  for (std::uint64_t offset = 0; offset < seed_size_; offset += pattern.size()) {
-    std::ranges::copy(pattern, seed_.data() + offset);
+  repeat_on_host(seed_.data(), seed_size_);
+}
+
+void Fill::repeat_on_host(std::byte* to, std::uint64_t size) const {
+  for (std::uint64_t offset = 0; offset < size; offset += repeated_.size()) {
+    std::memcpy(to + offset, repeated_.data(), std::min(repeated_.size(), size - offset));
   }
-  repeat_ = RowCopy::if_quicker({{&device, {addresses_.begin + seed_size_, repeated_row}},
-                                 {&device, {addresses_.begin}},
-                                 {repeated_row, (addresses_.size() - seed_size_) / repeated_row}});
+}
+
+void Fill::locate(const Situation& situation) { redirect_to_host(accesses.front(), situation); }
+
+Route Fill::route(const Situation& /*situation*/) {
+  is_brief = accesses.front().location == on_host;
+  return is_brief ? Route::host : Route::stream;
+}
+
+void Fill::run_on_host() {
+  const Access& access = accesses.front();
+  repeat_on_host(access.buffer->storage().host_copy() + access.range.begin, access.range.size());
 }
 
 void Fill::issue(StreamHandle stream) {
@@ -66,15 +88,32 @@ void Fill::issue(StreamHandle stream) {
 void Fill::fill_first_row(StreamHandle stream) const {
   const std::uint64_t start = addresses_.begin;
   const std::uint64_t size = addresses_.size();
-  if (!seed_) return driver_.set(stream, start, value_, value_size_, size / value_size_);
-
+  if (kernel_) return fill_by_kernel(stream, *kernel_);
+  if (!seed_) {
+    std::uint32_t value = 0;
+    std::memcpy(&value, repeated_.data(), value_size_);
+    return driver_.set(stream, start, value, value_size_, size / value_size_);
+  }
   driver_.copy(stream, CopyDirection::to_device, start, seed_.address(), seed_size_);
-  if (repeat_) repeat_->issue(stream);
-  for (std::uint64_t filled = repeat_ ? align_down(size, repeated_row) : seed_size_; filled < size;
-       filled *= 2) {
+  for (std::uint64_t filled = seed_size_; filled < size; filled *= 2) {
     driver_.copy(stream, CopyDirection::within_device, start + filled, start,
                  std::min(filled, size - filled));
   }
+}
+
+void Fill::fill_by_kernel(StreamHandle stream, const BuiltinKernel& kernel) const {
+  const std::uint64_t first_quad = align_up(addresses_.begin, quad_size);
+  const std::uint64_t quads = (addresses_.end - first_quad) / quad_size;
+  const auto head = static_cast<std::uint32_t>(first_quad - addresses_.begin);
+  const auto tail = static_cast<std::uint32_t>(addresses_.end % quad_size);
+  Repeated pattern;
+  std::ranges::rotate_copy(repeated_, repeated_.begin() + head, pattern.begin());
+  const auto groups =
+      static_cast<std::uint32_t>(divide_up(quads, std::uint64_t{group_size} * quads_per_item));
+  kernel.launch(
+      stream, groups, {group_size, 1},
+      {BuiltinKernel::argument(first_quad), BuiltinKernel::argument(quads), BuiltinKernel::argument(head),
+       BuiltinKernel::argument(tail), BuiltinKernel::argument(quads_per_item), BuiltinKernel::argument(pattern)});
 }
 
 }  // namespace clutch

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
 
-#include "program/row_copy.h"
+#include "program/builtin_kernels.h"
 #include "queue/ops/copy.h"
 
 namespace clutch {
@@ -18,26 +19,33 @@ class Fill final : public Operation {
       : Fill(device, {buffer, {range.begin, range.size(), range.size()}}, {range.size()}, pattern) {
   }
 
-  Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
+  void locate(const Situation& situation) override;
+  Route route(const Situation& situation) override;
   void issue(StreamHandle stream) override;
+  void run_on_host() override;
   bool repeatable() const override { return true; }
 
  private:
+  /// Every pattern's size divides its size.
+  using Repeated = std::array<std::byte, 128>;
+
   void fill_first_row(StreamHandle stream) const;
+  void fill_by_kernel(StreamHandle stream, const BuiltinKernel& kernel) const;
+  void repeat_on_host(std::byte* to, std::uint64_t size) const;
 
   Driver& driver_;
   /// The box onto itself, in the fewest dimensions. The first row is copied to the others.
   Transfer box_;
   /// Of the first row.
   ByteRange addresses_;
-  /// A pattern that the drivers can set by themselves.
-  std::uint32_t value_ = 0;
+  Repeated repeated_{};
+  /// Not zero for a pattern that the drivers can set by themselves.
   std::uint32_t value_size_ = 0;
-  /// Any other is uploaded from here, and then doubled until it fills the range.
+  /// Any other pattern is stored by a kernel if the range is large.
+  std::optional<BuiltinKernel> kernel_;
+  /// Or else it is uploaded from here, and then doubled until it fills the range.
   Block seed_;
   std::uint64_t seed_size_ = 0;
-  /// In a large range, this repeats the start of the seed up to the last few bytes.
-  std::optional<RowCopy> repeat_;
 };
 
 }  // namespace clutch

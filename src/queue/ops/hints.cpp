@@ -29,8 +29,8 @@ Advise::Advise(Device& device, const PointerRange& range, Advice advice)
   accesses.push_back(holding(range.buffer));
 }
 
-Route Advise::route(const HostWrites& /*in_flight*/) {
-  return applies() ? Route::stream : Route::nobody;
+Route Advise::route(const Situation& /*situation*/) {
+  return applies() ? Route::stream : Route::none;
 }
 
 /// The drivers take advice at once, and not in a stream's order. It changes no result.

@@ -23,8 +23,8 @@ class Prefetch final : public Operation {
 
   void add(const PointerRange& range);
 
-  Route route(const HostWrites& /*in_flight*/) override {
-    return ranges_.empty() ? Route::nobody : Route::stream;
+  Route route(const Situation& /*situation*/) override {
+    return ranges_.empty() ? Route::none : Route::stream;
   }
   void issue(StreamHandle stream) override;
 
@@ -38,7 +38,7 @@ class Advise final : public Operation {
  public:
   Advise(Device& device, const PointerRange& range, Advice advice);
 
-  Route route(const HostWrites& /*in_flight*/) override;
+  Route route(const Situation& /*situation*/) override;
   void issue(StreamHandle stream) override;
 
  private:

@@ -7,24 +7,57 @@
 namespace clutch {
 namespace {
 
+/// The work of a map or an unmap. If a map fails, the mapping's bytes are not the buffer's, and its
+/// unmap must then leave the buffer alone.
+template <class Work>
+class Remap final : public Work {
+ public:
+  Remap(Work work, std::shared_ptr<const Mapping> mapping, bool is_map)
+      : Work(std::move(work)), mapping_(std::move(mapping)), is_map_(is_map) {
+    this->is_done_by_moves = is_map;
+  }
+
+  void note_failure() override {
+    if (is_map_) mapping_->failed = true;
+  }
+  void locate(const Situation& situation) override {
+    is_void_ = mapping_->failed;
+    if (!is_void_) return Work::locate(situation);
+    for (Access& access : this->accesses) access.reads = access.writes = false;
+  }
+  Route route(const Situation& situation) override {
+    return is_void_ ? Route::none : Work::route(situation);
+  }
+  void issue(StreamHandle stream) override {
+    if (!is_void_) Work::issue(stream);
+  }
+
+ private:
+  const std::shared_ptr<const Mapping> mapping_;
+  const bool is_map_;
+  bool is_void_ = false;
+};
+
 /// A map may read the buffer, and an unmap may write it.
 std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
-                                 std::shared_ptr<const Mapping> mapping, bool reads, bool writes) {
-  auto operation = std::make_unique<Operation>();
+                                 std::shared_ptr<const Mapping> mapping, bool is_map) {
+  const bool reads = is_map && mapping->downloads();
+  const bool writes = !is_map && mapping->uploads();
   Storage& storage = buffer.storage();
   const Box& box = mapping->box;
-  // Coherence knows only ranges, and the gaps of a box may change while it is mapped. So a box with
+  Operation in_place;
+  // Residency knows only ranges, and the gaps of a box may change while it is mapped. So a box with
   // gaps is copied, even if that is to and from its own place in the host copy.
-  if (storage.maps_in_place() && (!box.has_gaps() || storage.coherence().has_one_copy())) {
-    operation->accesses.push_back({buffer, box.span(), on_host, reads, writes});
+  if (storage.maps_in_place() && (!box.has_gaps() || storage.residency().has_one_copy())) {
+    in_place.accesses.push_back({buffer, box.span(), on_host, reads, writes});
   } else if (reads || writes) {
     Layout layout = box.layout;
     layout.start -= buffer.window().begin;
-    operation =
+    const std::unique_ptr<Copy> copy =
         (reads ? Copy::read : Copy::write)(device, {buffer, layout}, mapping->host, box.extent);
+    return std::make_unique<Remap<Copy>>(std::move(*copy), std::move(mapping), is_map);
   }
-  operation->mapping = std::move(mapping);
-  return operation;
+  return std::make_unique<Remap<Operation>>(in_place, std::move(mapping), is_map);
 }
 
 }  // namespace
@@ -32,31 +65,30 @@ std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
 std::shared_ptr<const Mapping> make_mapping(Device& device, BufferBox box, Extent extent,
                                             cl_map_flags flags) {
   Storage& storage = box.buffer.storage();
-  Mapping mapping{.buffer = &box.buffer, .box = box.in_storage(extent), .flags = flags};
+  const auto mapping = std::make_shared<Mapping>(&box.buffer, box.in_storage(extent), flags);
   if (storage.maps_in_place()) {
-    mapping.host = mapping.box.layout.shifted(address_of(storage.host_copy()));
+    mapping->host = mapping->box.layout.shifted(address_of(storage.host_copy()));
   } else {
-    mapping.staging = HostMemory::pinned(storage.memory(), device, extent.bytes());
-    mapping.host = packed_on_host(address_of(mapping.staging.data()), extent).layout;
+    mapping->staging = HostMemory::pinned(storage.memory(), device, extent.bytes());
+    mapping->host = packed_on_host(address_of(mapping->staging.data()), extent).layout;
   }
-  return std::make_shared<const Mapping>(std::move(mapping));
+  return mapping;
 }
 
 std::unique_ptr<Operation> map_operation(Device& device, Buffer& buffer,
                                          std::shared_ptr<const Mapping> mapping) {
-  const bool downloads = mapping->downloads();
-  return remap(device, buffer, std::move(mapping), downloads, false);
+  return remap(device, buffer, std::move(mapping), true);
 }
 
 std::unique_ptr<Operation> unmap_operation(Device& device, Buffer& buffer,
                                            std::shared_ptr<const Mapping> mapping) {
-  const bool uploads = mapping->uploads();
-  return remap(device, buffer, std::move(mapping), false, uploads);
+  return remap(device, buffer, std::move(mapping), false);
 }
 
 std::unique_ptr<Operation> migrate_operation(Device& device, Location destination,
                                              std::span<Buffer* const> buffers, bool keep_contents) {
   auto operation = std::make_unique<Prefetch>(device, destination == on_host);
+  operation->is_done_by_moves = true;
   for (Buffer* buffer : buffers) {
     if (buffer->allocation()) {
       operation->add({*buffer, ByteRange{0, buffer->size()}.shifted(buffer->fixed_address())});

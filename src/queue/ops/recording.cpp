@@ -14,9 +14,14 @@ class Replay final : public Operation {
  public:
   explicit Replay(Recording& recording) : recording_(recording) {}
 
-  Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
+  Route route(const Situation& /*situation*/) override { return Route::stream; }
   void issue(StreamHandle stream) override { recording_->issue(stream); }
-  bool uses(const Allocation& allocation) const override { return recording_->uses(allocation); }
+  void visit_buffers(const BufferVisitor& visit) const override {
+    for (const auto& operation : recording_->operations()) operation->visit_buffers(visit);
+  }
+  bool reaches_any_allocation() const override {
+    return std::ranges::any_of(recording_->operations(), &Operation::reaches_any_allocation);
+  }
 
  private:
   Ref<Recording> recording_;
@@ -73,11 +78,8 @@ std::unique_ptr<Operation> Recording::replay() {
   return operation;
 }
 
-bool Recording::uses(const Allocation& allocation) const {
-  return std::ranges::any_of(operations_, [&](const auto& each) { return each->uses(allocation); });
-}
-
 void Recording::issue(StreamHandle stream) {
+  const Lock lock(mutex_);
   for (const Step& step : steps_) {
     if (step.graph) {
       step.graph->launch(stream);

@@ -1,23 +1,25 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "base/mutex.h"
 #include "queue/operation.h"
 
 namespace clutch {
 
 /// Repeatable operations that a stream takes as one command. Launches that follow each other go
-/// as a graph, where the back end has them. Once made, it is used only under the scheduler's lock.
+/// as a graph, where the back end has them. Any thread may use it.
 class Recording : public RefCounted {
  public:
   Recording(Device& device, std::vector<std::shared_ptr<Operation>> operations);
 
-  /// An operation that does all of them once. Any thread may call it.
+  /// An operation that does all of them once.
   std::unique_ptr<Operation> replay();
 
   void issue(StreamHandle stream);
-  bool uses(const Allocation& allocation) const;
+  std::span<const std::shared_ptr<Operation>> operations() const { return operations_; }
 
  private:
   /// One or the other.
@@ -29,6 +31,8 @@ class Recording : public RefCounted {
   void add_launches(Driver& driver, std::span<const std::shared_ptr<Operation>> launches);
 
   const std::vector<std::shared_ptr<Operation>> operations_;
+  /// Several queues may replay it at once. This lock comes after a queue's.
+  Mutex mutex_;
   std::vector<Step> steps_;
   std::vector<Access> accesses_;
 };

@@ -10,19 +10,26 @@ class RunKernel final : public Operation {
  public:
   RunKernel(Kernel& kernel, Device& device, const NDRange& range, bool recorded = false)
       : launch_(kernel, device, range, recorded) {
-    concludes = launch_.prints();
+    needs_finish = takes_scratch = launch_.prints();
     for (const auto& [buffer, written] : launch_.buffers()) {
       if (!Access::matters(*buffer, written)) continue;
       accesses.push_back({buffer, buffer->window(), &device, true, written});
     }
   }
 
-  Route route(const HostWrites& /*in_flight*/) override { return Route::stream; }
+  Route route(const Situation& /*situation*/) override {
+    return launch_.is_prepared() ? Route::stream : Route::prepare;
+  }
+  void prepare() override { launch_.prepare(); }
   void issue(StreamHandle stream) override { launch_.issue(stream); }
   std::optional<PlainLaunch> plain_launch() const override { return launch_.plain(); }
-  bool repeatable() const override { return !concludes && !launch_.refreshes_textures(); }
-  void conclude() override { launch_.print(); }
-  bool uses(const Allocation& allocation) const override { return launch_.uses(allocation); }
+  bool finishes_slowly() const override { return launch_.has_printed(); }
+  void finish() override { launch_.print(); }
+  bool repeatable() const override { return !launch_.prints() && !launch_.refreshes_textures(); }
+  void visit_buffers(const BufferVisitor& visit) const override {
+    for (const auto& [buffer, written] : launch_.buffers()) visit(*buffer, true, written);
+  }
+  bool reaches_any_allocation() const override { return launch_.reaches_any_allocation(); }
   Description describe() const override { return {"kernel", launch_.name()}; }
 
  private:

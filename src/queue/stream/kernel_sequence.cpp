@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "base/error.h"
+#include "base/threads.h"
 
 namespace clutch {
 
@@ -61,8 +62,16 @@ bool KernelSequence::replay(StreamHandle stream) try {
   return false;
 }
 
-void KernelSequence::start_over() {
-  if (graph_) graph_->drop();
+void KernelSequence::start_over() noexcept {
+  const MustNotFail must_not_fail;
+  try {
+    // The queue's lock is held, and destroying a graph takes up to a millisecond.
+    static JobQueue& disposal = *new JobQueue(1);
+    if (live_graph()) disposal.post([graph = graph_] { graph->drop(); });
+  } catch (...) {
+    // The graph's programs still drop it when they go.
+    report_exception("releasing a graph");
+  }
   graph_.reset();
   launches_.clear();
   sightings_ = 0;

@@ -50,7 +50,7 @@ class KernelSequence {
 
  private:
   LaunchGraph* live_graph() const { return graph_ ? graph_->get() : nullptr; }
-  void start_over();
+  void start_over() noexcept;
 
   boost::container::small_vector<FunctionHandle, 1> functions_;
   unsigned sightings_ = 0;

@@ -34,7 +34,7 @@ bool LaunchBatch::hold(const PlainLaunch& launch) {
   if (held_.empty() && (pace_ < gathering_pace || !driver_.properties().updates_graphs))
     return false;
   held_.emplace_back(launch);
-  if (held_.size() == 1) held_since_.store(now, std::memory_order_relaxed);
+  if (held_.size() == 1) held_since_ = now;
   last_added_ = now;
   return true;
 }
@@ -44,20 +44,19 @@ void LaunchBatch::launched() { last_added_ = host_nanoseconds(); }
 void LaunchBatch::flush(StreamHandle stream, std::size_t untimed, bool awaited,
                         const LaunchOne& launch_one) {
   const std::uint64_t start = host_nanoseconds();
-  held_since_.store(0, std::memory_order_relaxed);
-  try {
-    const auto first_timed = held_.begin() + static_cast<std::ptrdiff_t>(untimed);
-    const std::vector<KeptLaunch> timed(first_timed, held_.end());
-    held_.erase(first_timed, held_.end());
-    launch_held(stream, awaited, launch_one);
-    for (const KeptLaunch& launch : timed) launch_one(untimed++, launch);
-  } catch (...) {
-    held_.clear();
-    throw;
-  }
-  held_.clear();
+  const auto first_timed = held_.begin() + static_cast<std::ptrdiff_t>(untimed);
+  const std::vector<KeptLaunch> timed(first_timed, held_.end());
+  held_.erase(first_timed, held_.end());
+  launch_held(stream, awaited, launch_one);
+  for (const KeptLaunch& launch : timed) launch_one(untimed++, launch);
+  clear();
   // This time is not the application's.
   last_added_ += host_nanoseconds() - start;
+}
+
+void LaunchBatch::clear() {
+  held_.clear();
+  held_since_ = 0;
 }
 
 void LaunchBatch::launch_held(StreamHandle stream, bool awaited, const LaunchOne& launch_one) {
@@ -67,7 +66,11 @@ void LaunchBatch::launch_held(StreamHandle stream, bool awaited, const LaunchOne
   if (may_replay) sequence->prepare(driver_, held_, sightings_for_graph);
   Ref<Fence> began;
   if (sequence && awaited && !sequence->ended) {
-    sequence->timed_groups = held_groups();
+    // A run that may be replayed is the same as the last that was timed.
+    if (!may_replay) {
+      sequence->timed = held_;
+      sequence->was_brief = false;
+    }
     began = device_.fences().record(stream, FenceUse::timing);
   }
   if (!may_replay || !sequence->replay(stream)) {
@@ -78,22 +81,18 @@ void LaunchBatch::launch_held(StreamHandle stream, bool awaited, const LaunchOne
   sequence->began = std::move(began);
 }
 
-std::uint64_t LaunchBatch::held_groups() const {
-  std::uint64_t total = 0;
-  for (const KeptLaunch& launch : held_) {
-    const auto [x, y, z] = launch.grid().groups;
-    total += std::uint64_t{x} * y * z;
-  }
-  return total;
+bool LaunchBatch::repeats_timed(const Sequence& sequence) const {
+  return std::ranges::equal(held_, sequence.timed, std::mem_fn(&KeptLaunch::same_as));
 }
 
+/// A kernel's time may follow any of its arguments, so a timing says nothing of other ones.
 bool LaunchBatch::is_brief(Sequence& sequence) const {
   if (sequence.ended && sequence.ended->reached()) {
     const std::uint64_t taken = device_.clock().duration(*sequence.began, *sequence.ended);
-    sequence.brief_groups = taken <= brief_nanoseconds * held_.size() ? sequence.timed_groups : 0;
+    sequence.was_brief = taken <= brief_nanoseconds * held_.size();
     sequence.began = sequence.ended = nullptr;
   }
-  return held_groups() <= 2 * sequence.brief_groups;
+  return sequence.was_brief && repeats_timed(sequence);
 }
 
 }  // namespace clutch

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -22,8 +21,8 @@ class LaunchBatch {
 
   std::size_t size() const { return held_.size(); }
   bool full() const;
-  /// When the oldest launch that it holds came, or 0. Any thread may ask.
-  std::uint64_t held_since() const { return held_since_.load(std::memory_order_relaxed); }
+  /// When the oldest launch that it holds came, or 0.
+  std::uint64_t held_since() const { return held_since_; }
 
   /// Holds the launch, or returns false: the caller then launches it, and calls launched().
   bool hold(const PlainLaunch& launch);
@@ -31,11 +30,12 @@ class LaunchBatch {
 
   /// Launches one of those held, by its index.
   using LaunchOne = std::function<void(std::size_t, const KeptLaunch&)>;
-  /// Launches what it holds. It is empty afterwards, even if this throws.
+  /// Launches what it holds, and is empty afterwards. If this throws, call clear().
   ///
   /// Only the first `untimed` may go as a graph, as nothing can be recorded inside one. If the ends
-  /// of some of those are `awaited`, they do so only when they are known to be brief.
+  /// of some of those are `awaited`, they do so only if these very launches were brief before.
   void flush(StreamHandle stream, std::size_t untimed, bool awaited, const LaunchOne& launch_one);
+  void clear();
   /// Says that the application wants each launch to start at once.
   void slow_down() { pace_ = 0; }
 
@@ -43,15 +43,14 @@ class LaunchBatch {
   struct Sequence : KernelSequence {
     using KernelSequence::KernelSequence;
 
-    /// Around a run whose time has not been read yet, and the groups in that run.
+    /// The launches of the last run that was timed, and its fences until they have been read.
+    std::vector<KeptLaunch> timed;
     Ref<Fence> began;
     Ref<Fence> ended;
-    std::uint64_t timed_groups = 0;
-    /// The groups in the last run that was timed, or 0 if it was not brief.
-    std::uint64_t brief_groups = 0;
+    bool was_brief = false;
   };
 
-  std::uint64_t held_groups() const;
+  bool repeats_timed(const Sequence& sequence) const;
   bool is_brief(Sequence& sequence) const;
   void launch_held(StreamHandle stream, bool awaited, const LaunchOne& launch_one);
 
@@ -61,7 +60,7 @@ class LaunchBatch {
   int pace_ = 0;
   std::uint64_t last_added_ = 0;
   std::vector<KeptLaunch> held_;
-  std::atomic<std::uint64_t> held_since_ = 0;
+  std::uint64_t held_since_ = 0;
   std::list<Sequence> sequences_;
 };
 

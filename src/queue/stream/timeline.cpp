@@ -5,146 +5,238 @@
 
 #include "base/error.h"
 #include "base/host.h"
-#include "queue/queue.h"
+#include "base/invariant.h"
 
 namespace clutch {
 namespace {
 
 constexpr std::uint64_t commands_per_poll = 128;
+/// CUDA blocks the caller at about a thousand.
+constexpr std::uint64_t most_submissions = 800;
 constexpr std::uint64_t fresh_nanoseconds = 3000;
 /// A graph of one kernel costs what about 20 replays save, and 0.1 MB of the device's memory.
 constexpr unsigned launches_for_graph = 32;
 constexpr std::size_t remembered_kernels = 64;
+/// So many small uploads take well under the half millisecond by which an event may be late.
+constexpr unsigned longest_upload_run = 16;
+
+bool is_observed(const Command& command) { return command.event && command.event->is_observed(); }
 
 }  // namespace
 
-Timeline::Timeline(Queue& queue) : Timeline(queue, queue.device().streams().take()) {}
+Timeline::Timeline(Device& device, FailureLog& failures, Stream stream)
+    : device_(device), failures_(failures), stream_(std::move(stream)), batch_(device) {}
 
-Timeline::Timeline(Queue& queue, Stream stream)
-    : queue_(queue), stream_(std::move(stream)), batch_(queue.device()) {}
-
-StreamHandle Timeline::stream() {
+StreamHandle Timeline::open_stream() {
   flush();
+  pay_owed_fence();
+  upload_run_ = 0;
   return stream_.get();
 }
 
 void Timeline::wait_for(const Fence& fence) {
-  queue_.device().driver().wait(stream(), fence.handle());
+  device_.driver().wait(open_stream(), fence.handle());
+  ++submissions_;
   timed_serial_ = 0;
 }
 
-void Timeline::launch(const PlainLaunch& launch, bool observed) {
-  if (batch_.size() == 0) first_held_ = issued_;
-  if (!batch_.hold(launch)) {
-    launch_alone(issued_, KeptLaunch(launch), observed);
-    return batch_.launched();
-  }
-  holds_observed_ |= observed;
-  if (batch_.full()) flush();
+void Timeline::push(Command& command) {
+  in_flight_.push_back(&command);
+  command.timeline = this;
+  command.serial = ++newest_;
+  bus_bytes_ += command.operation->bus_bytes;
+  if (command.operation->needs_finish) unfinished_.push_back(newest_);
 }
 
-void Timeline::launch_alone(std::uint64_t serial, const KeptLaunch& launch, bool observed) {
-  Driver& driver = queue_.device().driver();
+void Timeline::issue(Command& command, bool alone) {
+  const auto launch = alone ? std::nullopt : command.operation->plain_launch();
+  if (!launch) {
+    give(command);
+    if (alone) mark_for(given_, command.is_blocking ? FenceUse::wait : FenceUse::order);
+  } else if (!batch_.hold(*launch)) {
+    launch_alone(command.serial, KeptLaunch(*launch));
+    batch_.launched();
+  } else if (batch_.full()) {
+    flush();
+  }
+}
+
+void Timeline::abandon_newest() {
+  flush();
+  given_ = newest_;
+}
+
+void Timeline::give(Command& command) {
+  Operation& operation = *command.operation;
+  flush();
+  if (command.route == Route::none && !command.profile()) {
+    // The command has no work, so a fence that comes just before it shows its end too.
+    const bool is_covered = !marks_.empty() && marks_.back().serial == given_ &&
+                            marks_.back().submissions == submissions_;
+    if (is_covered) {
+      marks_.back().serial = given_ = command.serial;
+      return;
+    }
+    return end_work(command);
+  }
+  if (!operation.is_small_upload || upload_run_ == 0 || upload_run_ == longest_upload_run) {
+    open_stream();
+  }
+  if (operation.is_small_upload) ++upload_run_;
+  // The application's work is on the stream already, and its start was timed before it.
+  if (command.route != Route::application) begin_timing(command);
+  ++submissions_;
+  operation.issue(stream_.get());
+  end_work(command);
+}
+
+void Timeline::launch_alone(std::uint64_t serial, const KeptLaunch& launch) {
+  Driver& driver = device_.driver();
   KernelSequence* kernel = nullptr;
-  if (queue_.device().properties().graphs_launch_sooner) {
+  if (device_.properties().graphs_launch_sooner) {
     kernel = &recognise(lone_kernels_, {&launch, 1}, remembered_kernels);
     kernel->prepare(driver, {&launch, 1}, launches_for_graph);
   }
-  begin_timing(serial);
+  given_ = serial - 1;
+  pay_owed_fence();
+  upload_run_ = 0;
+  Command& command = at(serial);
+  begin_timing(command);
+  ++submissions_;
   if (!kernel || !kernel->replay(stream_.get())) driver.launch(stream_.get(), launch.grid());
-  if (!end_timing(serial) && observed) add_mark(serial, FenceUse::order);
+  end_work(command);
 }
 
 void Timeline::flush() {
   if (batch_.size() == 0) return;
-  const std::uint64_t last = first_held_ + batch_.size() - 1;
-  const bool observed = std::exchange(holds_observed_, false);
-  std::size_t untimed = batch_.size();
-  bool awaited = false;
-  for (std::uint64_t serial = first_held_; observed && serial <= last; ++serial) {
-    Event& command = at(serial);
-    command.drop_unread_profile();
-    if (command.profile_) untimed = std::min<std::size_t>(untimed, serial - first_held_);
-    awaited |= serial < last && serial - first_held_ < untimed && command.is_awaited();
-  }
+  const std::uint64_t first = given_ + 1;
+  const std::uint64_t last = given_ + batch_.size();
   try {
-    batch_.flush(stream_.get(), untimed, awaited,
-                 [this](std::size_t index, const KeptLaunch& launch) {
-                   launch_alone(first_held_ + index, launch, at(first_held_ + index).is_awaited());
-                 });
-    if (observed && (marks_.empty() || marks_.back().serial < last))
-      add_mark(last, FenceUse::order);
+    launch_held();
   } catch (...) {
-    // The command that is being issued behind them goes too.
-    lost_code_ = report_exception("launching kernels");
-    if (last_lost_ <= retired_serial()) first_lost_ = first_held_;
-    last_lost_ = issued_;
+    batch_.clear();
+    fail_commands(first, last, report_exception("launching kernels"));
   }
+  given_ = last;
 }
 
-bool Timeline::take_poll_turn() {
-  if (issued_ - polled_at_ < commands_per_poll || batch_.size() > 0) return false;
-  polled_at_ = issued_;
-  return true;
-}
-
-std::uint64_t Timeline::push(Event& command, bool concludes) {
-  in_flight_.emplace_back(command);
-  for (const Access& access : command.operation_->accesses) {
-    if (access.writes && is_volume(*access.buffer))
-      access.buffer->storage().writing.insert(stream_.get());
+void Timeline::launch_held() {
+  pay_owed_fence();
+  upload_run_ = 0;
+  const std::uint64_t first = given_ + 1;
+  const std::size_t count = batch_.size();
+  std::size_t untimed = count;
+  std::size_t first_observed = count;
+  for (std::size_t index = 0; index < count; ++index) {
+    const Command& command = at(first + index);
+    if (!command.event) continue;
+    command.event->drop_unread_profile();
+    if (command.profile()) untimed = std::min(untimed, index);
+    if (command.event->is_observed()) first_observed = std::min(first_observed, index);
   }
-  ++issued_;
-  if (concludes) concluding_.push_back(issued_);
-  return issued_;
+  const bool awaited = first_observed + 1 < count && first_observed < untimed;
+  ++submissions_;
+  batch_.flush(stream_.get(), untimed, awaited, [&](std::size_t index, const KeptLaunch& launch) {
+    launch_alone(first + index, launch);
+  });
+  // What went as a graph has had no turn to owe its fence.
+  if (given_ + 1 < first + count && first_observed < count) owed_from_ = first + first_observed;
 }
 
-void Timeline::begin_timing(std::uint64_t serial) {
-  Profile* profile = at(serial).profile_.get();
+void Timeline::begin_timing(Command& command) {
+  Profile* profile = command.profile();
   if (!profile) return;
   // An end that was recorded a moment ago is as good a start for the next command as another.
-  const bool fresh = timed_serial_ != 0 && timed_serial_ + 1 == serial && !marks_.empty() &&
+  const bool fresh = timed_serial_ != 0 && timed_serial_ + 1 == command.serial && !marks_.empty() &&
                      host_nanoseconds() - timed_at_ < fresh_nanoseconds;
+  if (!fresh) ++submissions_;
   profile->begin_on(stream_.get(), fresh ? marks_.back().fence : nullptr);
 }
 
-bool Timeline::end_timing(std::uint64_t serial) {
-  Profile* profile = at(serial).profile_.get();
-  if (!profile) return false;
-  marks_.push_back({serial, profile->end_on(stream_.get())});
-  timed_serial_ = serial;
-  timed_at_ = host_nanoseconds();
+void Timeline::end_work(Command& command) {
+  given_ = command.serial;
+  if (Profile* profile = command.profile()) {
+    add_mark(profile->end_on(stream_.get()));
+    timed_serial_ = given_;
+    timed_at_ = host_nanoseconds();
+  } else if (command.event && owed_from_ == 0) {
+    owed_from_ = given_;
+  }
+}
+
+void Timeline::pay_owed_fence() {
+  if (owed_from_ == 0) return;
+  // The application may have released its events meanwhile.
+  std::uint64_t serial = std::max(std::exchange(owed_from_, 0), reached_ + 1);
+  while (serial <= given_ && !is_observed(at(serial))) ++serial;
+  if (serial <= given_) add_mark(device_.fences().record(stream_.get()));
+}
+
+const Timeline::Mark& Timeline::add_mark(Ref<Fence> fence) {
+  owed_from_ = 0;
+  return marks_.emplace_back(CountedMark{{given_, std::move(fence)}, ++submissions_});
+}
+
+const Timeline::Mark* Timeline::mark_for(std::uint64_t serial, FenceUse use) {
+  CLUTCH_INVARIANT(reached_ < serial && serial <= newest_);
+  if (serial > given_) flush();
+  const auto mark = std::ranges::lower_bound(marks_, serial, {}, &Mark::serial);
+  if (mark != marks_.end()) return &*mark;
+  try {
+    return &add_mark(device_.fences().record(stream_.get(), use));
+  } catch (...) {
+    // The driver has waited for the device's work before it threw.
+    note_reached(given_, report_exception("recording a fence"));
+    return nullptr;
+  }
+}
+
+Timeline::Marks Timeline::sample_marks() const {
+  Marks sample;
+  if (marks_.empty()) return sample;
+  const std::size_t count = std::min(marks_.size(), Marks::static_capacity);
+  for (std::size_t index = 0; index + 1 < count; ++index) {
+    sample.push_back(marks_[index * marks_.size() / count]);
+  }
+  sample.push_back(marks_.back());
+  return sample;
+}
+
+void Timeline::note_reached(std::uint64_t serial, cl_int code) {
+  if (serial <= reached_) return;
+  CLUTCH_INVARIANT(serial <= given_);
+  if (code != CL_COMPLETE) fail_commands(reached_ + 1, serial, code);
+  reached_ = serial;
+  for (; !marks_.empty() && marks_.front().serial <= serial; marks_.pop_front()) {
+    reached_submissions_ = marks_.front().submissions;
+  }
+}
+
+void Timeline::fail_commands(std::uint64_t first, std::uint64_t last, cl_int code) {
+  for (std::uint64_t serial = first; serial <= last; ++serial) {
+    if (!at(serial).outcome.failed()) at(serial).fail(failures_.add(code));
+  }
+}
+
+bool Timeline::is_full() const {
+  return !is_caught_up() && submissions_ - reached_submissions_ >= most_submissions;
+}
+
+bool Timeline::take_poll_turn() {
+  if (newest_ - polled_at_ < commands_per_poll || batch_.size() > 0) return false;
+  polled_at_ = newest_;
   return true;
 }
 
-const Timeline::Mark& Timeline::add_mark(std::uint64_t serial, FenceUse use) {
-  return marks_.emplace_back(Mark{serial, queue_.device().fences().record(stream_.get(), use)});
-}
-
-const Timeline::Mark& Timeline::mark_for(std::uint64_t serial, FenceUse use) {
-  if (marks_.empty() || marks_.back().serial < serial) flush();
-  const auto mark = std::ranges::lower_bound(marks_, serial, {}, &Mark::serial);
-  return mark != marks_.end() ? *mark : add_mark(issued_, use);
-}
-
-std::uint64_t Timeline::poll() const {
-  const auto reached = [](const Mark& mark) { return mark.fence->reached(); };
-  if (marks_.empty() || !reached(marks_.front())) return retired_serial();
-  const auto ahead = std::partition_point(std::next(marks_.begin()), marks_.end(), reached);
-  return std::prev(ahead)->serial;
-}
-
-Ref<Event> Timeline::retire_oldest() {
-  Ref<Event> command = std::move(in_flight_.front());
+void Timeline::pop() {
+  CLUTCH_INVARIANT(next_to_retire() != nullptr);
+  bus_bytes_ -= in_flight_.front()->operation->bus_bytes;
   in_flight_.pop_front();
-  for (const Access& access : command->operation_->accesses) {
-    auto& writing = access.buffer->storage().writing;
-    if (access.writes && !writing.empty()) writing.extract(stream_.get());
-  }
-  const std::uint64_t serial = retired_serial();
-  while (!marks_.empty() && marks_.front().serial <= serial) marks_.pop_front();
-  if (concludes_through(serial)) concluding_.pop_front();
-  return command;
+}
+
+void Timeline::note_retired() {
+  retired_ = popped_serial();
+  while (needs_finish_through(retired_)) unfinished_.pop_front();
 }
 
 }  // namespace clutch

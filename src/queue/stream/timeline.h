@@ -1,11 +1,13 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
 #include <cstdint>
 #include <deque>
 #include <list>
 
 #include "device/device.h"
-#include "queue/event.h"
+#include "queue/command.h"
+#include "queue/failure_log.h"
 #include "queue/stream/launch_batch.h"
 
 namespace clutch {
@@ -13,98 +15,138 @@ namespace clutch {
 /// A stream and the commands in flight on it, numbered in order. Driver events cost time, so only
 /// some commands are followed by a fence; the others are known to have ended when a later one has.
 ///
-/// A queue owns it, and the scheduler uses it under its lock.
-class Timeline : public ListHook {
+/// A command is pushed, later reached (the stream has done its work), and then retired. A queue's
+/// Scheduler owns the timeline, and uses it under the queue's lock. Nothing here waits for a fence
+/// or asks about one.
+class Timeline {
  public:
   struct Mark {
     std::uint64_t serial;
     Ref<Fence> fence;
   };
+  using Marks = boost::container::static_vector<Mark, 12>;
 
-  explicit Timeline(Queue& queue);
-  Timeline(Queue& queue, Stream stream);
+  /// What the watcher knows of the timeline (queue/tending.h).
+  struct Watch {
+    /// Something is waiting for the end of the commands up to this serial.
+    std::uint64_t promptly_through = 0;
+    /// The commands up to this serial have results for the host, which it may look for unasked.
+    std::uint64_t soon_through = 0;
+    /// The serials at the last visit, and when the timeline last moved or was asked about.
+    std::uint64_t seen_reached = 0;
+    std::uint64_t seen_newest = 0;
+    std::uint64_t moved_at = 0;
+  };
 
-  Queue& queue() const { return queue_; }
+  Timeline(Device& device, FailureLog& failures, Stream stream);
+
   LaunchBatch& batch() { return batch_; }
+  /// Only for comparing.
+  StreamHandle handle() const { return stream_.get(); }
 
-  /// The stream, once it has all earlier work.
-  StreamHandle stream();
+  /// The stream, once it has all earlier work, for work of any length.
+  StreamHandle open_stream();
   /// Holds the stream's later work until another stream reaches a fence.
   void wait_for(const Fence& fence);
-  /// Gives the stream the newest command's launch, perhaps later and with others. A fence follows
-  /// one that is `observed`.
-  void launch(const PlainLaunch& launch, bool observed);
-  /// Gives the stream the launches that were held back. If it fails, they fail when retired.
+  /// Adds a command, and sets its serial.
+  void push(Command& command);
+  /// Gives the stream the newest command's work. Unless it goes `alone` with a fence of its own, a
+  /// launch may be held back to go with others.
+  void issue(Command& command, bool alone);
+  /// The newest command has failed, and the stream has whatever part of it that it will get.
+  void abandon_newest();
+  /// Gives the stream the launches that were held back. If that fails, so do their commands.
   void flush();
-  /// CL_COMPLETE, or the code of a failed flush that took this command with it.
-  cl_int outcome_of(std::uint64_t serial) const {
-    return first_lost_ <= serial && serial <= last_lost_ ? lost_code_ : CL_COMPLETE;
+
+  bool idle() const { return retired_ == newest_; }
+  /// Whether the stream is known to have done all its work.
+  bool is_caught_up() const { return reached_ == newest_; }
+  /// A driver blocks the caller when a stream has too much work. This is true well before that.
+  bool is_full() const;
+  std::uint64_t newest_serial() const { return newest_; }
+  std::uint64_t reached_serial() const { return reached_; }
+  /// Whether the commands up to this serial have ended.
+  bool has_retired(std::uint64_t serial) const { return retired_ >= serial; }
+  /// Whether the host still has work to do for a command up to this one.
+  bool needs_finish_through(std::uint64_t serial) const {
+    return !unfinished_.empty() && unfinished_.front() <= serial;
   }
-
-  bool idle() const { return in_flight_.empty(); }
-  /// These two need a command in flight.
-  Event& oldest() const { return *in_flight_.front(); }
-  Event& newest() const { return *in_flight_.back(); }
-  std::uint64_t newest_serial() const { return issued_; }
-  /// Every command up to this serial has been retired.
-  std::uint64_t retired_serial() const { return issued_ - in_flight_.size(); }
-
-  /// Adds the command that the stream was just given, and returns its serial.
-  std::uint64_t push(Event& command, bool concludes);
-  /// Around the stream's work for a command. They do nothing, and the second returns false, unless
-  /// it is profiled. launch() calls them itself.
-  void begin_timing(std::uint64_t serial);
-  bool end_timing(std::uint64_t serial);
-  /// The first fence at or after a command in flight. It records one if there is none.
-  const Mark& mark_for(std::uint64_t serial, FenceUse use = FenceUse::order);
-
-  /// Null if there is none.
-  const Mark* first_mark() const { return marks_.empty() ? nullptr : &marks_.front(); }
-
   /// True once for so many commands, when it is time to free what has ended though nobody waits.
   bool take_poll_turn();
-  /// The last serial that a fence shows to have ended. It throws if the device has faulted.
-  std::uint64_t poll() const;
-  Ref<Event> retire_oldest();
 
-  /// Whether the host still has work to do for a command up to this one.
-  bool concludes_through(std::uint64_t serial) const {
-    return !concluding_.empty() && concluding_.front() <= serial;
+  /// The first fence at or after a command that is not reached. It records one if there is none.
+  /// If the driver refuses, this fails all those commands, counts them as reached and gives null.
+  const Mark* mark_for(std::uint64_t serial, FenceUse use = FenceUse::order);
+  /// The first and the last fence that are not known to be reached, and a few between them.
+  Marks sample_marks() const;
+  /// The stream has passed a mark. After a fault nobody can say which commands had finished.
+  void note_reached(std::uint64_t serial, cl_int code = CL_COMPLETE);
+
+  /// The oldest command that is reached, or null.
+  Command* next_to_retire() const {
+    return popped_serial() < reached_ ? in_flight_.front() : nullptr;
   }
+  void pop();
+  /// The commands that were popped have been finished.
+  void note_retired();
 
-  /// A background thread follows the stream until this serial is retired.
-  std::uint64_t watched_through = 0;
-  bool has_watcher = false;
-  /// A background thread flushes launches that the application has left waiting.
-  bool has_flusher = false;
-  /// When the last profiled command ended.
+  /// One thread retires commands at a time, so that they are finished and published in order.
+  bool is_retiring() const { return retired_ < popped_serial(); }
+
+  /// A background thread has been asked to finish a command that takes long.
+  bool has_slow_job = false;
+  Watch watch;
+  /// When the last profiled command ended. It belongs to the thread that is retiring.
   std::uint64_t last_profiled_end = 0;
   /// What the commands in flight move between the host and the device.
-  std::uint64_t bus_bytes = 0;
+  std::uint64_t bus_bytes() const { return bus_bytes_; }
 
  private:
-  Event& at(std::uint64_t serial) const { return *in_flight_[serial - retired_serial() - 1]; }
-  void launch_alone(std::uint64_t serial, const KeptLaunch& launch, bool observed);
-  /// The stream has just been given that command.
-  const Mark& add_mark(std::uint64_t serial, FenceUse use);
+  struct CountedMark : Mark {
+    /// The stream had been given this many pieces of work by then.
+    std::uint64_t submissions;
+  };
 
-  Queue& queue_;
+  std::uint64_t popped_serial() const { return newest_ - in_flight_.size(); }
+  Command& at(std::uint64_t serial) const { return *in_flight_[serial - popped_serial() - 1]; }
+  void fail_commands(std::uint64_t first, std::uint64_t last, cl_int code);
+  void launch_alone(std::uint64_t serial, const KeptLaunch& launch);
+  void launch_held();
+  void give(Command& command);
+  void begin_timing(Command& command);
+  void end_work(Command& command);
+  void pay_owed_fence();
+  const Mark& add_mark(Ref<Fence> fence);
+
+  Device& device_;
+  FailureLog& failures_;
   Stream stream_;
   LaunchBatch batch_;
-  /// Those that were launched outside a batch's graph.
+  /// The kernels that were launched outside a batch's graph.
   std::list<KernelSequence> lone_kernels_;
-  std::uint64_t first_held_ = 0;
-  bool holds_observed_ = false;
+
+  std::deque<Command*> in_flight_;
+  std::deque<CountedMark> marks_;
+  /// The serials of the commands that the host has yet to finish.
+  std::deque<std::uint64_t> unfinished_;
+  /// Serials, none greater than the one above it. The commands after given_ are held in the batch.
+  std::uint64_t newest_ = 0;
+  std::uint64_t given_ = 0;
+  std::uint64_t reached_ = 0;
+  std::uint64_t retired_ = 0;
+  std::uint64_t polled_at_ = 0;
+  std::uint64_t submissions_ = 0;
+  std::uint64_t reached_submissions_ = 0;
+  std::uint64_t bus_bytes_ = 0;
+
+  /// The first observed command that no fence follows yet, or 0. Its fence is put off until other
+  /// work comes, since a thread that waits for it first can record a quicker kind.
+  std::uint64_t owed_from_ = 0;
+  /// The small uploads that the stream was given last, in a row.
+  unsigned upload_run_ = 0;
+  /// The last command that was timed and when, or 0 if the stream has had other work since.
   std::uint64_t timed_serial_ = 0;
   std::uint64_t timed_at_ = 0;
-  std::uint64_t first_lost_ = 0;
-  std::uint64_t last_lost_ = 0;
-  cl_int lost_code_ = CL_COMPLETE;
-  std::uint64_t issued_ = 0;
-  std::uint64_t polled_at_ = 0;
-  std::deque<Ref<Event>> in_flight_;
-  std::deque<Mark> marks_;
-  std::deque<std::uint64_t> concluding_;
 };
 
 }  // namespace clutch

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/ref.h"
+
+namespace clutch {
+
+/// Stands for commands of one queue that failed by themselves, and so left stale bytes behind.
+/// Until the application has been given an error that came from it, every command that could show
+/// those bytes fails too. Queues, events and storages share it, and any thread may use it.
+class Failure : public RefCounted {
+ public:
+  Failure() { ++unseen_count_; }
+  ~Failure() override { mark_seen(); }
+
+  /// False as long as nothing fails, so that commands then need not look for failures.
+  static bool any_unseen() { return unseen_count_.load(std::memory_order_acquire) > 0; }
+
+  bool is_seen() const { return seen_; }
+  /// The application is being given an error that came from this failure.
+  void mark_seen() {
+    if (!seen_.exchange(true)) --unseen_count_;
+  }
+
+  /// Counts the failed commands whose own enqueue call has not returned the error.
+  std::atomic<std::int64_t> unreturned = 0;
+
+ private:
+  static inline std::atomic<std::int64_t> unseen_count_ = 0;
+  std::atomic<bool> seen_ = false;
+};
+
+}  // namespace clutch

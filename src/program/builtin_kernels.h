@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/mutex.h"
+#include "device/context.h"
+#include "program/device_code.h"
+
+namespace clutch {
+
+/// One of Clutch's own kernels on a GPU. It is valid while its context is.
+class BuiltinKernel {
+ public:
+  using Argument = std::span<const std::byte>;
+
+  BuiltinKernel(Device& device, const KernelCode& code) : device_(&device), code_(&code) {}
+
+  /// `groups` are along x. It does not wait.
+  void launch(StreamHandle stream, std::uint32_t groups, std::array<std::uint32_t, 2> local_size,
+              std::initializer_list<Argument> arguments) const;
+
+  template <class T>
+  static Argument argument(const T& value) {
+    return std::as_bytes(std::span(&value, 1));
+  }
+
+ private:
+  Device* device_;
+  const KernelCode* code_;
+};
+
+/// The kernels that do some copies and fills sooner than the drivers' own calls:
+/// `context.part<BuiltinKernels>()`. Any thread may use it.
+class BuiltinKernels {
+ public:
+  explicit BuiltinKernels(Context& /*context*/) {}
+
+  /// Nothing if it cannot be built. The first call for a device may run the compiler.
+  std::optional<BuiltinKernel> find(Device& device, std::string_view name);
+
+ private:
+  Ref<DeviceCode> program_for(Device& device);
+
+  Mutex mutex_;
+  /// Null for a device on which the build has failed.
+  std::map<const Device*, Ref<DeviceCode>> programs_ CLUTCH_GUARDED_BY(mutex_);
+};
+
+}  // namespace clutch

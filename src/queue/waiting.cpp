@@ -1,0 +1,35 @@
+#include "queue/waiting.h"
+
+#include <boost/container/small_vector.hpp>
+
+#include "queue/queue.h"
+
+namespace clutch {
+namespace {
+
+void work_towards(const Goal& goal) {
+  // Each of these must end before the one below it can.
+  boost::container::small_vector<Ref<Event>, 4> path;
+  while (!goal.is_met()) {
+    while (!path.empty() && path.back()->has_ended()) path.pop_back();
+    Event& next = path.empty() ? goal.event : *path.back();
+    if (!next.queue()) {
+      if (goal.is_issue) return;
+      static_cast<UserEvent&>(next).sleep_until_set();
+      continue;
+    }
+    Queue::Help help = next.queue()->help(next, goal);
+    if (help.gave_up) return;
+    if (!help.dependency) continue;
+    const MustNotFail must_not_fail;
+    path.push_back(std::move(help.dependency));
+  }
+}
+
+}  // namespace
+
+void wait_until_ended(Event& event) { work_towards({event, false}); }
+
+void wait_until_issued(Event& event) { work_towards({event, true}); }
+
+}  // namespace clutch

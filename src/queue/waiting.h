@@ -1,0 +1,25 @@
+#pragma once
+
+#include "queue/event.h"
+
+/// How an application's thread waits. It does not leave the work to others: it follows the event's
+/// dependencies from queue to queue, waits for their fences, retires them and does their host work.
+/// The caller holds no lock.
+namespace clutch {
+
+/// What a thread is waiting for.
+struct Goal {
+  bool is_met() const { return event.has_ended() || (is_issue && event.status() == CL_SUBMITTED); }
+
+  Event& event;
+  /// It is enough that the event's command is on its stream.
+  bool is_issue;
+};
+
+void wait_until_ended(Event& event);
+
+/// Waits until a command is on its stream or has ended. It gives up if the command turns out to
+/// depend on something that the caller has yet to do: setting a user event, or returning.
+void wait_until_issued(Event& event);
+
+}  // namespace clutch
