@@ -17,6 +17,7 @@ option(CLUTCH_HIP "Build the back end and the compiler target for AMD GPUs" ON)
 set(CLUTCH_SANITIZERS "" CACHE STRING "What -fsanitize takes, such as address,undefined")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 set(CLUTCH_DEPRECATED_APIS 1_0 1_1 1_2 2_0 2_1 2_2)
 list(TRANSFORM CLUTCH_DEPRECATED_APIS REPLACE ".+" "CL_USE_DEPRECATED_OPENCL_\\0_APIS")
@@ -57,7 +58,7 @@ if(CLUTCH_TESTS)
 endif()
 
 # What `scripts/package --checks` adds to the archive. Some need a library that may be absent.
-foreach(program bench-opencl bench-cuda bench-kernels bench-pointers
+foreach(program bench-opencl bench-cuda bench-kernels bench-pointers bench-queues
     clutch-moving-array clutch-shared-fft clutch-api-tests)
   if(TARGET ${program})
     install(TARGETS ${program} RUNTIME DESTINATION bin COMPONENT checks EXCLUDE_FROM_ALL)

@@ -17,6 +17,7 @@ target_include_directories(bench-pointers PRIVATE .)
 target_link_libraries(bench-pointers PRIVATE clutch_bench_main clutch_bench_opencl)
 
 add_subdirectory(kernels)
+add_subdirectory(queues)
 
 if(CLUTCH_CUDA_INCLUDE_DIR)
   add_executable(bench-cuda cuda_subject.cpp)

@@ -43,6 +43,7 @@ PARTS = (
     Part("runtime", ("bench-opencl",), "bench-cuda", rounds=3),
     Part("runtime", ("bench-opencl", "-s4", *PAGEABLE), "bench-cuda", "-4MiB"),
     Part("runtime", ("bench-opencl", *PAGEABLE), "bench-cuda", "-2-cores", cores=2),
+    Part("queues", ("bench-queues",)),
     Part("startup", (str(HERE / "startup.py"), "{library}"), str(HERE / "startup.py")),
     Part("kernels", ("bench-kernels",)),
     Part("applications", (str(HERE / "applications.py"),)),

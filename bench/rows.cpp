@@ -349,6 +349,7 @@ std::vector<Row> all_rows() {
       {"copy-device", "GB/s", "copy between two buffers", device_copy},
       {"copy-rows", "GB/s", "copy the real parts of a complex array, and back", thin_rows},
       {"fill-word", "GB/s", "fill with a 4-byte pattern", fill(1)},
+      {"fill-quad", "GB/s", "fill with a 16-byte pattern", fill(4)},
       {"fill-wide", "GB/s", "fill with a 64-byte pattern", fill(16)},
       {"copy-in", "GB/s", "create with COPY_HOST_PTR, use, release", copy_in},
       {"map-classic", "ms", "map to write, kernel, map to read", map_cycle(AllocMode::classic)},
