@@ -37,7 +37,7 @@ function(clutch_add_api_run name)
 endfunction()
 
 clutch_list_as_not_run(api-hardware-needs-a-gpu)
-clutch_add_api_run(api-cpu CLUTCH_BACKENDS=cpu CLUTCH_CPU_DEVICES=2)
+clutch_add_api_run(api-cpu CLUTCH_BACKENDS=cpu CLUTCH_CPU_DEVICES=2 MAY_LACK native-streams)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(clutch-unit-tests ${unit_tests} ${PROJECT_SOURCE_DIR}/src/compiler/options.cpp)

@@ -70,7 +70,8 @@ double threads_for_queues(Subject& subject, std::size_t /*count*/) {
   Listener listener;
   std::ptrdiff_t most = 0;
   const auto count_threads = [&] {
-    most = std::max(most, std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}));
+    most =
+        std::max(most, std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}));
   };
   for (const cl::CommandQueue& queue : queues) {
     cl::Event event;

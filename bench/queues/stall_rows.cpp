@@ -38,7 +38,8 @@ struct Stage {
     expect(value == 7 + step);
   }
   void use_new(std::size_t size, cl_mem_flags flags = 0) {
-    spare = cl::Buffer(cl.context, flags, size, flags == CL_MEM_USE_HOST_PTR ? host.data() : nullptr);
+    spare =
+        cl::Buffer(cl.context, flags, size, flags == CL_MEM_USE_HOST_PTR ? host.data() : nullptr);
     run(kernel, spare);
   }
   void release_spare() { spare = cl::Buffer(); }
@@ -205,7 +206,8 @@ std::vector<Row> stall_rows() {
       context_row("build", "a cached build", &Stage::build),
       context_row("first-launch", "a kernel's first launch", first_launch, rebuild),
       context_row("program", "releasing a program", &Stage::release_program),
-      context_row("host-buffer", "releasing a USE_HOST_PTR buffer", &Stage::release_spare, use_host),
+      context_row("host-buffer", "releasing a USE_HOST_PTR buffer", &Stage::release_spare,
+                  use_host),
       queue_row("enqueue", "enqueues 3,000 more", enqueue_more(0us)),
       queue_row("enqueue-slowly", "launches 3,000 times, 10 us apart", enqueue_more(10us)),
       queue_row("build", "builds a cached program", &Stage::build, &Stage::release_program),

@@ -7,27 +7,19 @@
 namespace clutch {
 namespace {
 
-thread_local unsigned locks_held = 0;
-thread_local void (*waiting_chore)() noexcept = nullptr;
+thread_local unsigned scopes = 0;
 
 }  // namespace
 
-NoCallbacksHere::NoCallbacksHere() { ++locks_held; }
+NoCallbacksHere::NoCallbacksHere() { ++scopes; }
 
-NoCallbacksHere::~NoCallbacksHere() {
-  if (--locks_held == 0 && waiting_chore) std::exchange(waiting_chore, nullptr)();
-}
+NoCallbacksHere::~NoCallbacksHere() { --scopes; }
 
-bool may_wait_here() { return locks_held == 0; }
-
-void when_no_lock_is_held(void (*chore)() noexcept) noexcept {
-  if (locks_held == 0) return chore();
-  waiting_chore = chore;
-}
+bool may_wait_here() { return scopes == 0; }
 
 void call_application(Job callback) noexcept {
   try {
-    if (locks_held == 0) {
+    if (scopes == 0) {
       callback();
       return;
     }

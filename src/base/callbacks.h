@@ -7,8 +7,8 @@
 
 namespace clutch {
 
-/// Marks a scope in which this thread holds a lock that the API also takes, so that the
-/// application's code must not run on it.
+/// Marks a scope in which this thread holds a lock that the API also takes, or has work in hand
+/// that other commands wait for, so that the application's code must not run on it.
 class NoCallbacksHere {
  public:
   NoCallbacksHere();
@@ -22,10 +22,6 @@ bool may_wait_here();
 
 /// Runs the application's code now or, under a NoCallbacksHere, soon on another thread.
 void call_application(Job callback) noexcept;
-
-/// Does slow work now or, under a NoCallbacksHere, when this thread leaves it. Only one kind of
-/// chore can wait at a time.
-void when_no_lock_is_held(void (*chore)() noexcept) noexcept;
 
 /// An object's destructor callbacks, which run newest first when this is destroyed. Declare it
 /// before the members that must be gone by then. Any thread may add one.

@@ -9,6 +9,8 @@
 namespace clutch {
 namespace {
 
+thread_local std::string* held_lines = nullptr;
+
 LogLevel requested_level() {
   const char* variable = std::getenv("CLUTCH_LOG");
   return log_level_named(SettingText(variable ? variable : "")).value_or(LogLevel::info);
@@ -33,10 +35,24 @@ bool logging(LogLevel level) noexcept {
   return level <= requested;
 }
 
+HeldLog::HeldLog() { held_lines = &lines_; }
+
+HeldLog::~HeldLog() {
+  held_lines = nullptr;
+  if (lines_.empty()) return;
+  const NoCancellation no_cancellation;
+  std::fputs(lines_.c_str(), stderr);
+}
+
 void write_log(fmt::string_view pattern, fmt::format_args arguments) noexcept {
   const NoCancellation no_cancellation;
   try {
-    std::fprintf(stderr, "clutch: %s\n", format_arguments(pattern, arguments).c_str());
+    const std::string line = "clutch: " + format_arguments(pattern, arguments) + '\n';
+    if (held_lines) {
+      *held_lines += line;
+    } else {
+      std::fputs(line.c_str(), stderr);
+    }
   } catch (const std::exception&) {
     std::fputs("clutch: the host has no memory left for a log message\n", stderr);
   }

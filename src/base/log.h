@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/format.h"
 #include "base/setting_text.h"
@@ -21,6 +22,19 @@ std::optional<LogLevel> log_level_named(SettingText name) noexcept;
 
 /// Whether CLUTCH_LOG asks for this level.
 bool logging(LogLevel level) noexcept;
+
+/// While one lives, this thread's lines are kept, and they are written when it ends. It stands
+/// around a lock, which a slow standard error must not keep held.
+class HeldLog {
+ public:
+  HeldLog();
+  ~HeldLog();
+  HeldLog(const HeldLog&) = delete;
+  HeldLog& operator=(const HeldLog&) = delete;
+
+ private:
+  std::string lines_;
+};
 
 /// Writes one whole line to standard error. Call log() or warn() instead.
 void write_log(fmt::string_view pattern, fmt::format_args arguments) noexcept;

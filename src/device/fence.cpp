@@ -48,7 +48,9 @@ bool Fence::signalled() const {
   return signal_ && std::atomic_ref(*signal_).load(std::memory_order_acquire) == signal_value_;
 }
 
-bool Fence::reached() const { return signalled() || pool_.driver_.reached(handle()); }
+bool Fence::reached() const {
+  return signalled() || (sleepers_ == 0 && pool_.driver_.reached(handle()));
+}
 
 void Fence::wait(std::uint64_t bus_bytes) const {
   if (signal_) {
@@ -59,7 +61,11 @@ void Fence::wait(std::uint64_t bus_bytes) const {
   const std::uint64_t spin =
       gpu_spin_nanoseconds + std::min(bus_bytes / bytes_per_nanosecond, longest_transfer_spin);
   const bool spins = pool_.driver_.properties().is_gpu();
-  if (!spins || !reached_within(spin)) pool_.driver_.sleep_until(handle());
+  if (spins && reached_within(spin)) return;
+  ++sleepers_;
+  const std::unique_ptr<const Fence, void (*)(const Fence*)> wakes(
+      this, [](const Fence* self) { --self->sleepers_; });
+  pool_.driver_.sleep_until(handle());
 }
 
 bool Fence::reached_within(std::uint64_t nanoseconds) const {

@@ -32,7 +32,8 @@ class Fence : public RefCounted {
   /// Throws if a reset of the device has destroyed the event.
   FenceHandle handle() const;
 
-  /// These throw if the device has faulted.
+  /// These throw if the device has faulted. The first never blocks: it says no while another thread
+  /// is asleep on the fence.
   bool reached() const;
   /// Spins for at most that long.
   bool reached_within(std::uint64_t nanoseconds) const;
@@ -57,6 +58,8 @@ class Fence : public RefCounted {
   /// Later fences reuse the word, so another value there says nothing.
   std::uint32_t* signal_ = nullptr;
   std::uint32_t signal_value_ = 0;
+  /// On HIP, a question about an event blocks for as long as another thread sleeps on it.
+  mutable std::atomic<unsigned> sleepers_ = 0;
 };
 
 /// A device's idle driver events. Any thread may use it.

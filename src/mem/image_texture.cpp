@@ -78,9 +78,13 @@ ImageTexture::~ImageTexture() {
   } catch (...) {
     report_exception("wiping a texture");
   }
-  texture_.reset();
-  device_.budget().give_back(copy_size_);
   device_.account(MemoryKind::device).freed(copy_size_);
+  // Destroying the copy waits for every running kernel.
+  device_.idle_work().free([texture = std::shared_ptr(std::move(texture_)), size = copy_size_,
+                            lease = DeviceLease(device_)](bool /*is_idle*/) mutable {
+    texture.reset();
+    lease.device().budget().give_back(size);
+  });
 }
 
 /// Like all memory that goes back to the driver. The zeros pass through the image's own memory,

@@ -5,7 +5,6 @@
 #include <new>
 
 #include "base/align.h"
-#include "base/callbacks.h"
 #include "base/error.h"
 #include "base/trace.h"
 #include "mem/pool_keeper.h"
@@ -161,7 +160,7 @@ void Pool::give_back(ByteRange bytes) noexcept {
   } catch (const std::bad_alloc&) {
     report_exception("pooling a block");
   }
-  if (idle_bytes_ > idle_limit_) when_no_lock_is_held(pool_keeper::enforce_limits);
+  if (idle_bytes_ > idle_limit_) pool_keeper::enforce_limits();
   if (needs_watching()) pool_keeper::start_watching();
 }
 

@@ -19,19 +19,12 @@ std::shared_ptr<const Executable> native_code(const std::shared_ptr<const Binary
 }  // namespace
 
 Module::Module(Device& device, std::shared_ptr<const Executable> executable, std::string& log)
-    : device_(device),
-      executable_(std::move(executable)),
+    : executable_(std::move(executable)),
       code_(device.modules().open(executable_, log)),
       kernels_(executable_->kernels.size()) {}
 
 const KernelCode& Module::kernel(std::size_t index) {
   const std::lock_guard lock(mutex_);
-  if (!code_->is_valid()) {
-    // Clutch's own programs outlive the contexts, and so the driver's context too.
-    std::string log;
-    code_ = device_.modules().open(executable_, log);
-    for (KernelCode& each : kernels_) each.function = {};
-  }
   KernelCode& code = kernels_[index];
   if (!code.function.handle) {
     const KernelInfo& info = executable_->kernels[index];

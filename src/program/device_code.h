@@ -36,7 +36,6 @@ class Module {
   const KernelCode& kernel(std::size_t index);
 
  private:
-  Device& device_;
   const std::shared_ptr<const Executable> executable_;
   std::mutex mutex_;
   std::shared_ptr<DeviceModule> code_;

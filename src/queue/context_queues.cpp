@@ -23,8 +23,8 @@ bool is_running(const Command& command) {
   if (command.stage == Command::Stage::on_stream) {
     return command.serial == command.timeline->newest_serial();
   }
-  const bool is_on_host =
-      command.stage == Command::Stage::ready_for_host || command.stage == Command::Stage::running_on_host;
+  const bool is_on_host = command.stage == Command::Stage::ready_for_host ||
+                          command.stage == Command::Stage::running_on_host;
   return is_on_host && !command.operation->calls_application;
 }
 

@@ -148,7 +148,8 @@ void Queue::admit(std::unique_ptr<Command> owned, Admitted& admitted, Deferred& 
 
   using Stage = Command::Stage;
   const bool is_about_to_run = command.stage == Stage::preparing ||
-                               command.stage == Stage::running_on_host || command.is_being_submitted;
+                               command.stage == Stage::running_on_host ||
+                               command.is_being_submitted;
   const bool is_pending = command.stage != Stage::on_stream && command.stage != Stage::retiring;
   if (is_about_to_run || command.outcome.failed() || (admitted.must_be_issued && is_pending)) {
     admitted.events.emplace_back(scheduler_.observe(command));

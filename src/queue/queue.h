@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "base/log.h"
 #include "base/mutex.h"
 #include "base/object.h"
 #include "device/context.h"
@@ -124,6 +125,7 @@ class Queue : public Object {
 
    private:
     Queue& queue_;
+    HeldLog held_log_;
     NoCallbacksHere no_callbacks_;
     MustNotFail must_not_fail_;
   };

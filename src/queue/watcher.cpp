@@ -1,7 +1,5 @@
 #include "queue/watcher.h"
 
-#include <atomic>
-#include <cstdlib>
 #include <map>
 #include <set>
 #include <thread>
@@ -9,7 +7,7 @@
 
 #include "base/host.h"
 #include "base/mutex.h"
-#include "base/threads.h"
+#include "device/housekeeping.h"
 #include "queue/queue.h"
 
 namespace clutch::watcher {
@@ -17,7 +15,6 @@ namespace {
 
 /// A sleep cannot be shorter than this.
 constexpr std::uint64_t shortest_sleep = 20'000;
-constexpr std::uint64_t longest_exit_delay = 100'000'000;
 
 class Watcher {
  public:
@@ -28,7 +25,7 @@ class Watcher {
       if (!schedule(queue, time)) return;
       starts = !std::exchange(is_running_, true);
     }
-    starts ? run_in_background([this] { run(); }) : changed_.notify_one();
+    starts ? start_housekeeping([this] { run(); }) : changed_.notify_one();
   }
 
   void forget(Queue& queue) {
@@ -49,13 +46,13 @@ class Watcher {
   }
 
   void run() {
-    [[maybe_unused]] static const int registered = std::atexit(quieten);
     const MustNotFail must_not_fail;
     const NoCallbacksHere no_callbacks;
     while (const Ref<Queue> queue = next_due()) {
-      is_visiting_ = true;
-      const std::uint64_t next = queue->tend(is_exiting_);
-      is_visiting_ = false;
+      std::uint64_t next = 0;
+      // The vendors' libraries shut down at exit. From then on, only what a callback or a parked
+      // command needs is looked at.
+      if (!unless_exiting([&] { next = queue->tend(false); })) next = queue->tend(true);
       if (next == 0) continue;
       const Lock lock(mutex_);
       schedule(*queue, next);
@@ -81,17 +78,6 @@ class Watcher {
       }
     }
   }
-
-  /// The vendors' libraries shut down in exit handlers that run after this one. From then on, only
-  /// what a callback or a parked command needs is looked at.
-  static void quieten() {
-    is_exiting_ = true;
-    const std::uint64_t deadline = host_nanoseconds() + longest_exit_delay;
-    while (is_visiting_ && host_nanoseconds() < deadline) std::this_thread::yield();
-  }
-
-  static inline std::atomic<bool> is_exiting_ = false;
-  static inline std::atomic<bool> is_visiting_ = false;
 
   Mutex mutex_;
   std::condition_variable changed_;

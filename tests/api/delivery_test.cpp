@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "support/features.h"
 #include "support/pointers.h"
 
 namespace clutch::test {
@@ -127,8 +128,9 @@ TEST_CASE_METHOD(Fixture, "An array may be replaced once another queue has seen 
   munmap(array, size);
 }
 
-TEST_CASE_METHOD(Fixture, "Work that follows a transfer on a shared stream finds it done",
-                 "[gpu]") {
+TEST_CASE_METHOD(Fixture, "Work that follows a transfer on a shared stream finds it done") {
+  const bool on_gpu = device_info<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU;
+  if (skips_without("native-streams", on_gpu)) return;
   const std::size_t size = GENERATE(64, 1 << 20);
   void* stream = info<void*>(clGetCommandQueueInfo, queue, CL_QUEUE_NATIVE_STREAM_CLUTCH);
   const Buffer buffer = upload(Bytes(size));

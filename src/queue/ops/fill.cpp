@@ -110,10 +110,10 @@ void Fill::fill_by_kernel(StreamHandle stream, const BuiltinKernel& kernel) cons
   std::ranges::rotate_copy(repeated_, repeated_.begin() + head, pattern.begin());
   const auto groups =
       static_cast<std::uint32_t>(divide_up(quads, std::uint64_t{group_size} * quads_per_item));
-  kernel.launch(
-      stream, groups, {group_size, 1},
-      {BuiltinKernel::argument(first_quad), BuiltinKernel::argument(quads), BuiltinKernel::argument(head),
-       BuiltinKernel::argument(tail), BuiltinKernel::argument(quads_per_item), BuiltinKernel::argument(pattern)});
+  kernel.launch(stream, groups, {group_size, 1},
+                {BuiltinKernel::argument(first_quad), BuiltinKernel::argument(quads),
+                 BuiltinKernel::argument(head), BuiltinKernel::argument(tail),
+                 BuiltinKernel::argument(quads_per_item), BuiltinKernel::argument(pattern)});
 }
 
 }  // namespace clutch
