@@ -6,6 +6,7 @@
 #include <exception>
 #include <utility>
 
+#include "base/error.h"
 #include "base/host.h"
 
 namespace clutch {
@@ -42,12 +43,19 @@ DeviceClock::Anchor DeviceClock::anchor() {
   return anchor_;
 }
 
+DeviceClock::Anchor DeviceClock::latest_anchor() {
+  const std::lock_guard lock(mutex_);
+  require(bool(anchor_.fence), CL_OUT_OF_RESOURCES, "the device's clock went with a reset");
+  return anchor_;
+}
+
 void DeviceClock::clear() noexcept {
   Anchor anchor;
   Stream stream;
   Ref<Fence> straggler;
   std::unique_lock lock(mutex_);
   renewed_.wait(lock, [&] { return !is_renewing_; });
+  next_renewal_ = 0;
   std::swap(anchor, anchor_);
   std::swap(stream, stream_);
   std::swap(straggler, straggler_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -24,8 +25,14 @@ class DeviceClock {
   DeviceClock(Driver& driver, FencePool& fences, StreamPool& streams)
       : driver_(driver), fences_(fences), streams_(streams) {}
 
-  /// A recent anchor. Take one when recording a timed fence.
+  /// A recent anchor. It may wait for a new one.
   Anchor anchor();
+  /// The same, but only if the anchor is due for it by `now`. It is quick otherwise.
+  void keep_fresh(std::uint64_t now) {
+    if (now >= next_renewal_.load(std::memory_order_relaxed)) anchor();
+  }
+  /// The anchor as it is, with no wait. Take it when recording a timed fence, after keep_fresh().
+  Anchor latest_anchor();
 
   /// When a timed fence was reached, in nanoseconds on the host's clock.
   std::uint64_t host_time(const Fence& fence, const Anchor& anchor_at_record);
@@ -45,7 +52,7 @@ class DeviceClock {
   StreamPool& streams_;
   std::mutex mutex_;
   Anchor anchor_;
-  std::uint64_t next_renewal_ = 0;
+  std::atomic<std::uint64_t> next_renewal_ = 0;
   /// One thread at a time measures a new anchor, with no lock held. The rest is that thread's.
   bool is_renewing_ = false;
   std::condition_variable renewed_;

@@ -190,7 +190,7 @@ class Driver {
   virtual void set(StreamHandle stream, DeviceAddress destination, std::uint32_t value,
                    std::uint32_t element_size, std::uint64_t count) = 0;
   virtual void launch(StreamHandle stream, const GridLaunch& grid) = 0;
-  /// Null if the back end has no graphs.
+  /// Null if the back end has no graphs, or none for these launches.
   virtual std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> /*launches*/) {
     return nullptr;
   }

@@ -140,7 +140,7 @@ class GpuDriver : public Driver {
          grid.local_size[2], grid.dynamic_local_size, native(stream), nullptr, block.extra.data());
   }
 
-  std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) final {
+  std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) override {
     auto graph = std::make_unique<GpuGraph<Api, Context>>(calls_);
     graph->build(launches);
     return graph;

@@ -52,6 +52,7 @@ void StreamPool::GiveBack::operator()(StreamHandle stream) const noexcept try {
   const MustNotFail must_not_fail;
   Owner surplus;
   const std::lock_guard lock(pool->mutex_);
+  pool->shared_.erase(stream);
   const auto lent = std::ranges::find(pool->in_use_, stream, &Owner::get);
   // A reset has destroyed any stream that is not listed.
   if (lent == pool->in_use_.end()) return;
@@ -69,10 +70,22 @@ std::vector<StreamPool::Owner> StreamPool::streams_in_use() {
   return in_use_;
 }
 
+void StreamPool::note_shared(StreamHandle stream) {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::find(in_use_, stream, &Owner::get) != in_use_.end()) shared_.insert(stream);
+}
+
+bool StreamPool::is_running(StreamHandle stream) {
+  std::unique_lock lock(mutex_);
+  if (shared_.contains(stream)) return false;
+  lock.unlock();
+  return driver_.is_running(stream);
+}
+
 bool StreamPool::is_idle() noexcept try {
   std::uint64_t deadline = 0;
   for (const Owner& stream : streams_in_use()) {
-    while (driver_.is_running(stream.get())) {
+    while (is_running(stream.get())) {
       const std::uint64_t now = host_nanoseconds();
       if (deadline == 0) deadline = now + moment_nanoseconds;
       if (now > deadline) return false;
@@ -88,7 +101,7 @@ void StreamPool::wait_for_work_in_flight() noexcept try {
   std::vector<Ref<Fence>> ends;
   const std::vector<Owner> streams = streams_in_use();
   for (const Owner& stream : streams) {
-    if (driver_.is_running(stream.get())) ends.push_back(fences_.record(stream.get()));
+    if (is_running(stream.get())) ends.push_back(fences_.record(stream.get()));
   }
   for (const Ref<Fence>& end : ends) end->wait();
 } catch (...) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "device/driver.h"
@@ -23,6 +24,9 @@ class StreamPool {
   StreamPool(Driver& driver, FencePool& fences) : driver_(driver), fences_(fences) {}
 
   Stream take();
+  /// The application's code is about to get the stream, and may capture a graph on it, which any
+  /// question would spoil. Until it is given back, the two functions below leave it out.
+  void note_shared(StreamHandle stream);
 
   /// Whether the streams in use have run all their work, or do so within a moment. It asks the
   /// driver, and knows nothing of the application's own streams. The CPU device, whose calls never
@@ -41,12 +45,14 @@ class StreamPool {
   Owner create();
   std::vector<Owner> create_spares();
   std::vector<Owner> streams_in_use();
+  bool is_running(StreamHandle stream);
 
   Driver& driver_;
   FencePool& fences_;
   std::mutex mutex_;
   std::vector<Owner> idle_;
   std::vector<Owner> in_use_;
+  std::set<StreamHandle> shared_;
   bool has_made_spares_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/callbacks.h"
 #include "base/error.h"
 #include "base/threads.h"
 
@@ -62,6 +63,7 @@ Pool& ContextMemory::pool(const Device& device, MemoryKind kind) {
 
 Block ContextMemory::allocate(Device& device, MemoryKind kind, std::uint64_t size) {
   Pool& source = pool(device, kind);
+  if (!may_wait_here()) return source.allocate(size);
   if (Block block = try_to_allocate(source, size)) return block;
   drain();
   if (Block block = try_to_allocate(source, size)) return block;

@@ -21,7 +21,7 @@ class ContextMemory {
   ContextMemory& operator=(const ContextMemory&) = delete;
 
   /// If the device is full, it waits for the commands in flight, whose end may free buffers: first
-  /// this context's, and then those of the others.
+  /// this context's, and then those of the others. It does not where may_wait_here() is false.
   Block allocate(Device& device, MemoryKind kind, std::uint64_t size);
   Block allocate_device(Device& device, std::uint64_t size) {
     return allocate(device, MemoryKind::device, size);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "base/ref.h"
 
@@ -30,6 +32,32 @@ class Failure : public RefCounted {
  private:
   static inline std::atomic<std::int64_t> unseen_count_ = 0;
   std::atomic<bool> seen_ = false;
+};
+
+/// The failures that something goes back to. Its owner guards it.
+class Causes {
+ public:
+  /// It keeps only those that the application has not seen.
+  void add(const Ref<Failure>& cause) {
+    std::erase_if(causes_,
+                  [&](const Ref<Failure>& each) { return each == cause || each->is_seen(); });
+    if (cause && !cause->is_seen()) causes_.push_back(cause);
+  }
+  void add(const Causes& others) {
+    for (const Ref<Failure>& cause : others.causes_) add(cause);
+  }
+
+  /// Null if all have been seen.
+  Ref<Failure> first_unseen() const {
+    const auto found = std::ranges::find(causes_, false, &Failure::is_seen);
+    return found == causes_.end() ? nullptr : *found;
+  }
+  void mark_seen() const {
+    for (const Ref<Failure>& cause : causes_) cause->mark_seen();
+  }
+
+ private:
+  std::vector<Ref<Failure>> causes_;
 };
 
 }  // namespace clutch

@@ -88,14 +88,14 @@ Residency::Version Residency::version_on(StreamHandle stream) const {
   return {volume_writes_, volume_writers_.count(stream) == volume_writers_.size()};
 }
 
-void Residency::spoil(Failure& cause) {
+void Residency::spoil(const Causes& causes) {
   const Lock lock(mutex_);
-  if (!spoiled_by_ || spoiled_by_->is_seen()) spoiled_by_ = cause;
+  spoiled_by_.add(causes);
 }
 
-Ref<Failure> Residency::spoiled_by() const {
+Causes Residency::spoiled_by() const {
   const Lock lock(mutex_);
-  return spoiled_by_ && !spoiled_by_->is_seen() ? spoiled_by_ : nullptr;
+  return spoiled_by_;
 }
 
 }  // namespace clutch

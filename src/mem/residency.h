@@ -66,9 +66,8 @@ class Residency {
   Version version_on(StreamHandle stream) const;
 
   /// A command that should have written the storage has failed, or has worked from stale bytes.
-  void spoil(Failure& cause);
-  /// Null unless it is spoiled by a failure that the application has not seen.
-  Ref<Failure> spoiled_by() const;
+  void spoil(const Causes& causes);
+  Causes spoiled_by() const;
 
  private:
   struct Arrival {
@@ -87,7 +86,7 @@ class Residency {
   std::map<Location, Arrivals> arrivals_ CLUTCH_GUARDED_BY(mutex_);
   std::uint64_t volume_writes_ CLUTCH_GUARDED_BY(mutex_) = 0;
   std::multiset<StreamHandle> volume_writers_ CLUTCH_GUARDED_BY(mutex_);
-  Ref<Failure> spoiled_by_ CLUTCH_GUARDED_BY(mutex_);
+  Causes spoiled_by_ CLUTCH_GUARDED_BY(mutex_);
 };
 
 }  // namespace clutch

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "base/callbacks.h"
 #include "base/error.h"
 #include "mem/staging.h"
 #include "program/printf_format.h"
@@ -29,7 +30,9 @@ void PrintfOutput::allocate() {
     try {
       buffer_ = memory_.allocate_device(device_, header_size + capacity_);
     } catch (const Error& error) {
-      if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE || capacity_ <= window_size) throw;
+      // Less will do only when waiting for the commands in flight has not helped.
+      const bool is_short = error.code() == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+      if (!is_short || !may_wait_here() || capacity_ <= window_size) throw;
       capacity_ /= 8;
     }
   }

@@ -83,8 +83,8 @@ struct Command : boost::intrusive::list_base_hook<> {
   /// Its enqueue call has yet to return, and will run the application's code if that is ready.
   bool is_being_submitted = false;
   bool holds_scratch = false;
-  /// The commands behind it have been told of its failure.
-  bool has_spread_failure = false;
+  /// Once its failure has been spread: the last of the commands behind it that this reached.
+  Command* failure_reaches = nullptr;
 
   /// The number of dependencies that are unmet, and the first that may be.
   std::uint32_t unmet = 0;

@@ -22,26 +22,27 @@ void resolve_times(const Command& command, const Queue& queue, QueueTrace& trace
   if (tracing()) trace.add(queue.device(), *command.operation, *profile, command.is_move);
 }
 
-/// The failure that the command's results go back to, if the application has not seen it.
-Ref<Failure> unseen_cause(const Command& command, const Queue& queue, const FailureLog& failures) {
-  Ref<Failure> cause = command.outcome.cause;
-  if (cause && cause->is_seen()) cause = nullptr;
-  if (!cause && (queue.in_order() || command.ordering.follows_all)) cause = failures.unseen();
+/// The failures that the command's results go back to.
+Causes causes_of(const Command& command, const Queue& queue, const FailureLog& failures) {
+  Causes causes;
+  causes.add(command.outcome.cause);
+  if (queue.in_order() || command.ordering.follows_all) causes.add(failures.ended());
   command.operation->visit_buffers([&](const Buffer& buffer, bool reads, bool /*writes*/) {
-    if (!cause && reads) cause = buffer.storage().residency().spoiled_by();
+    if (reads) causes.add(buffer.storage().residency().spoiled_by());
   });
-  return cause;
+  return causes;
 }
 
 /// A failed command leaves stale bytes where it should have written, and so does any command that
 /// reads those or follows it. So each of them that can report a failure does, on whatever queue,
 /// until the application has been told.
 void pass_on_failures(Command& command, const Queue& queue, FailureLog& failures) {
-  const Ref<Failure> cause = unseen_cause(command, queue, failures);
+  const Causes causes = causes_of(command, queue, failures);
+  const Ref<Failure> cause = causes.first_unseen();
   if (!cause) return;
-  failures.note_end(*cause);
+  failures.note_end(causes);
   command.operation->visit_buffers([&](const Buffer& buffer, bool /*reads*/, bool writes) {
-    if (writes || command.is_move) buffer.storage().residency().spoil(*cause);
+    if (writes || command.is_move) buffer.storage().residency().spoil(causes);
   });
   if (command.is_reported && !command.outcome.failed()) command.fail({dependency_failed, cause});
 }

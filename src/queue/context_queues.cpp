@@ -79,7 +79,6 @@ void ContextQueues::wait_for_users(const Allocation& allocation) {
 
 /// Waits for all that is in flight, so that the memory of released buffers comes back.
 void ContextQueues::drain() {
-  if (!may_wait_here()) return;
   // Each round may set more commands free. The count keeps other threads from prolonging it.
   std::uint64_t rounds = 1;
   for (std::uint64_t round = 0; round < rounds; ++round) {

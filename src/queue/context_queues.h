@@ -23,7 +23,7 @@ class ContextQueues {
 
   /// Runs the events' callbacks, in order.
   JobQueue& callbacks() { return callbacks_; }
-  /// Runs the host work of commands that no thread is waiting for.
+  /// Runs the host's transfers that no thread is waiting for. Four of them fill the bus.
   JobQueue& host_work() { return host_work_; }
 
   /// The application has released a buffer that commands may still hold.

@@ -74,6 +74,7 @@ void Event::post(Subscription subscription) {
 /// Statuses count down to CL_COMPLETE, and failures lie below it.
 void Event::post_reached() {
   const cl_int now = status();
+  if (std::exchange(posted_status_, now) == now) return;
   for (cl_int passed = CL_SUBMITTED; passed >= std::max(now, CL_COMPLETE); --passed) {
     for (Subscription& subscription : subscriptions_) {
       if (subscription.status == passed) post(std::move(subscription));

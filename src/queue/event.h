@@ -138,6 +138,8 @@ class Event : public Object {
   Position position_ CLUTCH_GUARDED_BY(mutex_);
   std::vector<Waiter> waiters_ CLUTCH_GUARDED_BY(mutex_);
   std::vector<Subscription> subscriptions_ CLUTCH_GUARDED_BY(mutex_);
+  /// No subscription to this status or an earlier one is left.
+  cl_int posted_status_ CLUTCH_GUARDED_BY(mutex_) = CL_QUEUED;
   Needs needs_ CLUTCH_GUARDED_BY(mutex_);
 };
 

@@ -20,24 +20,24 @@ Outcome FailureLog::add(cl_int code) {
   return {code, own_};
 }
 
-void FailureLog::note_end(Failure& cause) {
+void FailureLog::note_end(const Causes& causes) {
   const Lock lock(mutex_);
-  if (!ended_ || ended_->is_seen()) ended_ = cause;
+  ended_.add(causes);
 }
 
-Ref<Failure> FailureLog::unseen() const {
+Causes FailureLog::ended() const {
   const Lock lock(mutex_);
-  return ended_ && !ended_->is_seen() ? ended_ : nullptr;
+  return ended_;
 }
 
 bool FailureLog::take_report() {
   const Lock lock(mutex_);
   const Ref<Failure> own = std::exchange(own_, nullptr);
-  const Ref<Failure> ended = std::exchange(ended_, nullptr);
-  const bool has_report = std::exchange(has_older_, false) || (own && own->unreturned > 0) ||
-                          (ended && !ended->is_seen());
+  const Causes ended = std::exchange(ended_, {});
+  const bool has_report =
+      std::exchange(has_older_, false) || (own && own->unreturned > 0) || ended.first_unseen();
   if (own) own->mark_seen();
-  if (ended) ended->mark_seen();
+  ended.mark_seen();
   return has_report;
 }
 

@@ -14,11 +14,10 @@ class FailureLog {
 
   /// A command has failed by itself. The first such since the last report tells the context.
   Outcome add(cl_int code);
-  /// A command that failed, or worked from stale bytes, is ending. The cause may be another
-  /// queue's.
-  void note_end(Failure& cause);
-  /// The cause of such an end, unless the application has seen it.
-  Ref<Failure> unseen() const;
+  /// A command that failed, or worked from stale bytes, is ending. A cause may be another queue's.
+  void note_end(const Causes& causes);
+  /// The causes of such ends.
+  Causes ended() const;
   /// For clFinish: whether there is a failure to report. There is none afterwards.
   bool take_report();
 
@@ -26,7 +25,7 @@ class FailureLog {
   Context& context_;
   mutable Mutex mutex_;
   Ref<Failure> own_ CLUTCH_GUARDED_BY(mutex_);
-  Ref<Failure> ended_ CLUTCH_GUARDED_BY(mutex_);
+  Causes ended_ CLUTCH_GUARDED_BY(mutex_);
   /// An earlier `own_` is still to be reported.
   bool has_older_ CLUTCH_GUARDED_BY(mutex_) = false;
 };

@@ -77,7 +77,8 @@ class Operation {
 
   // These are called with no lock held.
 
-  /// Takes the memory that the stream's work needs. Commands that are still parked hold none.
+  /// Takes the memory that the stream's work needs. Commands that are still parked hold none. If
+  /// memory is short, it is called once more, on a thread that may wait for other commands.
   virtual void prepare() {}
   /// Host work that follows the stream's, if `needs_finish` is set.
   virtual void finish() {}
@@ -116,7 +117,7 @@ class Operation {
   /// prepare() takes so much memory that a queue has only a few such commands in flight.
   bool takes_scratch = false;
 
-  // route() sets the rest.
+  // The rest must be right by the time that route() returns.
 
   bool needs_finish = false;
   /// Its host work takes less time than waking a thread does.

@@ -8,7 +8,7 @@
 namespace clutch {
 
 void Profile::begin_on(StreamHandle stream, Ref<Fence> start) {
-  anchor_ = device_.clock().anchor();
+  anchor_ = device_.clock().latest_anchor();
   submitted = host_nanoseconds();
   start_fence_ = start ? std::move(start) : device_.fences().record(stream, FenceUse::timing);
 }

@@ -44,7 +44,7 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags
       properties_(std::move(properties)),
       failures_(context),
       scheduler_(*this, failures_) {
-  // The first anchor is waited for, which is better done here than under the lock.
+  // The first anchor is waited for, which is better done here than in an enqueue call.
   if (profiles()) device.clock().anchor();
   device.fences().prepare_signals();
   siblings_.add(*this);
@@ -93,6 +93,7 @@ std::unique_ptr<Command> Queue::make_command(Submission& submission, bool needs_
   if ((submission.wants_event && profiles()) || tracing()) {
     command->event->shared_profile() = std::make_shared<Profile>(device_);
     command->profile()->origin = TracedScope::current();
+    device_.clock().keep_fresh(command->profile()->queued);
   }
   return command;
 }
@@ -198,10 +199,7 @@ StreamHandle Queue::share_stream() {
   {
     const Locked lock(*this);
     scheduler_.shares_stream = true;
-    Timeline& timeline = scheduler_.timelines().only();
-    stream = timeline.open_stream();
-    // The watcher must have no reason to record a fence among the application's work.
-    if (!timeline.is_caught_up()) timeline.mark_for(timeline.newest_serial());
+    stream = scheduler_.timelines().only().share_stream();
     CommandList& commands = scheduler_.order().commands();
     if (scheduler_.order().current() && commands.back().stage != Command::Stage::retiring) {
       newest = scheduler_.observe(commands.back());

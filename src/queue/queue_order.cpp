@@ -41,13 +41,18 @@ Command* QueueOrder::pass_turn(Command& command) {
 }
 
 void QueueOrder::spread_failure(Command& failed) {
-  if (std::exchange(failed.has_spread_failure, true) || !current_) return;
+  if (failed.failure_reaches) return;
+  failed.failure_reaches = &commands_.back();
+  if (!current_) return;
   const bool is_issued = failed.stage == Command::Stage::on_stream && current_ != &failed;
   auto next = is_issued ? commands_.iterator_to(*current_) : ++commands_.iterator_to(failed);
-  // One that has failed already has spread that failure as far as it goes.
-  for (; next != commands_.end() && !next->outcome.failed(); ++next) {
-    next->fail(failed.outcome.passed_on());
-    next->has_spread_failure = true;
+  for (; next != commands_.end(); ++next) {
+    Command* const reached_before = std::exchange(next->failure_reaches, &commands_.back());
+    if (reached_before) {
+      next = commands_.iterator_to(*reached_before);
+    } else {
+      next->fail(failed.outcome.passed_on());
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include "base/host.h"
 #include "base/threads.h"
 #include "queue/completion.h"
+#include "queue/context_queues.h"
 #include "queue/queue.h"
 
 namespace clutch {
@@ -172,6 +173,13 @@ void Queue::wake(Command& command, std::uint32_t index, Deferred& deferred) {
 
 void Queue::prepare(Command& command, Deferred& deferred) {
   const cl_int code = attempt("preparing a command", [&] { command.operation->prepare(); });
+  if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE && !may_wait_here()) {
+    // Commands in flight may free the memory, and another thread can wait for them.
+    return siblings_.host_work().post([self = Ref(*this), &command] {
+      Deferred afterwards;
+      self->prepare(command, afterwards);
+    });
+  }
   const Locked lock(*this);
   scheduler_.end_preparation(command, code, deferred);
 }

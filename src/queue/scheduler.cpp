@@ -99,7 +99,8 @@ void Scheduler::serve(Command& command, Deferred& deferred) {
 
 Scheduler::Obstacle Scheduler::backlog(const Command& newest) {
   if (stalled_.empty() || !(queue_.in_order() || newest.stage == Stage::stalled)) return {};
-  Timeline* timeline = stalled_.front()->timeline;
+  const Command* blocker = stalled_.front()->timeline ? stalled_.front() : running_scratch_holder();
+  Timeline* timeline = blocker ? blocker->timeline : nullptr;
   if (!timeline || timeline->is_caught_up()) return {};
   if (!timeline->is_full() && order_.commands().size() < longest_backlog) return {};
   return {.timeline = timeline, .serial = timeline->reached_serial() + 1};
@@ -194,9 +195,10 @@ void Scheduler::start_on_stream(Command& command, Deferred& deferred) {
   } else {
     // The code runs with no lock held, and only after that does the command count as issued.
     wait_for_dependencies(command, timeline);
-    const StreamHandle stream = timeline.open_stream();
+    const StreamHandle stream = timeline.share_stream();
     if (command.profile()) command.profile()->begin_on(stream, nullptr);
     command.timeline = &timeline;
+    timeline.is_lent = true;
     give_to_host(command, deferred);
   }
 }
@@ -255,13 +257,22 @@ bool Scheduler::take_scratch(Command& command) {
     scratch_holders_.push_back(&command);
     return command.holds_scratch = true;
   }
-  const auto running = std::ranges::find(scratch_holders_, Stage::on_stream, &Command::stage);
-  if (running == scratch_holders_.end()) {
-    stall(command, nullptr, 0);
-  } else {
-    stall(command, (*running)->timeline, (*running)->serial);
+  if (const Command* oldest = queue_.in_order() ? running_scratch_holder() : nullptr) {
+    stall(command, oldest->timeline, oldest->serial);
+    return false;
+  }
+  // Any of them may end first.
+  stall(command, nullptr, 0);
+  for (const Command* holder : scratch_holders_) {
+    if (holder->stage == Stage::on_stream)
+      tending_.watch_promptly(*holder->timeline, holder->serial);
   }
   return false;
+}
+
+Command* Scheduler::running_scratch_holder() const {
+  const auto running = std::ranges::find(scratch_holders_, Stage::on_stream, &Command::stage);
+  return running == scratch_holders_.end() ? nullptr : *running;
 }
 
 Situation Scheduler::situation_of(const Command& command) {
@@ -337,9 +348,11 @@ void Scheduler::give_to_host(Command& command, Deferred& deferred) {
     deferred.add(
         [queue = Ref(queue_), &command](Deferred& later) { queue->run_on_host(command, later); });
   } else if (!command.is_blocking && !command.is_being_submitted) {
-    deferred.add([event = Ref(observe(command))](Deferred& /*later*/) {
-      Queue& queue = *event->queue();
-      queue.siblings().host_work().post([event, &queue] { queue.run_if_ready(*event); });
+    const bool may_block = command.operation->calls_application;
+    deferred.add([event = Ref(observe(command)), may_block](Deferred& /*later*/) {
+      const Job job = [event] { event->queue()->run_if_ready(*event); };
+      // The application's code may wait for anything, so it takes no thread from the transfers.
+      may_block ? run_in_background(job) : event->queue()->siblings().host_work().post(job);
     });
   }
 }

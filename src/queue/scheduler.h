@@ -92,6 +92,7 @@ class Scheduler {
   bool wait_for_all(Command& command, Deferred& deferred);
   void stall(Command& command, Timeline* timeline, std::uint64_t serial);
   bool take_scratch(Command& command);
+  Command* running_scratch_holder() const;
   Situation situation_of(const Command& command);
   bool is_ahead(const Event& event) const;
   void take_failure(Command& command, const Command::Dependency& dependency);

@@ -41,6 +41,7 @@ bool Scheduler::end_host_work(Command& command, cl_int code, Deferred& deferred)
   has_news = true;
   if (code != CL_COMPLETE) fail(command, failures_.add(code));
   if (command.route == Route::application) {
+    command.timeline->is_lent = false;
     // Even after a failure, the stream may have some of the work.
     issue(command, *command.timeline, deferred);
     start_ready(deferred);

@@ -77,6 +77,15 @@ TEST_CASE_METHOD(Spoiled, "Nor does one return what was worked out from such byt
   CHECK(try_to_read(other, summed) == refused);
 }
 
+TEST_CASE_METHOD(Spoiled, "Seeing one failure does not hide another of the same buffer") {
+  const Queue second = make_queue(out_of_order);
+  const Queue first = make_queue(out_of_order);
+  fail_on(first);
+  fail_on(second);
+  CHECK(clFinish(first) == CL_OUT_OF_RESOURCES);
+  CHECK(try_to_read(other, buffer) == refused);
+}
+
 TEST_CASE_METHOD(Spoiled, "A finish reports a read of such bytes that had no event") {
   fail_on(queue);
   ok(try_to_read(other, buffer, CL_FALSE));

@@ -25,13 +25,15 @@ TEST_CASE_METHOD(Fixture, "Infinities stay values under finite and relaxed math"
       out[5] = given == INFINITY && isinf(given) && !isfinite(-given) ? 42 : 0;
       out[6] = isinf(one * FLT_MAX * count) ? 42 : 0;
       out[7] = 42 + (double)one / given + one / given;
+      out[8] = 42 + one / sqrt(given) + (one / sqrt((float4)(given, one, one, given))).w;
+      out[9] = one / sqrt(one * (count - 50)) == INFINITY ? 42 : 0;
     })",
                                 options + " -Werror");
   CHECK(build_log(program).empty());
-  const Buffer out = make_buffer(8 * sizeof(cl_int));
+  const Buffer out = make_buffer(10 * sizeof(cl_int));
   run(Kernel(create(clCreateKernel, program, "k")), {{1}}, out, 50, 1.0F,
       std::numeric_limits<float>::infinity());
-  CHECK(read<cl_int>(out) == std::vector<cl_int>(8, 42));
+  CHECK(read<cl_int>(out) == std::vector<cl_int>(10, 42));
 }
 
 }  // namespace

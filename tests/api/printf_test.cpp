@@ -89,6 +89,23 @@ TEST_CASE_METHOD(PrintfFixture, "A launch prints 16 MiB, and says so if it had m
   CHECK(output_of(kernel, {{1}}).size() == 128);
 }
 
+TEST_CASE_METHOD(PrintfFixture, "child: launches print on a small device", "[.child]") {
+  const Kernel kernel = build_kernel(R"(kernel void k() { printf("%v16lu\n", (ulong16)1); })");
+  constexpr std::size_t lines = 20'000;
+  std::string text;
+  {
+    const CapturedOutput output;
+    for (int launch = 0; launch < 4; ++launch) ok(enqueue(queue, kernel, {{lines}}));
+    ok(clFinish(queue));
+    text = output.text();
+  }
+  CHECK(std::size_t(std::ranges::count(text, '\n')) == 4 * lines);
+}
+
+TEST_CASE("A launch waits for earlier ones' memory rather than cut its output") {
+  check_child("child: launches print on a small device", {{"CLUTCH_MEMORY_LIMIT", "24M"}});
+}
+
 TEST_CASE_METHOD(PrintfFixture, "Pending launches that print take no more memory than a few do") {
   const Kernel kernel = build_kernel(R"(kernel void k(int turn) { printf("%d\n", turn); })");
   const bool is_gated = GENERATE(false, true);

@@ -58,6 +58,12 @@ TEST_CASE_METHOD(Fixture, "child: large private arrays", "[.child]") {
   const auto memory = device_info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) >> 20;
   CHECK(runs(program, "waits") == (mebibytes < memory));
   CHECK(runs(program, "small"));
+  CHECK(!runs(build(R"(kernel void k(global uint* words) {
+                volatile uint* array = __builtin_alloca((size_t)words[2] << 30);
+                array[words[1]] = words[2];
+                words[0] = array[1] + 1;
+              })"),
+              "k"));
 }
 
 TEST_CASE("On the CPU device, a private array of any size runs or is refused") {

@@ -252,10 +252,6 @@ CUresult cuStreamQuery(CUstream stream) { return answer(standin::poll_stream(str
 CUresult cuStreamSynchronize(CUstream stream) {
   return answer(standin::synchronize_stream(stream));
 }
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
-  *status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return CUDA_SUCCESS;
-}
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return answer(standin::wait(stream, event));
 }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "standin/standin_fixture.h"
+#include "support/command_buffer.h"
 #include "support/pointers.h"
 #include "support/process.h"
 
@@ -104,6 +105,20 @@ TEST_CASE("child: other code shares the context", "[.child]") {
   CHECK(limit() == 32768);
   CHECK(eventually([&] { return limit() == 2048; }));
 
+  {
+    const Fixture fixture;
+    const Kernel add = fixture.build_kernel(add_source);
+    const Buffer buffer = fixture.upload(Bytes(1));
+    set_arguments(add, buffer, cl_uchar{1});
+    const Commands commands(fixture.queue);
+    ok(commands.launch(add, 1));
+    ok(commands.finalize());
+    ok(commands.enqueue());
+    ok(clFinish(fixture.queue));
+  }
+  CHECK(limit() == 32768);
+  CHECK(eventually([&] { return limit() == 2048; }));
+
   work(Fixture());
   REQUIRE(cuda("cuCtxSetLimit", stack_limit, std::size_t{4096}) == 0);
   std::this_thread::sleep_for(1500ms);
@@ -198,6 +213,13 @@ TEST_CASE("A forked child can exit, whatever Clutch's threads were doing", "[gpu
 }
 
 TEST_CASE_METHOD(Fixture, "child: a buffer moves between two devices", "[.child]") {
+  const bool is_theirs = std::getenv("ENABLES_PEERS") != nullptr;
+  for (int user = 0; is_theirs && user < 2; ++user) {
+    void* owner =
+        info<void*>(clGetDeviceInfo, devices.at(1 - user), CL_DEVICE_NATIVE_CONTEXT_CLUTCH);
+    driver().make_current(user);
+    REQUIRE(cuda("cuCtxEnablePeerAccess", owner, 0U) == 0);
+  }
   const Bytes bytes = random_bytes(mebibyte, 4);
   const Kernel add = build_kernel(add_source);
   const Buffer buffer = upload(bytes);
@@ -208,13 +230,16 @@ TEST_CASE_METHOD(Fixture, "child: a buffer moves between two devices", "[.child]
     ok(clFinish(on));
   }
   CHECK((read<std::uint8_t>(buffer) == added(bytes, 3)));
-  CHECK(driver().count("disable_peer") == (std::getenv("STANDIN_LOSSY_PEERS") ? 2 : 0));
-  CHECK(driver().count("enable_peer") == 2);
+  CHECK(driver().count("disable_peer") ==
+        (std::getenv("STANDIN_LOSSY_PEERS") && !is_theirs ? 2 : 0));
+  CHECK(driver().count("enable_peer") == (is_theirs ? 4 : 2));
 }
 
 TEST_CASE("Direct copies between GPUs are used only where they arrive", "[cuda]") {
   check_child("child: a buffer moves between two devices");
   check_child("child: a buffer moves between two devices", {{"STANDIN_LOSSY_PEERS", "1"}});
+  check_child("child: a buffer moves between two devices",
+              {{"STANDIN_LOSSY_PEERS", "1"}, {"ENABLES_PEERS", "1"}});
 }
 
 }  // namespace

@@ -184,6 +184,17 @@ TEST_CASE_METHOD(Rig, "A failure reaches the commands behind it, and later ones 
   CHECK_NOTHROW(queue->finish());
 }
 
+TEST_CASE_METHOD(Rig, "A failure reaches past the commands that had failed before") {
+  const Ref<UserEvent> other_gate = make_ref<UserEvent>(*context);
+  submit(*queue, first, {gate.get()});
+  submit(*queue, first, {other_gate.get()});
+  other_gate->set(-1);
+  const Ref<Event> last = submit(*queue, second);
+  gate->set(-1);
+  CHECK(last->wait() == dependency_failed);
+  CHECK(second.started == 0);
+}
+
 TEST_CASE_METHOD(Rig, "Every event shows a failure until the application has looked at one") {
   first.fails_to_issue = true;
   submit(*queue, first, {gate.get()});

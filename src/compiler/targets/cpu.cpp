@@ -99,6 +99,8 @@ class CpuBackend final : public Backend {
     run_passes(module, *machine_, options.optimize ? "default<O2>" : "default<O1>",
                {.vectorize = options.optimize, .unroll = false});
     limit_stacks(module);
+    // The refinement of an estimated reciprocal turns zeros and infinities into NaNs.
+    for (Function& function : module) function.addFnAttr("reciprocal-estimates", "none");
     run_passes(module, *machine_, "globaldce");
     // The code generator calls these for what the processor has no instruction for.
     return link_shared_object(generate_code(module, *machine_, CodeGenFileType::ObjectFile),

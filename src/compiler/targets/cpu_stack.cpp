@@ -20,8 +20,10 @@ std::uint64_t private_bytes(const Function& function, Sizes& known) {
   std::uint64_t deepest = 0;
   for (const Instruction& instruction : instructions(function)) {
     if (const auto* variable = dyn_cast<AllocaInst>(&instruction)) {
-      const TypeSize size = variable->getAllocationSize(layout).value_or(TypeSize::getZero());
-      own = SaturatingAdd(own, size.getFixedValue(), variable->getAlign().value() - 1);
+      // A size that is known only at run time could be any.
+      const std::optional<TypeSize> size = variable->getAllocationSize(layout);
+      own = SaturatingAdd(own, size ? size->getFixedValue() : UINT64_MAX,
+                          variable->getAlign().value() - 1);
     }
     const auto* call = dyn_cast<CallInst>(&instruction);
     const auto* callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
@@ -58,8 +60,6 @@ void limit_stacks(Module& module) {
   Sizes known;
   for (Function& function : module) {
     if (function.isDeclaration()) continue;
-    // An alloca whose size is known only at run time must meet the guard page, not skip it.
-    function.addFnAttr("probe-stack", "inline-asm");
     if (!function.hasLocalLinkage() &&
         private_bytes(function, known) > cpu_private_limit + allowance) {
       refuse_to_run(function);

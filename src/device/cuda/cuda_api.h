@@ -53,7 +53,6 @@ namespace clutch::cuda {
   X(stream_get_ctx, cuStreamGetCtx, PFN_cuStreamGetCtx_v9020)                                \
   X(stream_query, cuStreamQuery, PFN_cuStreamQuery_v2000)                                    \
   X(stream_synchronize, cuStreamSynchronize, PFN_cuStreamSynchronize_v2000)                  \
-  X(stream_is_capturing, cuStreamIsCapturing, PFN_cuStreamIsCapturing_v10000)                \
   X(stream_wait_event, cuStreamWaitEvent, PFN_cuStreamWaitEvent_v3020)                       \
   X(memcpy_h_to_d, cuMemcpyHtoDAsync_v2, PFN_cuMemcpyHtoDAsync_v3020)                        \
   X(memcpy_d_to_h, cuMemcpyDtoHAsync_v2, PFN_cuMemcpyDtoHAsync_v3020)                        \

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "base/align.h"
 #include "device/cuda/cuda_context.h"
@@ -65,18 +66,19 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     GpuDriver::run_as_current(code);
   }
 
-  bool is_running(StreamHandle stream) override {
-    // Asking about a stream that native work is capturing would spoil its graph.
-    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    calls_.attempt_once(api_.stream_is_capturing, native(stream), &capture);
-    return capture == CU_STREAM_CAPTURE_STATUS_NONE && GpuDriver::is_running(stream);
-  }
-
   void launch(StreamHandle stream, const GridLaunch& grid) override {
     if (!stack_.is_first_launch_of_large(grid.function)) return GpuDriver::launch(stream, grid);
     const std::size_t before = stack_.limit();
     GpuDriver::launch(stream, grid);
     stack_.launched(grid.function, before);
+  }
+
+  std::unique_ptr<LaunchGraph> make_graph(std::span<const GridLaunch> launches) override {
+    // Only a plain launch shows what it does to the stack, which must be undone in the end.
+    const bool may_grow_stack = std::ranges::any_of(launches, [&](const GridLaunch& grid) {
+      return stack_.is_first_launch_of_large(grid.function);
+    });
+    return may_grow_stack ? nullptr : GpuDriver::make_graph(launches);
   }
 
   bool can_use_memory(DeviceAddress address, std::uint64_t size) override {
@@ -121,7 +123,15 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   void copy_from_peer(StreamHandle stream, DeviceAddress destination, Driver& peer,
                       DeviceAddress source, std::uint64_t size) override {
     auto& other = static_cast<CudaDriver&>(peer);
-    connect_peers(calls_, other.calls_);
+    if (!connect_peers(calls_, other.calls_)) {
+      std::vector<std::byte> relay(size);
+      const auto on_host = reinterpret_cast<std::uint64_t>(relay.data());
+      finish(stream);
+      other.copy(nullptr, CopyDirection::to_host, on_host, source, size);
+      other.finish(nullptr);
+      copy(stream, CopyDirection::to_device, destination, on_host, size);
+      return finish(stream);
+    }
     CUcontext theirs = other.context_.get();
     call(api_.memcpy_peer, destination, context_.get(), source, theirs, size, native(stream));
   }

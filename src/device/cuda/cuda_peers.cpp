@@ -72,32 +72,47 @@ bool copy_arrives(const Calls& to, const Calls& from) {
   return destination.read() == pattern;
 }
 
-bool enable(const Calls& user, const Calls& owner) {
-  const int result = user.attempt(user.api.ctx_enable_peer_access, owner.context.get(), 0U);
-  return result == CUDA_SUCCESS || result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+/// What is known of direct copies between two devices.
+enum class Verdict : std::uint8_t { untested, arrive, lose_data };
+
+Verdict test(const Calls& one, const Calls& other) try {
+  if (copy_arrives(one, other) && copy_arrives(other, one)) return Verdict::arrive;
+  log(LogLevel::error,
+      "a direct copy between GPUs {} and {} lost data, as can happen behind an IOMMU; their "
+      "copies will go through the host",
+      one.driver.ordinal(), other.driver.ordinal());
+  return Verdict::lose_data;
+} catch (...) {
+  report_exception("testing direct copies between two GPUs");
+  return Verdict::untested;
 }
 
-void connect(const Calls& one, const Calls& other) {
-  const bool forwards = enable(one, other);
-  const bool backwards = enable(other, one);
-  if (!forwards && !backwards) return;
-  try {
-    if (copy_arrives(one, other) && copy_arrives(other, one)) return;
-    log(LogLevel::error,
-        "a direct copy between GPUs {} and {} lost data, as can happen behind an IOMMU; their "
-        "copies will go through the host",
-        one.driver.ordinal(), other.driver.ordinal());
-  } catch (...) {
-    report_exception("testing direct copies between two GPUs");
-  }
-  if (forwards) one.attempt(one.api.ctx_disable_peer_access, other.context.get());
-  if (backwards) other.attempt(other.api.ctx_disable_peer_access, one.context.get());
+struct Connection {
+  /// False if the test could not be run, as on a full card, and must be tried again.
+  bool is_settled = false;
+  bool is_safe = false;
+};
+
+Connection connect(const Calls& one, const Calls& other) {
+  const int forwards = one.attempt(one.api.ctx_enable_peer_access, other.context.get(), 0U);
+  const int backwards = other.attempt(other.api.ctx_enable_peer_access, one.context.get(), 0U);
+  const bool is_theirs = forwards == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ||
+                         backwards == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+  if (!is_theirs && forwards != CUDA_SUCCESS && backwards != CUDA_SUCCESS) return {true, true};
+  const Verdict verdict = test(one, other);
+  if (verdict == Verdict::arrive) return {true, true};
+  // Access that the application has enabled stays, as its own kernels may depend on it.
+  if (forwards == CUDA_SUCCESS) one.attempt(one.api.ctx_disable_peer_access, other.context.get());
+  if (backwards == CUDA_SUCCESS)
+    other.attempt(other.api.ctx_disable_peer_access, one.context.get());
+  return {verdict != Verdict::untested, !is_theirs};
 }
 
 struct Pair {
   /// Held during the test, which only copies between these two devices wait for.
   std::mutex mutex;
   std::pair<std::uint32_t, std::uint32_t> tested_serials{};
+  Connection connection;
 };
 
 Pair& pair_of(int low, int high) {
@@ -109,7 +124,7 @@ Pair& pair_of(int low, int high) {
 
 }  // namespace
 
-void connect_peers(const Calls& one, const Calls& other) {
+bool connect_peers(const Calls& one, const Calls& other) {
   const bool in_order = one.driver.ordinal() < other.driver.ordinal();
   const Calls& low = in_order ? one : other;
   const Calls& high = in_order ? other : one;
@@ -118,9 +133,11 @@ void connect_peers(const Calls& one, const Calls& other) {
   const std::pair serials(low.context.serial(), high.context.serial());
   Pair& pair = pair_of(low.driver.ordinal(), high.driver.ordinal());
   const std::lock_guard lock(pair.mutex);
-  if (pair.tested_serials == serials) return;
-  connect(low, high);
-  pair.tested_serials = serials;
+  if (pair.tested_serials != serials || !pair.connection.is_settled) {
+    pair.connection = connect(low, high);
+    pair.tested_serials = serials;
+  }
+  return pair.connection.is_safe;
 }
 
 }  // namespace clutch::cuda

@@ -10,7 +10,9 @@ namespace clutch::cuda {
 /// the access, CUDA's peer copies go through the host.
 ///
 /// Call it before each peer copy, from any thread. It tests a pair once in its contexts' lives.
-void connect_peers(const GpuCalls<Api, PrimaryContext>& one,
+/// Returns false if CUDA's peer copies are unsafe all the same, as the application has the access
+/// on.
+bool connect_peers(const GpuCalls<Api, PrimaryContext>& one,
                    const GpuCalls<Api, PrimaryContext>& other);
 
 }  // namespace clutch::cuda

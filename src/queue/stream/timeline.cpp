@@ -34,6 +34,13 @@ StreamHandle Timeline::open_stream() {
   return stream_.get();
 }
 
+StreamHandle Timeline::share_stream() {
+  open_stream();
+  if (!is_caught_up()) mark_for(newest_);
+  device_.streams().note_shared(stream_.get());
+  return stream_.get();
+}
+
 void Timeline::wait_for(const Fence& fence) {
   device_.driver().wait(open_stream(), fence.handle());
   ++submissions_;

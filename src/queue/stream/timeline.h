@@ -46,6 +46,9 @@ class Timeline {
 
   /// The stream, once it has all earlier work, for work of any length.
   StreamHandle open_stream();
+  /// The same, for the application's code. That may capture a graph there, so this leaves nobody a
+  /// reason to record a fence or to ask about the stream.
+  StreamHandle share_stream();
   /// Holds the stream's later work until another stream reaches a fence.
   void wait_for(const Fence& fence);
   /// Adds a command, and sets its serial.
@@ -93,6 +96,8 @@ class Timeline {
   /// One thread retires commands at a time, so that they are finished and published in order.
   bool is_retiring() const { return retired_ < popped_serial(); }
 
+  /// Native work has the stream, and so an out-of-order queue must choose another.
+  bool is_lent = false;
   /// A background thread has been asked to finish a command that takes long.
   bool has_slow_job = false;
   Watch watch;

@@ -23,7 +23,7 @@ Timeline& Timelines::choose(const Command& command) {
     awaited_serial = std::max(awaited_serial, position.serial);
   }
   const auto shared = std::ranges::find_if(all_, [&](const Timeline& timeline) {
-    return &timeline == awaited && timeline.newest_serial() == awaited_serial;
+    return &timeline == awaited && timeline.newest_serial() == awaited_serial && !timeline.is_lent;
   });
   return shared != all_.end() && !waits_on_several ? *shared : least_busy(awaited != nullptr);
 }
@@ -33,7 +33,7 @@ Timelines::Member& Timelines::least_busy(bool for_waiting) {
   Member* best = nullptr;
   std::size_t count = 0;
   for (Member& member : all_) {
-    if (member.is_for_waiting != for_waiting) continue;
+    if (member.is_for_waiting != for_waiting || member.is_lent) continue;
     ++count;
     if (member.is_caught_up() || member.reached_serial() != member.seen_reached) {
       member.seen_reached = member.reached_serial();
@@ -44,7 +44,7 @@ Timelines::Member& Timelines::least_busy(bool for_waiting) {
     const auto rank = [](const Member& each) { return std::pair(!each.is_full(), each.moved_at); };
     if (!best || rank(member) > rank(*best)) best = &member;
   }
-  if (count == most_of_a_kind) return *best;
+  if (count >= most_of_a_kind) return *best;
   Member& added = add(device_.streams().take());
   added.is_for_waiting = for_waiting;
   added.moved_at = choices_;
