@@ -57,6 +57,10 @@ if(CLUTCH_TESTS)
   add_subdirectory(tests)
 endif()
 
+if(CLUTCH_SANITIZERS)
+  include(Precompiled)
+endif()
+
 # What `scripts/package --checks` adds to the archive. Some need a library that may be absent.
 foreach(program bench-opencl bench-cuda bench-kernels bench-pointers bench-queues
     clutch-moving-array clutch-shared-fft clutch-api-tests)

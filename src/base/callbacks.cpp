@@ -5,21 +5,10 @@
 #include "base/error.h"
 
 namespace clutch {
-namespace {
-
-thread_local unsigned scopes = 0;
-
-}  // namespace
-
-NoCallbacksHere::NoCallbacksHere() { ++scopes; }
-
-NoCallbacksHere::~NoCallbacksHere() { --scopes; }
-
-bool may_wait_here() { return scopes == 0; }
 
 void call_application(Job callback) noexcept {
   try {
-    if (scopes == 0) {
+    if (may_wait_here()) {
       callback();
       return;
     }

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/thread_scopes.h"
 #include "base/threads.h"
 
 namespace clutch {
@@ -11,14 +12,17 @@ namespace clutch {
 /// that other commands wait for, so that the application's code must not run on it.
 class NoCallbacksHere {
  public:
-  NoCallbacksHere();
-  ~NoCallbacksHere();
+  NoCallbacksHere() { ++scopes_.no_callbacks; }
+  ~NoCallbacksHere() { --scopes_.no_callbacks; }
   NoCallbacksHere(const NoCallbacksHere&) = delete;
   NoCallbacksHere& operator=(const NoCallbacksHere&) = delete;
+
+ private:
+  ThreadScopes& scopes_ = thread_scopes;
 };
 
 /// False under a NoCallbacksHere, where other commands may be waiting for this very thread.
-bool may_wait_here();
+inline bool may_wait_here() { return thread_scopes.no_callbacks == 0; }
 
 /// Runs the application's code now or, under a NoCallbacksHere, soon on another thread.
 void call_application(Job callback) noexcept;

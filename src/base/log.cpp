@@ -9,8 +9,6 @@
 namespace clutch {
 namespace {
 
-thread_local std::string* held_lines = nullptr;
-
 LogLevel requested_level() {
   const char* variable = std::getenv("CLUTCH_LOG");
   return log_level_named(SettingText(variable ? variable : "")).value_or(LogLevel::info);
@@ -35,11 +33,7 @@ bool logging(LogLevel level) noexcept {
   return level <= requested;
 }
 
-HeldLog::HeldLog() { held_lines = &lines_; }
-
-HeldLog::~HeldLog() {
-  held_lines = nullptr;
-  if (lines_.empty()) return;
+void HeldLog::write() const {
   const NoCancellation no_cancellation;
   std::fputs(lines_.c_str(), stderr);
 }
@@ -48,7 +42,7 @@ void write_log(fmt::string_view pattern, fmt::format_args arguments) noexcept {
   const NoCancellation no_cancellation;
   try {
     const std::string line = "clutch: " + format_arguments(pattern, arguments) + '\n';
-    if (held_lines) {
+    if (std::string* held_lines = thread_scopes.held_lines) {
       *held_lines += line;
     } else {
       std::fputs(line.c_str(), stderr);

@@ -5,6 +5,7 @@
 
 #include "base/format.h"
 #include "base/setting_text.h"
+#include "base/thread_scopes.h"
 
 namespace clutch {
 
@@ -27,12 +28,18 @@ bool logging(LogLevel level) noexcept;
 /// around a lock, which a slow standard error must not keep held.
 class HeldLog {
  public:
-  HeldLog();
-  ~HeldLog();
+  HeldLog() { scopes_.held_lines = &lines_; }
+  ~HeldLog() {
+    scopes_.held_lines = nullptr;
+    if (!lines_.empty()) write();
+  }
   HeldLog(const HeldLog&) = delete;
   HeldLog& operator=(const HeldLog&) = delete;
 
  private:
+  void write() const;
+
+  ThreadScopes& scopes_ = thread_scopes;
   std::string lines_;
 };
 

@@ -16,7 +16,6 @@ namespace {
 constexpr std::size_t header_size = alignof(std::max_align_t);
 constexpr std::size_t largest_block = 64 * kibibyte;
 
-thread_local unsigned scopes = 0;
 /// Address space only, until it is needed.
 std::array<std::byte, 4 * mebibyte> arena;
 
@@ -35,12 +34,8 @@ Reserve& reserve() {
 
 }  // namespace
 
-MustNotFail::MustNotFail() { ++scopes; }
-
-MustNotFail::~MustNotFail() { --scopes; }
-
 void* take_from_reserve(std::size_t size) noexcept try {
-  if (scopes == 0 || size > largest_block - header_size) return nullptr;
+  if (thread_scopes.must_not_fail == 0 || size > largest_block - header_size) return nullptr;
   size += header_size;
   const std::lock_guard lock(reserve().mutex);
   auto* block = static_cast<std::byte*>(reserve().blocks.allocate(size));

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "base/thread_scopes.h"
+
 namespace clutch {
 
 /// Marks a scope whose small allocations must not fail, as it ends work that was already accepted
@@ -9,10 +11,13 @@ namespace clutch {
 /// outside such a scope first, so it is refused before it can drain the reserve.
 class MustNotFail {
  public:
-  MustNotFail();
-  ~MustNotFail();
+  MustNotFail() { ++scopes_.must_not_fail; }
+  ~MustNotFail() { --scopes_.must_not_fail; }
   MustNotFail(const MustNotFail&) = delete;
   MustNotFail& operator=(const MustNotFail&) = delete;
+
+ private:
+  ThreadScopes& scopes_ = thread_scopes;
 };
 
 /// For the library's operator new. Null outside such a scope, or if the reserve has run out too.

@@ -28,6 +28,10 @@ class ContextMemory {
   }
   /// Host memory that the device's streams can reach. It does not wait for more to come free.
   Block allocate_pinned(Device& device, std::uint64_t size);
+  /// The same, but empty unless the pool has such a block at hand. A caller may hold a lock.
+  Block reuse_pinned(Device& device, std::uint64_t size) {
+    return pool(device, MemoryKind::pinned).reuse(size);
+  }
 
   /// Freed memory that has left the pool passes, as it may be the application's own by now.
   void require_not_freed(std::uint64_t address);

@@ -79,6 +79,16 @@ Block Pool::allocate(std::uint64_t wanted) {
   return {*this, {address, address + wanted}};
 }
 
+Block Pool::reuse(std::uint64_t wanted) {
+  if (lease_.is_known_reset() || tracing()) return {};
+  std::unique_lock lock(mutex_);
+  const std::uint64_t address = take_pooled(block_size(wanted));
+  lock.unlock();
+  if (address == 0) return {};
+  account_.allocated(wanted);
+  return {*this, {address, address + wanted}};
+}
+
 bool Pool::is_idle(std::uint64_t address) {
   const auto holds = [&](const auto& block) {
     return address - block.second.address < block.first;
@@ -90,15 +100,23 @@ bool Pool::is_idle(std::uint64_t address) {
 std::uint64_t Pool::obtain(std::uint64_t size) {
   {
     std::unique_lock lock(mutex_);
-    if (const std::uint64_t address = take_idle(idle_, size)) {
-      idle_bytes_ -= size;
-      return address;
-    }
+    if (const std::uint64_t address = take_pooled(size)) return address;
     if (kind_ == MemoryKind::pinned && size <= largest_carved) {
       if (const std::uint64_t address = carve(lock, size)) return address;
     }
   }
   return allocate_from_driver(lease_, kind_, size);
+}
+
+/// Zero if no block of that size is idle.
+std::uint64_t Pool::take_pooled(std::uint64_t size) {
+  if (const std::uint64_t address = take_idle(idle_, size)) {
+    idle_bytes_ -= size;
+    return address;
+  }
+  const std::uint64_t address = take_idle(idle_carved_, size);
+  if (address != 0 && slab_of(address)->blocks_in_use++ == 0) count_idle_slabs();
+  return address;
 }
 
 /// The newest of that size, so that a surplus grows stale.
@@ -111,22 +129,18 @@ std::uint64_t Pool::take_idle(IdleBlocks& blocks, std::uint64_t size) {
 
 /// Zero if the pool has all the slabs that it may. It releases the lock to make one.
 std::uint64_t Pool::carve(std::unique_lock<std::mutex>& lock, std::uint64_t size) {
-  std::uint64_t address = take_idle(idle_carved_, size);
-  if (address == 0) {
-    const auto has_room = [&](const Slab& slab) { return slab.bytes.end - slab.uncut >= size; };
-    auto slab = std::ranges::find_if(slabs_, has_room);
-    if (slab == slabs_.end()) {
-      if (slabs_.size() >= max_slabs) return 0;
-      lock.unlock();
-      const std::uint64_t start = allocate_from_driver(lease_, kind_, slab_size);
-      const MustNotFail must_not_fail;
-      lock.lock();
-      slab = slabs_.insert(slabs_.end(), {{start, start + slab_size}, start});
-    }
-    address = std::exchange(slab->uncut, slab->uncut + size);
+  const auto has_room = [&](const Slab& slab) { return slab.bytes.end - slab.uncut >= size; };
+  auto slab = std::ranges::find_if(slabs_, has_room);
+  if (slab == slabs_.end()) {
+    if (slabs_.size() >= max_slabs) return 0;
+    lock.unlock();
+    const std::uint64_t start = allocate_from_driver(lease_, kind_, slab_size);
+    const MustNotFail must_not_fail;
+    lock.lock();
+    slab = slabs_.insert(slabs_.end(), {{start, start + slab_size}, start});
   }
-  if (slab_of(address)->blocks_in_use++ == 0) count_idle_slabs();
-  return address;
+  if (slab->blocks_in_use++ == 0) count_idle_slabs();
+  return std::exchange(slab->uncut, slab->uncut + size);
 }
 
 Pool::Slab* Pool::slab_of(std::uint64_t address) {

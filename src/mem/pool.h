@@ -58,6 +58,8 @@ class Pool {
   /// If memory is short, it empties the device's pools in every context and tries again. Then it
   /// throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
   Block allocate(std::uint64_t wanted);
+  /// Empty unless a block of that size is idle. It is quick, so a caller may hold a lock.
+  Block reuse(std::uint64_t wanted);
   /// Whether the address lies in a block that waits here for reuse. It is slow.
   bool is_idle(std::uint64_t address);
 
@@ -96,6 +98,7 @@ class Pool {
   };
 
   std::uint64_t obtain(std::uint64_t size);
+  std::uint64_t take_pooled(std::uint64_t size);
   std::uint64_t take_idle(IdleBlocks& blocks, std::uint64_t size);
   std::uint64_t carve(std::unique_lock<std::mutex>& lock, std::uint64_t size);
   Slab* slab_of(std::uint64_t address);

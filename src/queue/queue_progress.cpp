@@ -141,7 +141,8 @@ void Queue::end_commands(Scheduler::Commands commands, Deferred& deferred, bool 
     // What these ends set free on other queues must not wait for a slow command here.
     may_block = may_block && deferred.empty();
     commands.clear();
-    if (timeline) commands = scheduler_.take_retirable(*timeline, may_block, deferred);
+    if (timeline && timeline->next_to_retire())
+      commands = scheduler_.take_retirable(*timeline, may_block, deferred);
   }
 }
 

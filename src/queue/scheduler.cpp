@@ -164,6 +164,8 @@ bool Scheduler::try_to_start(Command& command, Deferred& deferred) {
 
 /// Returns whether the command has more to wait for than it had.
 bool Scheduler::add_moves(Command& command) {
+  const auto has_one_copy = [](const Access& access) { return access.residency().has_one_copy(); };
+  if (std::ranges::all_of(command.operation->accesses, has_one_copy)) return false;
   const std::size_t dependencies = command.dependencies.size();
   std::vector<std::unique_ptr<Command>> moves;
   try {

@@ -157,8 +157,9 @@ Route Copy::route_with_host(const Situation& situation) {
     // A bounced read is delivered after the stream's end, which the application may be watching.
     const bool bounces = is_small && (downloads ? !situation.stream_is_shared
                                                 : memory_.hazards().host_may_read(host));
-    if (!bounces || (is_prepared_ && !bounce_)) return Route::host;
-    if (!is_prepared_) return Route::prepare;
+    if (!bounces) return Route::host;
+    if (!bounce_) bounce_ = memory_.reuse_pinned(device_, transfer_.extent.bytes());
+    if (!bounce_) return is_prepared_ ? Route::host : Route::prepare;
     needs_finish = downloads;
     // The device fetches from memory sooner than from a core's cache, but such stores take longer.
     stores_ = is_awaited_now ? Stores::past_cache : Stores::cached;
