@@ -11,6 +11,7 @@ add_library(clutch_base STATIC
   mutex.cpp
   object.cpp
   readable.cpp
+  recycled.cpp
   reserve.cpp
   setting_text.cpp
   settings.cpp

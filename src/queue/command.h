@@ -8,6 +8,7 @@
 #include <memory>
 #include <thread>
 
+#include "base/recycled.h"
 #include "queue/event.h"
 #include "queue/operation.h"
 
@@ -25,7 +26,10 @@ struct Ordering {
 
 /// An operation on its way through a queue. The queue's Scheduler owns it, and uses it under the
 /// queue's lock. The stages say when one thread also works on it with no lock held.
-struct Command : boost::intrusive::list_base_hook<> {
+struct Command final : boost::intrusive::list_base_hook<>, Recycled<Command> {
+  /// Value-initialising would clear the whole of it first.
+  Command() {}
+
   enum class Stage : std::uint8_t {
     /// Waiting for its turn, or for dependencies.
     parked,

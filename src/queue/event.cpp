@@ -8,9 +8,25 @@
 #include "queue/waiting.h"
 
 namespace clutch {
+namespace {
 
-Event::Event(Command& command, Queue& queue, cl_command_type type)
-    : Object(object_kind), queue_(queue), type_(type), command_(&command), status_(CL_QUEUED) {}
+class CommandEvent final : public Event, public Recycled<CommandEvent> {
+ public:
+  CommandEvent(Command& command, Queue& queue) : Event(command, queue) {}
+};
+
+}  // namespace
+
+Ref<Event> Event::of(Command& command, Queue& queue) {
+  return make_ref<CommandEvent>(command, queue);
+}
+
+Event::Event(Command& command, Queue& queue)
+    : Object(object_kind),
+      queue_(queue),
+      type_(command.type),
+      command_(&command),
+      status_(CL_QUEUED) {}
 
 Event::Event(Context& context)
     : Object(object_kind), context_(context), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {}

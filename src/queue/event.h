@@ -56,7 +56,8 @@ class Event : public Object {
     bool prompt_end = false;
   };
 
-  Event(Command& command, Queue& queue, cl_command_type type);
+  /// The event of a command.
+  static Ref<Event> of(Command& command, Queue& queue);
   ~Event() override;
 
   Context& context() const;
@@ -108,6 +109,7 @@ class Event : public Object {
   void complete(Deferred& deferred);
 
  protected:
+  Event(Command& command, Queue& queue);
   explicit Event(Context& context);
 
  private:

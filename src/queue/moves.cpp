@@ -35,7 +35,7 @@ class Planner final : public Residency::Planner {
     auto mover = std::make_unique<Command>();
     mover->type = CL_COMMAND_MIGRATE_MEM_OBJECTS;
     mover->operation = Copy::move(queue_.device(), *access_, move);
-    mover->event = make_ref<Event>(*mover, queue_, mover->type);
+    mover->event = Event::of(*mover, queue_);
     mover->is_move = true;
     mover->is_blocking = command_.is_blocking;
     for (const auto& dependency : std::span(command_.dependencies.data(), inherited_)) {

@@ -88,7 +88,7 @@ std::unique_ptr<Command> Queue::make_command(Submission& submission, bool needs_
   command->is_blocking = submission.blocking;
   command->is_reported = submission.wants_event || submission.blocking;
   if (needs_event || command->is_reported || !in_order() || tracing()) {
-    command->event = make_ref<Event>(*command, *this, submission.type);
+    command->event = Event::of(*command, *this);
   }
   if ((submission.wants_event && profiles()) || tracing()) {
     command->event->shared_profile() = std::make_shared<Profile>(device_);

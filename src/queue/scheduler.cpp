@@ -83,7 +83,7 @@ void Scheduler::end_preparation(Command& command, cl_int code, Deferred& deferre
 
 Event& Scheduler::observe(Command& command) {
   if (command.event) return *command.event;
-  command.event = make_ref<Event>(command, queue_, command.type);
+  command.event = Event::of(command, queue_);
   if (command.outcome.failed()) command.event->will_fail(command.outcome);
   if (command.stage == Stage::on_stream) command.event->advance(CL_SUBMITTED);
   return *command.event;

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "base/recycled.h"
 #include "program/kernel_launch.h"
 #include "queue/operation.h"
 
 namespace clutch {
 
 /// A kernel launch as a command.
-class RunKernel final : public Operation {
+class RunKernel final : public Operation, public Recycled<RunKernel> {
  public:
   RunKernel(Kernel& kernel, Device& device, const NDRange& range, bool recorded = false)
       : launch_(kernel, device, range, recorded) {
