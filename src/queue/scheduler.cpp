@@ -98,6 +98,11 @@ void Scheduler::serve(Command& command, Deferred& deferred) {
 }
 
 Scheduler::Obstacle Scheduler::backlog(const Command& newest) {
+  // Making room now, for many commands at once, is cheaper than having each of the next ones stall.
+  if (newest.stage == Stage::on_stream && newest.timeline->is_full()) {
+    const std::uint64_t reached = newest.timeline->reached_serial();
+    return {.timeline = newest.timeline, .serial = reached + 1 + (newest.serial - reached) / 8};
+  }
   if (stalled_.empty() || !(queue_.in_order() || newest.stage == Stage::stalled)) return {};
   const Command* blocker = stalled_.front()->timeline ? stalled_.front() : running_scratch_holder();
   Timeline* timeline = blocker ? blocker->timeline : nullptr;
