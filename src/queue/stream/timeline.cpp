@@ -201,7 +201,7 @@ const Timeline::Mark* Timeline::mark_for(std::uint64_t serial, FenceUse use) {
 Timeline::Marks Timeline::sample_marks() const {
   Marks sample;
   if (marks_.empty()) return sample;
-  const std::size_t count = std::min(marks_.size(), Marks::static_capacity);
+  const std::size_t count = std::min(marks_.size(), sample.capacity());
   for (std::size_t index = 0; index + 1 < count; ++index) {
     sample.push_back(marks_[index * marks_.size() / count]);
   }
