@@ -156,21 +156,24 @@ double marker_beside_printf(Subject& subject, std::size_t /*count*/) {
   const cl::Kernel print =
       cl.kernel(R"(kernel void print() { printf("%40d\n", (int)get_global_id(0)); })");
   BlockedOutput output;
-  const std::future<void> printer = std::async(std::launch::async, [&] {
+  std::future<void> printer = std::async(std::launch::async, [&] {
     cl.queue.enqueueNDRangeKernel(print, cl::NullRange, lines);
     cl.queue.finish();
     std::fflush(stdout);
   });
-  const std::future<void> reader = std::async(std::launch::async, [&] {
+  std::future<void> reader = std::async(std::launch::async, [&] {
     std::this_thread::sleep_for(500ms);
     output.drain(lines * line_size);
   });
   std::this_thread::sleep_for(200ms);
-  return milli * seconds([&] {
-           cl::Event marker;
-           other.enqueueMarkerWithWaitList(nullptr, &marker);
-           marker.wait();
-         });
+  const double time = seconds([&] {
+    cl::Event marker;
+    other.enqueueMarkerWithWaitList(nullptr, &marker);
+    marker.wait();
+  });
+  printer.get();
+  reader.get();
+  return milli * time;
 }
 
 }  // namespace

@@ -178,9 +178,9 @@ void Queue::finish() {
     Deferred deferred;
     const Locked lock(*this);
     if (scheduler_.shares_stream) follow_foreign_work(deferred);
-    scheduler_.order().visit_frontier([&](Command& command) {
+    scheduler_.order().visit_frontier([&events, &scheduler = scheduler_](Command& command) {
       if (command.event || command.stage != Command::Stage::retiring) {
-        events.emplace_back(scheduler_.observe(command));
+        events.emplace_back(scheduler.observe(command));
       }
     });
     // It is too late to give the newest command an event, but it is among the next to end.

@@ -99,13 +99,6 @@ std::unique_ptr<Copy> Copy::move(Device& device, const Access& wanted, Coherence
   return copy;
 }
 
-std::unique_ptr<Operation> Copy::again() const {
-  auto copy = std::make_unique<Copy>(device_, memory_, transfer_);
-  copy->accesses = accesses;
-  copy->unsettled_ = unsettled_;
-  return copy;
-}
-
 void Copy::locate(const Situation& situation) {
   Access& access = accesses.front();
   Storage& storage = access.buffer->storage();

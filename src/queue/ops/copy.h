@@ -51,6 +51,15 @@ class Copy : public Operation {
         transfer_(transfer),
         by_kernel_(RowCopy::if_quicker(memory.context(), transfer)) {}
 
+  /// The same work once more. The original must not have been submitted.
+  Copy(const Copy& original)
+      : Operation(original),
+        device_(original.device_),
+        memory_(original.memory_),
+        transfer_(original.transfer_),
+        by_kernel_(original.by_kernel_),
+        unsettled_(original.unsettled_) {}
+
   void locate(const Situation& situation) override;
   Route route(const Situation& situation) override;
   void prepare() override;
@@ -58,7 +67,7 @@ class Copy : public Operation {
   void finish() override;
   void run_on_host() override;
   bool repeatable() const override;
-  std::unique_ptr<Operation> again() const override;
+  std::unique_ptr<Operation> again() const override { return std::make_unique<Copy>(*this); }
   Description describe() const override;
 
  private:

@@ -12,8 +12,8 @@ namespace {
 template <class Work>
 class Remap final : public Work {
  public:
-  Remap(Work work, std::shared_ptr<const Mapping> mapping, bool is_map)
-      : Work(std::move(work)), mapping_(std::move(mapping)), is_map_(is_map) {
+  Remap(const Work& work, std::shared_ptr<const Mapping> mapping, bool is_map)
+      : Work(work), mapping_(std::move(mapping)), is_map_(is_map) {
     this->is_done_by_moves = is_map;
   }
 
@@ -55,7 +55,7 @@ std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
     layout.start -= buffer.window().begin;
     const std::unique_ptr<Copy> copy =
         (reads ? Copy::read : Copy::write)(device, {buffer, layout}, mapping->host, box.extent);
-    return std::make_unique<Remap<Copy>>(std::move(*copy), std::move(mapping), is_map);
+    return std::make_unique<Remap<Copy>>(*copy, std::move(mapping), is_map);
   }
   return std::make_unique<Remap<Operation>>(in_place, std::move(mapping), is_map);
 }
