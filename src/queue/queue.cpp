@@ -23,6 +23,16 @@ void return_failure(const Outcome& outcome, bool blocking) {
   fail(outcome.code, "the command failed");
 }
 
+/// Appends the events whose end implies the end of all that is in the queue, if it still can.
+void observe_frontier(Scheduler& scheduler,
+                      boost::container::small_vector_base<Ref<Event>>& events) {
+  scheduler.order().visit_frontier([&](Command& command) {
+    if (command.event || command.stage != Command::Stage::retiring) {
+      events.emplace_back(scheduler.observe(command));
+    }
+  });
+}
+
 }  // namespace
 
 /// What is left for an enqueue call to do once the lock is released.
@@ -178,11 +188,7 @@ void Queue::finish() {
     Deferred deferred;
     const Locked lock(*this);
     if (scheduler_.shares_stream) follow_foreign_work(deferred);
-    scheduler_.order().visit_frontier([&events, &scheduler = scheduler_](Command& command) {
-      if (command.event || command.stage != Command::Stage::retiring) {
-        events.emplace_back(scheduler.observe(command));
-      }
-    });
+    observe_frontier(scheduler_, events);
     // It is too late to give the newest command an event, but it is among the next to end.
     const std::uint64_t completions = scheduler_.completions();
     while (events.empty() && scheduler_.retiring() > 0 && scheduler_.completions() == completions) {

@@ -121,8 +121,10 @@ TEST_CASE("child: the largest buffer is made on a shared device", "[.child]") {
     CHECK(reported() == largest);
     CHECK(refusal(clCreateBuffer, fixture.context, 0, largest + 1, nullptr) ==
           CL_INVALID_BUFFER_SIZE);
-    // Wiping the buffer would touch all of its pages.
-    clRetainMemObject(buffer);
+    // Wiping the buffer would touch all of its pages. It is not lost, which a leak checker minds.
+    static volatile cl_mem kept;
+    kept = buffer;
+    ok(clRetainMemObject(kept));
   }
 }
 
