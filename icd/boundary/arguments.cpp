@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/absence.h"
 #include "core/memory_report.h"
 #include "device/platform.h"
 
@@ -52,8 +53,11 @@ std::vector<Device*> devices_of_type(cl_platform_id platform, cl_device_type typ
     const cl_device_type as_default = device == all.front() ? CL_DEVICE_TYPE_DEFAULT : 0;
     if ((type & (type_of(device->properties()) | as_default)) != 0) devices.push_back(device);
   }
-  require(!devices.empty(), CL_DEVICE_NOT_FOUND, "none of the {} devices is of type {:#x}",
-          all.size(), type);
+  require(!all.empty(), CL_DEVICE_NOT_FOUND, "Clutch has no device; `clutch doctor` says why");
+  if (devices.empty()) {
+    throw Absence(CL_DEVICE_NOT_FOUND,
+                  format("none of the {} devices is of type {:#x}", all.size(), type));
+  }
   return devices;
 }
 

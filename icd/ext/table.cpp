@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <type_traits>
 #include <vector>
 
+#include "base/absence.h"
 #include "ext/extension.h"
 #include "mem/buffer.h"
 #include "queue/queue.h"
@@ -45,6 +47,10 @@ void answer(Queries<Subject> Extension::* queries, Subject& subject,
     if (!(extension->*queries) || std::ranges::none_of(devices, has_it)) continue;
     (extension->*queries)(subject, name, reply);
     if (reply.answered()) return;
+  }
+  // Programs try other vendors' queries on a device, to learn whose it is.
+  if (std::is_same_v<Subject, Device>) {
+    throw Absence(CL_INVALID_VALUE, format("this device has no query {:#06x}", name));
   }
   fail_unknown_query(name);
 }

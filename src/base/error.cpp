@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "base/absence.h"
 #include "base/log.h"
 
 namespace clutch {
@@ -81,12 +82,14 @@ std::string_view error_name(cl_int code) {
 }
 
 cl_int report_exception(std::string_view activity) noexcept {
-  auto report = [&](cl_int code, const char* cause) {
-    log(LogLevel::error, "{}: {}: {}", activity, error_name(code), cause);
+  auto report = [&](cl_int code, const char* cause, LogLevel level = LogLevel::error) {
+    log(level, "{}: {}: {}", activity, error_name(code), cause);
     return code;
   };
   try {
     throw;
+  } catch (const Absence& absence) {
+    return report(absence.code(), absence.what(), LogLevel::info);
   } catch (const Error& error) {
     return report(error.code(), error.what());
   } catch (const std::bad_alloc&) {
