@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "base/shared_library.h"
 #include "cli/dispatch.h"
@@ -27,6 +28,29 @@ std::filesystem::path file_of(cl_platform_id platform) {
   return library.dli_fname ? std::filesystem::weakly_canonical(library.dli_fname) : "";
 }
 
+/// The name of the first GPU that both Clutch and the other platform offer.
+std::optional<std::string> shared_gpu(cl_platform_id other, const std::vector<std::string>& gpus) {
+  for (cl_device_id device : devices_of(other, CL_DEVICE_TYPE_GPU)) {
+    std::string name = text_of(device, CL_DEVICE_NAME);
+    if (std::ranges::count(gpus, name) > 0) return name;
+  }
+  return std::nullopt;
+}
+
+/// With both drivers registered, a program that uses every device runs twice on one card.
+Finding describe_choice(const std::string& gpu, const std::string& other, bool both_registered) {
+  const std::string what = format("Clutch and {} both offer {}", other, gpu);
+  if (!both_registered) {
+    return {"two drivers", note, what + ", and programs get the other driver",
+            "To choose Clutch: clutch run -- COMMAND"};
+  }
+  return {"two drivers", trouble, what + ", so programs see it twice",
+          format("Choose Clutch with `clutch run -- COMMAND`, or the other with "
+                 "`OCL_ICD_VENDORS={0} OCL_ICD_FILENAMES={0} COMMAND`. To choose for all programs, "
+                 "move one driver's file out of /etc/OpenCL/vendors.",
+                 shell_word(other))};
+}
+
 }  // namespace
 
 void check_loader(Findings& findings, const std::vector<std::string>& gpus) {
@@ -41,24 +65,20 @@ void check_loader(Findings& findings, const std::vector<std::string>& gpus) {
   findings.push_back({"loader", ok, "libOpenCL.so.1"});
 
   const std::filesystem::path ours = std::filesystem::weakly_canonical(library_path());
-  if (std::erase_if(platforms, [&](cl_platform_id each) { return file_of(each) == ours; }) == 0) {
-    return findings.push_back(
+  const bool registered =
+      std::erase_if(platforms, [&](cl_platform_id each) { return file_of(each) == ours; }) > 0;
+  if (registered) {
+    findings.push_back({"registration", ok, "the loader lists Clutch"});
+  } else {
+    findings.push_back(
         {"registration", note,
          "programs find this Clutch only through `clutch run` or `clutch env`",
          format("To offer it to all: echo {} | sudo tee /etc/OpenCL/vendors/clutch.icd",
                 shell_word(ours.string()))});
   }
-  findings.push_back({"registration", ok, "the loader lists Clutch"});
   for (cl_platform_id other : platforms) {
-    for (cl_device_id device : devices_of(other, CL_DEVICE_TYPE_GPU)) {
-      const std::string name = text_of(device, CL_DEVICE_NAME);
-      if (std::ranges::count(gpus, name) == 0) continue;
-      findings.push_back(
-          {"registration", trouble,
-           format("{} is listed twice: {} offers it too", name, file_of(other).string()),
-           "Use `clutch run` or `clutch env`, or move that driver's file out of "
-           "/etc/OpenCL/vendors."});
-      break;
+    if (const auto gpu = shared_gpu(other, gpus)) {
+      findings.push_back(describe_choice(*gpu, file_of(other), registered));
     }
   }
 }

@@ -43,6 +43,8 @@ int dispatch(int count, char** words) {
   running->add_option("--trace", request.trace_file, "Write a timeline for Perfetto")
       ->type_name("FILE");
   running->add_flag("--summary", request.summary, "Print where the time went");
+  running->add_flag("--as-vendor", request.as_vendor,
+                    "Give the platform the name of the GPU's vendor");
   running->footer("After the options: -- COMMAND...");
 
   bool as_json = false;

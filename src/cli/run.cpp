@@ -73,6 +73,7 @@ int end_like(int status) {
 
 int run(const RunRequest& request) {
   for (const auto& [name, value] : loader_variables()) setenv(name, value.c_str(), 1);
+  if (request.as_vendor) setenv("CLUTCH_IDENTITY", "vendor", 1);
   if (request.trace_file.empty() && !request.summary) become(request.command);
 
   const bool named = !request.trace_file.empty();

@@ -10,6 +10,8 @@ struct RunRequest {
   /// Empty for none.
   std::string trace_file;
   bool summary = false;
+  /// Whether the platform bears the strings of the GPU's vendor.
+  bool as_vendor = false;
 };
 
 /// Runs the command on Clutch alone, and ends as it does: it returns its exit status, or dies of

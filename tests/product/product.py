@@ -8,11 +8,16 @@ import os
 import shutil
 import subprocess
 import tempfile
+import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CLUTCH_BUILD", SOURCE / "build/test"))
 EXAMPLE = BUILD / "bin/clutch-example"
+STANDIN = BUILD / "standin"
+ON_CUDA = {"CLUTCH_BACKENDS": "cuda", "LD_LIBRARY_PATH": str(STANDIN / "cuda")}
+# The build lists CUDA among what it lacks, which scripts/test does not accept unasked.
+needs_standin = unittest.skipUnless((STANDIN / "cuda").is_dir(), "built without CUDA")
 
 Done = subprocess.CompletedProcess[str]
 

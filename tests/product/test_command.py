@@ -7,7 +7,16 @@ import subprocess
 import sys
 import unittest
 
-from product import EXAMPLE, clutch, new_folder, prefix, run
+from product import (
+    EXAMPLE,
+    ON_CUDA,
+    Done,
+    clutch,
+    needs_standin,
+    new_folder,
+    prefix,
+    run,
+)
 
 MODES = ((), ("--summary",))
 
@@ -17,6 +26,20 @@ class Run(unittest.TestCase):
         listed = clutch("run", "--", "clinfo", "-l", OCL_ICD_VENDORS="/nowhere").stdout
         platforms = [line for line in listed.splitlines() if "Platform" in line]
         self.assertEqual(platforms, ["Platform #0: Clutch"])
+
+    @needs_standin
+    def test_the_platform_bears_the_vendors_name_only_when_asked(self) -> None:
+        def vendor(*options: str, **variables: str) -> str:
+            done = clutch("run", *options, "--", "clinfo", "--raw", **variables)
+            return str(re.findall(r"CL_PLATFORM_VENDOR +(.*)", done.stdout)[0])
+
+        self.assertEqual(vendor(**ON_CUDA), "The Clutch project")
+        for mode in MODES:
+            self.assertEqual(
+                vendor("--as-vendor", *mode, **ON_CUDA), "NVIDIA Corporation"
+            )
+        # The CPU device has no vendor to stand in for.
+        self.assertEqual(vendor("--as-vendor"), "The Clutch project")
 
     def test_words_and_the_exit_status_pass_through(self) -> None:
         words = ("a b", "--trace", "[1,2]", "--", "")
@@ -70,6 +93,33 @@ class Settings(unittest.TestCase):
             self.assertEqual(done.returncode, 0)
             (line,) = done.stderr.splitlines()
             self.assertIn(f'{name}="{value}"', line)
+
+
+class Log(unittest.TestCase):
+    PROBES = """
+import ctypes
+opencl = ctypes.CDLL("libOpenCL.so.1")
+platform, device = ctypes.c_void_p(), ctypes.c_void_p()
+gpu, every_type, amd_board_name = ctypes.c_ulong(4), ctypes.c_ulong(0xFFFFFFFF), 0x4038
+opencl.clGetPlatformIDs(1, ctypes.byref(platform), None)
+print(opencl.clGetDeviceIDs(platform, gpu, 1, ctypes.byref(device), None))
+opencl.clGetDeviceIDs(platform, every_type, 1, ctypes.byref(device), None)
+print(opencl.clGetDeviceInfo(device, amd_board_name, ctypes.c_size_t(0), None, None))
+"""
+
+    def probe(self, **variables: str) -> Done:
+        return clutch("run", "--", sys.executable, "-c", self.PROBES, **variables)
+
+    def test_asking_what_there_is_is_no_error(self) -> None:
+        done = self.probe(CLUTCH_LOG="error")
+        self.assertEqual((done.stdout.split(), done.stderr), (["-1", "-30"], ""))
+        told = self.probe(CLUTCH_LOG="info").stderr
+        self.assertIn("clGetDeviceIDs: CL_DEVICE_NOT_FOUND", told)
+        self.assertIn("clGetDeviceInfo: CL_INVALID_VALUE", told)
+
+    def test_having_no_device_at_all_is_an_error(self) -> None:
+        done = self.probe(CLUTCH_LOG="error", CLUTCH_BACKENDS="none")
+        self.assertIn("Clutch has no device", done.stderr)
 
 
 class Trace(unittest.TestCase):

@@ -1,15 +1,20 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 import unittest
 
-from product import BUILD, Done, clutch, new_folder, prefix, run
-
-STANDIN = BUILD / "standin"
-ON_CUDA = {"CLUTCH_BACKENDS": "cuda", "LD_LIBRARY_PATH": str(STANDIN / "cuda")}
-# The build lists CUDA among what it lacks, which scripts/test does not accept unasked.
-needs_standin = unittest.skipUnless((STANDIN / "cuda").is_dir(), "built without CUDA")
+from product import (
+    ON_CUDA,
+    STANDIN,
+    Done,
+    clutch,
+    needs_standin,
+    new_folder,
+    prefix,
+    run,
+)
 
 
 class Doctor(unittest.TestCase):
@@ -78,4 +83,14 @@ class Doctor(unittest.TestCase):
         self.assertEqual(alone.returncode, 0, alone.stdout)
         shutil.copy(STANDIN / "vendors/clutch.icd", tree / "other.icd")
         doubled = run(tree / "bin/clutch", "doctor", "--json", **variables)
-        self.assert_cure(doubled, "move that driver's file")
+        self.assert_cure(doubled, "move one driver's file")
+
+        # The cure's command selects the other driver alone.
+        cures = " ".join(f["cure"] for f in json.loads(doubled.stdout)["findings"])
+        (choice,) = re.findall(r"`(OCL_ICD_VENDORS=.*) COMMAND`", cures)
+        other = run(
+            "sh", "-c", f'{choice} "$0" doctor', tree / "bin/clutch", **variables
+        )
+        self.assertEqual(other.returncode, 0, other.stdout)
+        self.assertRegex(other.stdout, "note +two drivers .* get the other driver")
+        self.assertNotIn("two drivers", alone.stdout)
