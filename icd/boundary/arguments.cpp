@@ -46,7 +46,9 @@ std::vector<Device*> devices_of_type(cl_platform_id platform, cl_device_type typ
                                    CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
                                    CL_DEVICE_TYPE_CUSTOM;
   const std::vector<Device*> all = platform_devices(platform);
-  require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~known) == 0), CL_INVALID_DEVICE_TYPE,
+  // A program that keeps CL_DEVICE_TYPE_ALL in an int passes it with the upper 32 bits set too.
+  const bool every_type = (type & CL_DEVICE_TYPE_ALL) == CL_DEVICE_TYPE_ALL;
+  require(every_type || (type != 0 && (type & ~known) == 0), CL_INVALID_DEVICE_TYPE,
           "{:#x} is not a device type", type);
   std::vector<Device*> devices;
   for (Device* device : all) {

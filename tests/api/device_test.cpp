@@ -85,6 +85,9 @@ TEST_CASE_METHOD(Fixture, "Devices are found by type") {
   CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CUSTOM, 1, &found, &count) == CL_DEVICE_NOT_FOUND);
   CHECK(count == 0);
   CHECK(clGetDeviceIDs(platform, 1 << 20, 1, &found, nullptr) == CL_INVALID_DEVICE_TYPE);
+  found = nullptr;
+  ok(clGetDeviceIDs(platform, ~cl_device_type{0}, 1, &found, nullptr));
+  CHECK(found == device);
   CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, &found, nullptr) == CL_INVALID_VALUE);
 }
 
