@@ -16,7 +16,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from report import Results, as_chart, as_picture, as_table
+from picture import as_picture, read_groups
+from report import Results, as_chart, as_table
 
 HERE = Path(__file__).parent
 SUBJECTS = ("Clutch", "NVIDIA", "CUDA")
@@ -100,7 +101,7 @@ def main() -> int:
         ]
     print(as_table(results), as_chart(results), sep="\n\n")
     if options.picture:
-        options.picture.write_text(as_picture(results))
+        options.picture.write_text(as_picture(read_groups(as_table(results))))
     return 0 if all(passed) else 1
 
 

@@ -1,4 +1,4 @@
-"""Benchmark figures as a Markdown table, a chart of text, and a picture."""
+"""Benchmark figures as a Markdown table and as a chart of text."""
 
 from __future__ import annotations
 
@@ -15,14 +15,6 @@ MEANS = {
     "our own kernels": ("nbody", "stencil", "reduction", "histogram", "transcendental"),
     "others' kernels": ("clpeak-", "sgemm", "dgemm", "hashcat-", "fft-"),
 }
-# The picture's rows.
-HEADLINE = (
-    *("launch", "launch-event", "launch-profiled-kept", "launch-finish", "allocate"),
-    *("write-pageable", "read-pageable", "write-pinned", "read-pinned", "copy-in"),
-    *("copy-rows", "fill-word", "map-classic", "write-4KiB", "build-new"),
-    *("build-cached", "nbody", "reduction", "image-convolution", "sgemm", "fft-2d"),
-    *("clpeak-bandwidth", "clpeak-float", "hashcat-sha256"),
-)
 
 
 @dataclass
@@ -84,31 +76,3 @@ def as_chart(results: Results) -> str:
         bar = f"{'#' * (even - end):>{even}}|{'#' * (end - even)}"
         lines.append(f"{row:26}{speed:6.2f}× {bar}")
     return "\n".join(lines)
-
-
-def as_picture(results: Results) -> str:
-    def x(speed: float) -> int:
-        return 190 + place(speed, 70)
-
-    speeds = {row: speed for row, speed in results.speeds().items() if row in HEADLINE}
-    height = 40 + 18 * len(speeds)
-    parts = ['<rect width="100%" height="100%" fill="white"/>']
-    for speed in (2.0**power for power in range(SHORTEST, LONGEST + 1)):
-        colour = "#333" if speed == 1 else "#ddd"
-        parts += (
-            f'<path d="M{x(speed)} 24V{height}" stroke="{colour}"/>',
-            f'<text x="{x(speed)}" y="16" text-anchor="middle">{speed:g}×</text>',
-        )
-    for index, (row, speed) in enumerate(speeds.items()):
-        y = 42 + 18 * index
-        colour = "#2a7ab0" if speed >= 1 else "#c8553d"
-        parts += (
-            f'<text x="180" y="{y}" text-anchor="end">{row}</text>',
-            f'<path d="M{x(1)} {y - 4}H{x(speed)}" stroke="{colour}" stroke-width="12"/>',
-            f'<text x="{x(max(speed, 1)) + 5}" y="{y}">{speed:.2f}×</text>',
-        )
-    opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
-        'font-family="sans-serif" font-size="12">'
-    )
-    return "\n".join((opening, *parts, "</svg>\n"))
