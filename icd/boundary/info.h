@@ -33,6 +33,9 @@ class InfoReply {
   void string(std::string_view answer) const;
   void bytes(const void* answer, std::size_t size) const;
 
+  /// The caller's room, or zero if it asks only for the size.
+  std::size_t room() const { return destination_ ? capacity_ : 0; }
+
   /// Whether an answer has been given, for a query that several functions are asked in turn.
   bool answered() const { return answered_; }
 

@@ -14,10 +14,17 @@ NamedVersions named_versions(std::span<const LanguageOption> options) {
   return list;
 }
 
-std::string names_of(const NamedVersions& list) {
+std::string version_string(std::string_view infix) {
+  return format("OpenCL 3.{} {}Clutch", opencl_minor_version(), infix);
+}
+
+std::string names_of(const NamedVersions& list, std::size_t max_length) {
   std::string names;
-  for (const cl_name_version& entry : list)
-    names.append(names.empty() ? "" : " ").append(entry.name);
+  for (const cl_name_version& entry : list) {
+    const std::string word = std::string(names.empty() ? "" : " ") + entry.name;
+    if (names.size() + word.size() > max_length) break;
+    names += word;
+  }
   return names;
 }
 
@@ -29,7 +36,7 @@ cl_bitfield bits_for(const DeviceProperties& device,
 }
 
 std::string driver_version(const DeviceProperties& device) {
-  return format("{} {} {}", device.driver_version, clutch_version, build_id());
+  return format("{} Clutch {} {}", device.driver_version, CLUTCH_VERSION, build_id());
 }
 
 }  // namespace clutch::api

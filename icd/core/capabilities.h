@@ -17,14 +17,17 @@
 namespace clutch::api {
 
 inline cl_version opencl_version() { return CL_MAKE_VERSION(3, opencl_minor_version(), 0); }
-constexpr std::string_view clutch_version = "Clutch " CLUTCH_VERSION;
+
+/// The platform's or a device's version. It leaves out Clutch's release, because applications
+/// search it for old versions of OpenCL, such as "1.0".
+std::string version_string(std::string_view infix = "");
 
 using NamedVersions = std::vector<cl_name_version>;
 
 NamedVersions named_versions(std::span<const LanguageOption> options);
 
-/// The names with spaces between them.
-std::string names_of(const NamedVersions& list);
+/// The names with spaces between them, as many of the first as fit in `max_length` characters.
+std::string names_of(const NamedVersions& list, std::size_t max_length = SIZE_MAX);
 
 /// Whether the device's OpenCL C has this extension or feature.
 inline bool speaks(const DeviceProperties& device, std::string_view name) {

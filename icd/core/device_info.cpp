@@ -41,7 +41,7 @@ void answer_identity_query(Device& device, cl_device_info name, const InfoReply&
     case CL_DEVICE_PROFILE:
       return reply.string("FULL_PROFILE");
     case CL_DEVICE_VERSION:
-      return reply.string(format("OpenCL 3.{} {}", opencl_minor_version(), clutch_version));
+      return reply.string(version_string());
     case CL_DEVICE_NUMERIC_VERSION:
       return reply.value<cl_version>(opencl_version());
     case CL_DRIVER_VERSION:
@@ -50,7 +50,7 @@ void answer_identity_query(Device& device, cl_device_info name, const InfoReply&
       // The required form, with a date that claims no submission to Khronos.
       return reply.string("v0000-01-01-00");
     case CL_DEVICE_EXTENSIONS:
-      return reply.string(names_of(device_extensions(facts)));
+      return answer_extension_names(device_extensions(facts), reply);
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
       return reply.array(device_extensions(facts));
     case CL_DEVICE_AVAILABLE:

@@ -19,7 +19,7 @@ namespace {
 struct Identity {
   std::string_view name = "Clutch";
   std::string_view vendor = "The Clutch project";
-  /// What stands between the OpenCL version and Clutch's.
+  /// What stands between the OpenCL version and Clutch's name.
   std::string version_infix;
 };
 
@@ -52,8 +52,7 @@ void answer(cl_platform_info name, const InfoReply& reply) {
     case CL_PLATFORM_PROFILE:
       return reply.string("FULL_PROFILE");
     case CL_PLATFORM_VERSION:
-      return reply.string(format("OpenCL 3.{} {}{}", opencl_minor_version(),
-                                 identity().version_infix, clutch_version));
+      return reply.string(version_string(identity().version_infix));
     case CL_PLATFORM_NUMERIC_VERSION:
       return reply.value<cl_version>(opencl_version());
     case CL_PLATFORM_NAME:
@@ -61,7 +60,7 @@ void answer(cl_platform_info name, const InfoReply& reply) {
     case CL_PLATFORM_VENDOR:
       return reply.string(identity().vendor);
     case CL_PLATFORM_EXTENSIONS:
-      return reply.string(names_of(platform_extensions()));
+      return answer_extension_names(platform_extensions(), reply);
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
       return reply.array(platform_extensions());
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:

@@ -28,7 +28,8 @@ void answer_device(Device& device, cl_device_info name, const InfoReply& reply) 
     case CL_DEVICE_PCI_BUS_ID_NV:
       return reply.value<cl_uint>(pci.bus);
     case CL_DEVICE_PCI_SLOT_ID_NV:
-      return reply.value<cl_uint>(pci.device << 3 | pci.function);
+      // As in NVIDIA's driver, this is the device's number with no function beside it.
+      return reply.value<cl_uint>(pci.device);
     case CL_DEVICE_PCI_DOMAIN_ID_NV:
       return reply.value<cl_uint>(pci.domain);
     default:

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "base/absence.h"
@@ -18,6 +19,43 @@ namespace {
 constexpr std::array table{CLUTCH_EXTENSIONS(CLUTCH_LIST)};
 #undef CLUTCH_LIST
 
+/// The extensions that applications most often look for, the commonest first. The lists begin with
+/// these, so that a list that is cut short still has them.
+constexpr std::array commonest = std::to_array<std::string_view>({
+    "cl_khr_fp64",
+    "cl_khr_fp16",
+    "cl_khr_icd",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_byte_addressable_store",
+    "cl_nv_device_attribute_query",
+    "cl_amd_device_attribute_query",
+    "cl_nv_compiler_options",
+    "cl_nv_pragma_unroll",
+    "cl_khr_3d_image_writes",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_device_uuid",
+    "cl_khr_pci_bus_info",
+    "cl_khr_subgroups",
+    "cl_khr_il_program",
+    "cl_intel_unified_shared_memory",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroup_ballot",
+    "cl_ext_float_atomics",
+    "cl_khr_integer_dot_product",
+    "cl_khr_depth_images",
+    "cl_khr_command_buffer",
+});
+
+/// Applications read the names into arrays of a fixed size, seldom smaller than this, and give up
+/// if that fails.
+constexpr std::size_t smallest_fixed_array = 1024;
+
 bool is_of_the_language(const Extension& extension) {
   return extension.version == Extension::from_the_compiler;
 }
@@ -27,7 +65,8 @@ bool has(const DeviceProperties& device, const Extension& extension) {
   return !extension.available || extension.available(device);
 }
 
-/// The extensions of OpenCL C that are given, and those of the API that are chosen, by name.
+/// The extensions of OpenCL C that are given, and those of the API that are chosen: the commonest,
+/// and then the rest by name.
 template <class Predicate>
 NamedVersions list(std::span<const LanguageOption> language, Predicate chosen) {
   std::vector<LanguageOption> all(language.begin(), language.end());
@@ -35,7 +74,9 @@ NamedVersions list(std::span<const LanguageOption> language, Predicate chosen) {
     if (is_of_the_language(*extension) || !chosen(*extension)) continue;
     all.push_back({extension->name, extension->version});
   }
-  std::ranges::sort(all, {}, &LanguageOption::name);
+  std::ranges::sort(all, {}, [](const LanguageOption& option) {
+    return std::pair(std::ranges::find(commonest, option.name), option.name);
+  });
   return named_versions(all);
 }
 
@@ -64,6 +105,11 @@ NamedVersions platform_extensions() {
 NamedVersions device_extensions(const DeviceProperties& device) {
   return list(language_extensions(device.target.family),
               [&](const Extension& extension) { return has(device, extension); });
+}
+
+void answer_extension_names(const NamedVersions& extensions, const InfoReply& reply) {
+  const bool may_cut = reply.room() >= smallest_fixed_array;
+  reply.string(names_of(extensions, may_cut ? reply.room() - 1 : SIZE_MAX));
 }
 
 void* find_extension_function(std::string_view name) {

@@ -15,6 +15,10 @@ namespace clutch::api {
 NamedVersions platform_extensions();
 NamedVersions device_extensions(const DeviceProperties& device);
 
+/// Answers with the names as one string. A caller with room for at least 1,024 bytes gets the whole
+/// names that fit, where the specification would have the call fail.
+void answer_extension_names(const NamedVersions& extensions, const InfoReply& reply);
+
 /// Null if no extension has a function of that name.
 void* find_extension_function(std::string_view name);
 

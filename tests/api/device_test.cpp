@@ -46,13 +46,29 @@ TEST_CASE("An extension's queries answer exactly where it is listed") {
 }
 
 TEST_CASE_METHOD(Fixture, "A device's strings are those that applications parse") {
-  CHECK(info_string(clGetDeviceInfo, device, CL_DEVICE_VERSION)
-            .starts_with(has_opencl_3_1() ? "OpenCL 3.1 Clutch " : "OpenCL 3.0 Clutch "));
+  CHECK(info_string(clGetDeviceInfo, device, CL_DEVICE_VERSION) ==
+        (has_opencl_3_1() ? "OpenCL 3.1 Clutch" : "OpenCL 3.0 Clutch"));
   CHECK(info_string(clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_VERSION)
             .starts_with("OpenCL C 1.2 "));
   const std::string driver = info_string(clGetDeviceInfo, device, CL_DRIVER_VERSION);
   CHECK(std::isdigit(driver.at(0)) != 0);
   CHECK(contains(driver, " Clutch "));
+}
+
+TEST_CASE_METHOD(Fixture, "An array of 1,024 bytes or more gets the whole extensions that fit") {
+  const std::string all = info_string(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + " ";
+  CHECK(all.starts_with("cl_khr_fp64 "));
+  for (std::size_t room = 1024; room < std::max<std::size_t>(all.size(), 1024) + 2; ++room) {
+    std::string names(room + 1, '#');
+    std::size_t size = 0;
+    ok(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, room, names.data(), &size));
+    const std::string expected = all.substr(0, all.rfind(' ', room - 1));
+    REQUIRE(size == expected.size() + 1);
+    REQUIRE(names.starts_with(expected + '\0' + '#'));
+  }
+  std::array<char, 512> small{};
+  CHECK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, small.size(), small.data(), nullptr) ==
+        CL_INVALID_VALUE);
 }
 
 TEST_CASE_METHOD(Fixture, "The compiler defines a macro for each OpenCL C feature listed") {

@@ -23,8 +23,8 @@ TEST_CASE("The platform is an ICD named Clutch, of OpenCL 3.1 if it takes SPIR-V
   const cl_uint minor = has_opencl_3_1() ? 1 : 0;
   cl_platform_id platform = clutch_platform();
   CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "Clutch");
-  CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_VERSION)
-            .starts_with("OpenCL 3." + std::to_string(minor) + " Clutch "));
+  CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_VERSION) ==
+        "OpenCL 3." + std::to_string(minor) + " Clutch");
   CHECK(info<cl_version>(clGetPlatformInfo, platform, CL_PLATFORM_NUMERIC_VERSION) ==
         CL_MAKE_VERSION(3, minor, 0));
   CHECK(contains(info_string(clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS), "cl_khr_icd"));
