@@ -40,6 +40,12 @@ Region checked_region(Image& image, const size_t* origin, const size_t* region) 
   return {{image, layout}, extent};
 }
 
+/// Whether a box takes whole rows of a padded image. With their padding, those rows are one range
+/// of bytes, which is quicker to fill or copy.
+bool may_take_padding(const Image& image, Extent extent) {
+  return image.is_padded() && extent.width == image.shape().extent().width;
+}
+
 Layout checked_host_layout(const ImageShape& shape, Extent extent, std::uint64_t row_pitch,
                            std::uint64_t slice_pitch, const void* pointer) {
   require(pointer != nullptr, CL_INVALID_VALUE, "ptr is null");
@@ -82,7 +88,11 @@ std::unique_ptr<Operation> copy_image_command(const CommandTarget& target, cl_me
           "the two images have different formats");
   const Region from = checked_region(source, source_origin, region);
   const Region to = checked_region(destination, destination_origin, region);
-  return checked_copy(target.device(), to.box, from.box, from.extent);
+  Extent extent = from.extent;
+  if (may_take_padding(source, extent) && may_take_padding(destination, extent)) {
+    extent.width = source.shape().row_pitch;
+  }
+  return checked_copy(target.device(), to.box, from.box, extent);
 }
 
 std::unique_ptr<Operation> copy_image_to_buffer_command(const CommandTarget& target,
@@ -112,7 +122,8 @@ std::unique_ptr<Operation> fill_image_command(const CommandTarget& target, cl_me
                                               const size_t* region) {
   Image& image = target.image(image_handle);
   require(color != nullptr, CL_INVALID_VALUE, "fill_color is null");
-  const auto [box, extent] = checked_region(image, origin, region);
+  auto [box, extent] = checked_region(image, origin, region);
+  if (may_take_padding(image, extent)) extent.width = image.shape().row_pitch;
   return std::make_unique<Fill>(target.device(), box, extent,
                                 texel_of(color, image.shape().format));
 }

@@ -54,7 +54,7 @@ void answer(Buffer& buffer, cl_mem_info name, const InfoReply& reply) {
     case CL_MEM_FLAGS:
       return reply.value<cl_mem_flags>(buffer.flags());
     case CL_MEM_SIZE:
-      return reply.value<size_t>(image ? image->shape().size() : buffer.size());
+      return reply.value<size_t>(image ? image->declared_shape().size() : buffer.size());
     case CL_MEM_HOST_PTR:
       return reply.value<void*>(application_memory(buffer));
     case CL_MEM_MAP_COUNT:

@@ -127,7 +127,7 @@ cl_mem create(cl_context context_handle, const cl_mem_properties* given_properti
     const cl_mem_flags all_flags = inherited_flags(parent.flags(), given_flags);
     check_host_pointer(0, host_ptr);
     if (const Image* original = as_image(parent)) {
-      check_view_of_image(shape, row_pitch, original->shape());
+      check_view_of_image(shape, row_pitch, original->declared_shape());
     } else {
       check_view_of_buffer(shape, row_pitch, parent);
     }
@@ -157,7 +157,7 @@ cl_mem create_by_sizes(cl_context context, cl_mem_flags flags, const cl_image_fo
 }
 
 void answer(const Image& image, cl_image_info name, const InfoReply& reply) {
-  const ImageShape& shape = image.shape();
+  const ImageShape& shape = image.declared_shape();
   switch (name) {
     case CL_IMAGE_FORMAT:
       return reply.value<cl_image_format>(shape.format);

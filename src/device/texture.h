@@ -6,6 +6,10 @@ namespace clutch {
 
 struct OpaqueStream;
 
+/// What a 2D texture asks of an image's memory, on every GPU since Fermi.
+constexpr std::uint64_t texture_address_alignment = 512;
+constexpr std::uint64_t texture_pitch_alignment = 32;
+
 /// A 2D or 3D image in a device's memory, whose channels a texture unit can filter.
 struct TextureSource {
   std::uint64_t address = 0;

@@ -69,6 +69,11 @@ class Buffer : public Object {
   std::vector<DeviceAddress> publish_addresses();
   bool is_published() const { return (parent_ ? *parent_ : *this).published_; }
 
+ protected:
+  static AllocMode mode_for(cl_mem_flags flags);
+  Buffer(Context& context, cl_mem_flags flags, AllocMode mode, std::uint64_t size, void* host_ptr,
+         std::vector<cl_mem_properties> properties);
+
  private:
   // Destroyed last to first: the callbacks run when nothing uses the memory that they may free.
   Ref<Context> context_;

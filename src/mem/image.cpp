@@ -1,7 +1,10 @@
 #include "mem/image.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
+
+#include "base/align.h"
 
 namespace clutch {
 namespace {
@@ -18,22 +21,59 @@ ImageDescriptor describe(const ImageShape& shape) {
                                 shape.format.image_channel_data_type, std::countr_zero(size))};
 }
 
+/// The shape with rows that a texture can read. It is empty if the image needs no padding or can
+/// have none.
+std::optional<ImageShape> padded_shape(Context& context, cl_mem_flags flags, ImageShape shape) {
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0 || shape.type != CL_MEM_OBJECT_IMAGE2D ||
+      shape.row_pitch % texture_pitch_alignment == 0) {
+    return std::nullopt;
+  }
+  shape.row_pitch = align_up(shape.extent().width, texture_pitch_alignment);
+  shape.slice_pitch = shape.row_pitch * shape.height;
+  const bool gains = std::ranges::any_of(
+      context.devices(), [&](const Device* device) { return ImageTexture::suits(shape, *device); });
+  return gains && shape.size() <= context.max_allocation() ? std::optional(shape) : std::nullopt;
+}
+
+/// A padded image has no host side to map in place, so that its maps have tight rows.
+AllocMode mode_of_padded(cl_mem_flags flags) {
+  return (flags & CL_MEM_COPY_HOST_PTR) != 0 ? AllocMode::copy_in : AllocMode::classic;
+}
+
 }  // namespace
 
-Image::Image(Context& context, cl_mem_flags flags, const ImageShape& shape, void* host_ptr,
+Image::Image(Context& context, cl_mem_flags flags, const ImageShape& declared, void* host_ptr,
              std::vector<cl_mem_properties> properties)
-    : Buffer(context, flags, shape.span(), host_ptr, std::move(properties)),
-      shape_(shape),
-      descriptor_(describe(shape)) {
+    : Image(context, flags, declared, padded_shape(context, flags, declared), host_ptr,
+            std::move(properties)) {}
+
+Image::Image(Context& context, cl_mem_flags flags, const ImageShape& declared,
+             const std::optional<ImageShape>& padded, void* host_ptr,
+             std::vector<cl_mem_properties> properties)
+    : Buffer(context, flags, padded ? mode_of_padded(flags) : mode_for(flags),
+             padded ? padded->size() : declared.span(), padded ? nullptr : host_ptr,
+             std::move(properties)),
+      declared_(declared),
+      shape_(padded.value_or(declared)),
+      is_padded_(padded.has_value()),
+      descriptor_(describe(shape_)) {
+  if (padded && host_ptr) {
+    storage().copy_in(shape_.layout(), declared.layout().shifted(address_of(host_ptr)),
+                      shape_.extent());
+  }
   kind = object_kind;
 }
 
-Image::Image(Buffer& parent, cl_mem_flags flags, const ImageShape& shape,
+Image::Image(Buffer& parent, cl_mem_flags flags, const ImageShape& declared,
              std::vector<cl_mem_properties> properties)
-    : Buffer(parent, flags, ByteRange{0, shape.span()}.shifted(parent.window().begin),
+    : Buffer(parent, flags,
+             as_image(parent) ? parent.window()
+                              : ByteRange{0, declared.span()}.shifted(parent.window().begin),
              std::move(properties)),
-      shape_(shape),
-      descriptor_(describe(shape)) {
+      declared_(declared),
+      shape_(as_image(parent) ? as_image(parent)->shape().with_format(declared.format) : declared),
+      is_padded_(as_image(parent) && as_image(parent)->is_padded()),
+      descriptor_(describe(shape_)) {
   kind = object_kind;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "abi/image_descriptor.h"
@@ -46,6 +47,12 @@ struct ImageShape {
   }
   bool has_slices() const { return is_array() || type == CL_MEM_OBJECT_IMAGE3D; }
 
+  ImageShape with_format(cl_image_format other) const {
+    ImageShape shape = *this;
+    shape.format = other;
+    return shape;
+  }
+
   Layout layout() const { return {0, row_pitch, slice_pitch}; }
   Extent extent() const { return {width * texel_size(format), height, slices}; }
   /// With all its padding.
@@ -60,20 +67,31 @@ class Image final : public Buffer {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::image;
 
-  Image(Context& context, cl_mem_flags flags, const ImageShape& shape, void* host_ptr,
+  Image(Context& context, cl_mem_flags flags, const ImageShape& declared, void* host_ptr,
         std::vector<cl_mem_properties> properties);
   /// A view of the first bytes of a buffer or of another image.
-  Image(Buffer& parent, cl_mem_flags flags, const ImageShape& shape,
+  Image(Buffer& parent, cl_mem_flags flags, const ImageShape& declared,
         std::vector<cl_mem_properties> properties);
 
+  /// How the texels are stored. Rows in memory of Clutch's own are padded where a texture needs it.
   const ImageShape& shape() const { return shape_; }
+  /// The same with the application's pitches, which queries give.
+  const ImageShape& declared_shape() const { return declared_; }
+  /// Whether the bytes between its rows are Clutch's own, so that a command may overwrite them.
+  bool is_padded() const { return is_padded_; }
   /// What a kernel is given, but for the address.
   const ImageDescriptor& descriptor() const { return descriptor_; }
   /// The first call for a device makes it. ImageTexture::suits() must hold.
   ImageTexture& texture_on(Device& device) const;
 
  private:
+  Image(Context& context, cl_mem_flags flags, const ImageShape& declared,
+        const std::optional<ImageShape>& padded, void* host_ptr,
+        std::vector<cl_mem_properties> properties);
+
+  const ImageShape declared_;
   const ImageShape shape_;
+  const bool is_padded_;
   const ImageDescriptor descriptor_;
   mutable std::mutex mutex_;
   mutable std::list<ImageTexture> textures_;

@@ -20,8 +20,7 @@ constexpr std::uint64_t handle_limit = std::uint64_t{1} << (16 + 32 - texture_hi
 
 }  // namespace
 
-bool ImageTexture::suits(const Image& image, const Device& device) {
-  const ImageShape& shape = image.shape();
+bool ImageTexture::suits(const ImageShape& shape, const Device& device) {
   if (!device.properties().has_textures || !texture_format(shape.format)) return false;
   if (shape.type == CL_MEM_OBJECT_IMAGE3D) {
     return shape.extent().bytes() <= device.memory_size() / largest_copy_share;

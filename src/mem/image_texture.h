@@ -12,13 +12,14 @@ namespace clutch {
 
 class Image;
 class Storage;
+struct ImageShape;
 
 /// An image's texture on one device. The image owns it.
 class ImageTexture {
  public:
   /// Whether the image's type, format and size allow one. How much memory is free plays no part,
   /// because a texture's results differ from the software filter's.
-  static bool suits(const Image& image, const Device& device);
+  static bool suits(const ImageShape& shape, const Device& device);
 
   /// If the hardware cannot take the image's layout, this has no texture. If memory is short, it
   /// throws CL_MEM_OBJECT_ALLOCATION_FAILURE.

@@ -17,13 +17,11 @@ Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* hos
                                                  : host_memory_.data()),
       residency_(locations()),
       device_copies_(context.devices().size()) {
-  if (!host_ptr) return;
-  Location first = host_copy_ ? on_host : context.devices().front();
-  if (mode != AllocMode::use_host_ptr) {
-    copy_and_wait(memory_, Transfer::linear({first, {address_on(first)}},
-                                            {on_host, {address_of(host_ptr)}}, size));
+  if (mode == AllocMode::use_host_ptr) {
+    residency_.written(on_host, {0, size});
+  } else if (host_ptr) {
+    copy_in({0}, {address_of(host_ptr)}, {size});
   }
-  residency_.written(first, {0, size});
 }
 
 Storage::Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> allocation,
@@ -35,6 +33,12 @@ Storage::Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> a
       allocation_(std::move(allocation)),
       host_copy_(host_pointer(bytes.begin)),
       residency_({&on_host, 1}) {}
+
+void Storage::copy_in(Layout stored, Layout host, Extent extent) {
+  Location first = host_copy_ ? on_host : context_.devices().front();
+  copy_and_wait(memory_, {{first, stored.shifted(address_on(first))}, {on_host, host}, extent});
+  residency_.written(first, {0, size_});
+}
 
 HostMemory Storage::make_host_memory() const {
   if (mode_ == AllocMode::alloc_host_ptr) {

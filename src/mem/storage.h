@@ -38,6 +38,9 @@ class Storage {
   Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> allocation,
           ByteRange bytes);
 
+  /// Gives a new storage its first contents from a box of host memory, and waits for that.
+  void copy_in(Layout stored, Layout host, Extent extent);
+
   /// Null for a storage with copies of its own.
   const std::shared_ptr<Allocation>& allocation() const { return allocation_; }
   std::uint64_t size() const { return size_; }

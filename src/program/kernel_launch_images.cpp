@@ -23,7 +23,8 @@ Specializations::Constants constants_of(const Kernel& kernel, const Device& devi
     if (argument.kind == ArgumentInfo::Kind::image) {
       const Image& image = image_at(kernel, constants.size());
       constant = image.descriptor().format;
-      if (!argument.written && ImageTexture::suits(image, device)) constant |= texture_offered;
+      if (!argument.written && ImageTexture::suits(image.shape(), device))
+        constant |= texture_offered;
     } else if (argument.kind == ArgumentInfo::Kind::sampler) {
       std::memcpy(&constant, &kernel.values()[argument.offset], sizeof(SamplerBits));
     }

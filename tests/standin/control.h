@@ -23,9 +23,10 @@ namespace clutch::standin {
 class Control {
  public:
   /// Calls so far of an operation, by its name in core/operations.h, or one of these totals:
-  /// "contexts", "pageable_copies", "bytes_to_device", "bytes_to_host", "bytes_within_device",
-  /// "bytes_between_devices", "prefetched_to_device", "prefetched_to_host", and "advice N for D".
-  /// "stalls" counts the calls that a real driver would have held up for a held kernel.
+  /// "contexts", "textures", "pageable_copies", "bytes_to_device", "bytes_to_host",
+  /// "bytes_within_device", "bytes_between_devices", "prefetched_to_device", "prefetched_to_host",
+  /// and "advice N for D". "stalls" counts the calls that a real driver would have held up for a
+  /// held kernel.
   virtual std::uint64_t count(const std::string& what) = 0;
 
   /// After `skipped` more calls of an operation, makes `times` of them run out of memory. An empty

@@ -8,6 +8,7 @@
 #include <cuda.h>
 #pragma GCC visibility pop
 
+#include "standin/core/machine.h"
 #include "standin/core/operations.h"
 
 namespace standin = clutch::standin;
@@ -64,6 +65,7 @@ CUresult cuTexObjectCreate(CUtexObject* object, const CUDA_RESOURCE_DESC* resour
       (pitched.devPtr % 512 != 0 || pitched.pitchInBytes % 32 != 0)) {
     return CUresult(standin::reject("a texture's memory is not aligned"));
   }
+  standin::operate_surely([] { standin::tally("textures"); });
   static std::atomic<CUtexObject> made = 0;
   *object = ++made;
   return CUDA_SUCCESS;

@@ -1,4 +1,4 @@
-// Which 3D images get a texture, and when it takes a new copy of their texels.
+// Which images get a texture, and when a 3D one takes a new copy of their texels.
 
 #include "standin/standin_fixture.h"
 #include "support/command_buffer.h"
@@ -31,6 +31,22 @@ struct Volume : Fixture {
       if (get_global_id(0) == 0) *out = read_imagef(image, how, (float4)2).x;
     })");
 };
+
+TEST_CASE_METHOD(Fixture, "A 2D image of any width gets a texture", "[cuda]") {
+  const Kernel look = build_kernel(R"(
+    kernel void look(global float* out, image2d_t image) {
+      const sampler_t linear = CLK_FILTER_LINEAR | CLK_ADDRESS_CLAMP_TO_EDGE;
+      *out = read_imagef(image, linear, (float2)1).x;
+    })");
+  const Buffer out = make_buffer(sizeof(float));
+  const Counter textures("textures");
+  for (std::size_t width = 1; width <= 8; ++width) {
+    const Shape shape{CL_MEM_OBJECT_IMAGE2D, {width, 3, 1}};
+    const cl_mem_flags mode = width % 2 == 0 ? CL_MEM_READ_WRITE : CL_MEM_ALLOC_HOST_PTR;
+    run(look, {{1}}, out, make_image(*this, {CL_R, CL_FLOAT}, shape.description(), mode));
+  }
+  CHECK(textures() == 8);
+}
 
 TEST_CASE_METHOD(Volume, "A filtered volume is copied once after each change", "[cuda]") {
   CHECK(copies_for(queue, CL_FILTER_NEAREST) == 0);

@@ -5,10 +5,6 @@
 namespace clutch::cuda {
 namespace {
 
-// On every GPU since Fermi. The driver checks them too.
-constexpr std::uint64_t address_alignment = 512;
-constexpr std::uint64_t pitch_alignment = 32;
-
 CUarray_format format_of(const TextureSource& source) {
   if (source.is_floating) return CU_AD_FORMAT_FLOAT;
   return source.channel_size == 1 ? CU_AD_FORMAT_UNSIGNED_INT8 : CU_AD_FORMAT_UNSIGNED_INT16;
@@ -77,8 +73,8 @@ class CudaTexture final : public Texture {
 
 std::unique_ptr<Texture> make_texture(const GpuCalls<Api, PrimaryContext>& calls,
                                       const TextureSource& source) {
-  const bool aligned =
-      source.address % address_alignment == 0 && source.row_pitch % pitch_alignment == 0;
+  const bool aligned = source.address % texture_address_alignment == 0 &&
+                       source.row_pitch % texture_pitch_alignment == 0;
   if (source.depth == 0 && !aligned) return nullptr;
   auto texture = std::make_unique<CudaTexture>(calls, source);
   texture->build();

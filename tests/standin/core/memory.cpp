@@ -137,7 +137,7 @@ Result allocate(Address* address, std::size_t size) {
   return operate("allocate", [&] {
     Gpu& device = gpu(context());
     if (size > memory_size - device.allocated) throw Refusal{out_of_memory};
-    *address = obtain(size, 256) | device_bit;
+    *address = obtain(size, 512) | device_bit;
     device.allocated += size;
     add(Kind::device, *address, size, context());
   });
