@@ -115,6 +115,19 @@ TEST_CASE_METHOD(Fixture, "A write takes the bytes that an earlier read brings t
   CHECK((read<std::uint8_t>(second) == Bytes(size, 9)));
 }
 
+TEST_CASE_METHOD(Fixture, "A small write behind a running kernel takes its bytes at once") {
+  const Buffer busy = upload<cl_uint>({1});
+  const Buffer words = upload(std::vector<cl_uint>(4));
+  run(build_kernel("kernel void k(global uint* p) {"
+                   "  uint x = *p; for (int i = 0; i < 3000000; ++i) x = x * x + 1; *p = x; }"),
+      {{1}}, busy);
+  cl_uint word = 0;
+  for (; word < 4; ++word) {
+    ok(clEnqueueWriteBuffer(queue, words, CL_FALSE, 4 * word, 4, &word, 0, nullptr, nullptr));
+  }
+  CHECK(read<cl_uint>(words) == std::vector<cl_uint>{0, 1, 2, 3});
+}
+
 TEST_CASE_METHOD(Fixture, "Transfers that break a rule get its code") {
   const Buffer buffer = make_buffer(256);
   const Buffer hidden = make_buffer(256, CL_MEM_HOST_NO_ACCESS);

@@ -144,7 +144,12 @@ Route Copy::route_with_host(const Situation& situation) {
   const bool is_awaited_now = situation.is_blocking && situation.runs_now;
   if (is_awaited_now && is_small_write(transfer_)) return Route::host;
   if (!is_reached_) is_reached_ = transfer_.streams_reach_host();
-  if (*is_reached_) {
+  // NVIDIA's driver takes a small write's bytes during the call, and programs reuse their memory.
+  const bool takes_bytes_now = unsettled_ == Unsettled::destination && !situation.is_blocking &&
+                               device_.properties().streams_reach_pageable &&
+                               transfer_.extent.bytes() <= largest_brief &&
+                               memory_.hazards().host_may_read(host);
+  if (*is_reached_ && !takes_bytes_now) {
     if (!memory_.hazards().stream_may_use(host)) return Route::host;
   } else {
     // A bounced read is delivered after the stream's end, which the application may be watching.
