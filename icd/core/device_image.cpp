@@ -7,9 +7,9 @@ void answer_image_query(Device& /*device*/, cl_device_info name, const InfoReply
   switch (name) {
     case CL_DEVICE_IMAGE_SUPPORT:
       return reply.value<cl_bool>(CL_TRUE);
-    // Only the size of the parameter block bounds these.
+    // Only the size of the arguments bounds these.
     case CL_DEVICE_MAX_READ_IMAGE_ARGS:
-      return reply.value<cl_uint>(128);
+      return reply.value<cl_uint>(256);
     case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
     case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
       return reply.value<cl_uint>(64);

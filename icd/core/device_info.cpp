@@ -116,13 +116,14 @@ void answer_limit_query(Device& device, cl_device_info name, const InfoReply& re
     case CL_DEVICE_LOCAL_MEM_TYPE:
       return reply.value<cl_device_local_mem_type>(facts.is_gpu() ? CL_LOCAL : CL_GLOBAL);
     case CL_DEVICE_LOCAL_MEM_SIZE:
-      return reply.value<cl_ulong>(facts.local_memory_size);
+      return reply.value<cl_ulong>(
+          std::min(facts.local_memory_size, facts.reported_local_memory_limit));
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
       return reply.value<cl_ulong>(std::min(constant_buffer_size, device.max_allocation()));
     case CL_DEVICE_MAX_CONSTANT_ARGS:
       return reply.value<cl_uint>(constant_arguments);
     case CL_DEVICE_MAX_PARAMETER_SIZE:
-      return reply.value<size_t>(max_parameter_block - sizeof(HiddenArguments));
+      return reply.value<size_t>(max_large_parameter_block);
     case CL_DEVICE_PRINTF_BUFFER_SIZE:
       return reply.value<size_t>(printf_capacity);
     default:

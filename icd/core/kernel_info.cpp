@@ -1,3 +1,5 @@
+#include <CL/cl_clutch_native.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -93,10 +95,8 @@ std::array<size_t, 3> required_size(const KernelCode& code) {
   return {x, y, z};
 }
 
-size_t max_group_size(const KernelCode& code) {
-  const auto [x, y, z] = required_size(code);
-  const size_t limit = code.function.limits.max_group_size;
-  return x > 0 ? std::min(x * y * z, limit) : limit;
+size_t max_group_size(const Kernel::Instance& instance) {
+  return reported_group_size(*instance.code, instance.program->device().properties());
 }
 
 void answer_work_group(const Kernel& kernel, const Kernel::Instance& instance,
@@ -104,7 +104,10 @@ void answer_work_group(const Kernel& kernel, const Kernel::Instance& instance,
   const KernelCode& code = *instance.code;
   switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return reply.value<size_t>(max_group_size(code));
+      return reply.value<size_t>(max_group_size(instance));
+    case CL_KERNEL_MAX_WORK_GROUP_SIZE_CLUTCH:
+      return reply.value<size_t>(required_size(code)[0] != 0 ? max_group_size(instance)
+                                                             : code.function.limits.max_group_size);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
       return reply.array(required_size(code));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
@@ -128,16 +131,16 @@ size_t items_in_input(size_t input_size, const void* input) {
 }
 
 /// A local size of as many dimensions as the reply has room for, or zeros if there is none.
-std::vector<size_t> local_size_for_count(const KernelCode& code, size_t width, size_t count,
-                                         size_t capacity) {
+std::vector<size_t> local_size_for_count(const Kernel::Instance& instance, size_t width,
+                                         size_t count, size_t capacity) {
   const size_t dimensions = capacity == 0 ? 3 : std::clamp<size_t>(capacity / sizeof(size_t), 1, 3);
-  std::array<size_t, 3> local = required_size(code);
-  if (local[0] == 0) local = {std::min(count, max_group_size(code)) * width, 1, 1};
+  std::array<size_t, 3> local = required_size(*instance.code);
+  if (local[0] == 0) local = {std::min(count, max_group_size(instance)) * width, 1, 1};
   std::vector<size_t> answer(local.begin(), local.begin() + dimensions);
   size_t items = 1;
   for (const size_t size : answer) items *= size;
   const bool fits = items > 0 && items == local[0] * local[1] * local[2] &&
-                    items <= max_group_size(code) && items == count * width;
+                    items <= max_group_size(instance) && items == count * width;
   return fits ? answer : std::vector<size_t>(dimensions);
 }
 
@@ -185,10 +188,10 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
         return reply.value<size_t>(divide_up(items_in_input(input_size, input), width));
       case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
         require(input_size == sizeof(size_t), CL_INVALID_VALUE, "input_value must be one size_t");
-        return reply.array(local_size_for_count(*instance.code, width,
-                                                items_in_input(input_size, input), capacity));
+        return reply.array(
+            local_size_for_count(instance, width, items_in_input(input_size, input), capacity));
       case CL_KERNEL_MAX_NUM_SUB_GROUPS:
-        return reply.value<size_t>(divide_up(max_group_size(*instance.code), width));
+        return reply.value<size_t>(divide_up(max_group_size(instance), width));
       case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
         return reply.value<size_t>(instance.code->info->required_sub_groups);
       default:

@@ -129,6 +129,8 @@ void answer_device(Device& device, cl_device_info name, const InfoReply& reply) 
       return reply.value<cl_int>(device.driver().ordinal());
     case CL_DEVICE_NATIVE_CONTEXT_CLUTCH:
       return reply.value<void*>(device.lease_anew().device().driver().native_context());
+    case CL_DEVICE_MAX_LOCAL_MEM_SIZE_CLUTCH:
+      return reply.value<cl_ulong>(device.properties().local_memory_size);
     case CL_DEVICE_DEVICE_MEMORY_ACCOUNT_CLUTCH:
       return reply.value<cl_memory_account_clutch>(read_account(device, MemoryKind::device));
     case CL_DEVICE_PINNED_MEMORY_ACCOUNT_CLUTCH:

@@ -28,6 +28,11 @@ typedef cl_uint cl_native_api_clutch;
 #define CL_DEVICE_DEVICE_MEMORY_ACCOUNT_CLUTCH 0xC1C03
 #define CL_DEVICE_PINNED_MEMORY_ACCOUNT_CLUTCH 0xC1C04
 #define CL_DEVICE_MANAGED_MEMORY_ACCOUNT_CLUTCH 0xC1C05
+/* cl_device_info, a cl_ulong: the most local memory that a launch may use */
+#define CL_DEVICE_MAX_LOCAL_MEM_SIZE_CLUTCH 0xC1C06
+
+/* cl_kernel_work_group_info, a size_t: the largest group that a launch may name */
+#define CL_KERNEL_MAX_WORK_GROUP_SIZE_CLUTCH 0xC1C40
 
 /* cl_command_queue_info */
 #define CL_QUEUE_NATIVE_STREAM_CLUTCH 0xC1C10 /* void*: a CUstream or a hipStream_t */

@@ -29,6 +29,8 @@ struct ArgumentInfo {
   std::uint32_t size = 0;
   /// False if the kernel provably never writes through this pointer.
   bool written = true;
+  /// False if the kernel provably does nothing with this pointer or image.
+  bool used = true;
   /// For an image: its cl_mem_object_type, whether its qualifier lets the kernel read it, and
   /// whether the code takes the texture that its Specialization offered.
   std::uint32_t image_type = 0;
@@ -44,14 +46,21 @@ struct ArgumentInfo {
 };
 
 struct KernelInfo {
+  /// Where HiddenArguments stands in the block that a launch passes, which it ends.
+  std::uint32_t hidden_offset() const {
+    return arguments_in_memory ? sizeof(std::uint64_t) : arguments_size;
+  }
+
   std::string name;
   /// Its name in the native code.
   std::string symbol;
   /// As CL_KERNEL_ATTRIBUTES reports them.
   std::string attributes;
   std::vector<ArgumentInfo> arguments;
-  /// Where HiddenArguments stands. It ends the parameter block.
-  std::uint32_t hidden_offset = 0;
+  /// The bytes that the arguments take, rounded up to the alignment of HiddenArguments.
+  std::uint32_t arguments_size = 0;
+  /// Whether the code finds its arguments in the device's memory.
+  bool arguments_in_memory = false;
   /// `reqd_work_group_size`, or zeros.
   std::array<std::uint32_t, 3> required_local_size{};
   /// SPIR-V's SubgroupsPerWorkgroup, or zero.
@@ -65,6 +74,9 @@ struct KernelInfo {
   bool uniform_groups = true;
   /// Whether anything in it can tell how its range is cut into groups.
   bool sees_groups = true;
+  /// Along this many of the first axes, a work-item beyond the range ends at once. A launch may
+  /// therefore round those axes up to whole groups.
+  std::uint32_t guarded_axes = 0;
   bool prints = false;
   /// Whether it has an image among its arguments.
   bool takes_images = false;

@@ -34,6 +34,7 @@ void fields(auto visit, const ArgumentInfo* /*type*/) {
   visit("offset", &ArgumentInfo::offset);
   visit("size", &ArgumentInfo::size);
   visit("written", &ArgumentInfo::written);
+  visit("used", &ArgumentInfo::used);
   visit("image_type", &ArgumentInfo::image_type);
   visit("read", &ArgumentInfo::read);
   visit("textured", &ArgumentInfo::textured);
@@ -49,12 +50,14 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("symbol", &KernelInfo::symbol);
   visit("attributes", &KernelInfo::attributes);
   visit("arguments", &KernelInfo::arguments);
-  visit("hidden_offset", &KernelInfo::hidden_offset);
+  visit("arguments_size", &KernelInfo::arguments_size);
+  visit("arguments_in_memory", &KernelInfo::arguments_in_memory);
   visit("required_local_size", &KernelInfo::required_local_size);
   visit("static_local_size", &KernelInfo::static_local_size);
   visit("reserved_local_size", &KernelInfo::reserved_local_size);
   visit("uniform_groups", &KernelInfo::uniform_groups);
   visit("sees_groups", &KernelInfo::sees_groups);
+  visit("guarded_axes", &KernelInfo::guarded_axes);
   visit("prints", &KernelInfo::prints);
   visit("takes_images", &KernelInfo::takes_images);
   visit("specializing_changes_bits", &KernelInfo::specializing_changes_bits);

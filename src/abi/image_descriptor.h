@@ -5,7 +5,7 @@
 /// How images and samplers stand in the parameter block. builtins/images.h reads them.
 namespace clutch {
 
-/// It is small because a kernel may take 128 images. The layers of an array are slices, and an
+/// It is small because a kernel may take 256 images. The layers of an array are slices, and an
 /// unused size is 1. A slice has at most 2^31 texels.
 struct ImageDescriptor {
   std::uint64_t address;

@@ -10,6 +10,9 @@
 /// A global or constant pointer is a 64-bit address. A `__local` pointer is a 32-bit offset into
 /// the launch's dynamic local memory. Images and samplers are as image_descriptor.h says. Anything
 /// else is its bytes.
+///
+/// Arguments that are too large for a GPU's launch go in its memory, at the same offsets. The block
+/// then holds their 64-bit address, and HiddenArguments follows that.
 namespace clutch {
 
 /// Dynamic local memory, and each `__local` argument in it, is aligned for a `long16`.
@@ -17,6 +20,12 @@ constexpr std::uint32_t local_alignment = 128;
 
 /// The largest parameter block that every GPU driver takes.
 constexpr std::uint32_t max_parameter_block = 4096;
+/// The largest that NVIDIA's driver takes from sm_70 and PTX 8.1 on. Every device reports this as
+/// CL_DEVICE_MAX_PARAMETER_SIZE.
+constexpr std::uint32_t max_large_parameter_block = 32764;
+/// The most bytes that a kernel's arguments may take here. It leaves room for the reported size as
+/// applications count it, with no padding and with 8 bytes for an image.
+constexpr std::uint32_t max_arguments_size = 4 * max_large_parameter_block;
 
 /// What the GPU drivers' launches cannot say. The runtime fills all of it for every launch.
 ///
@@ -38,7 +47,8 @@ struct HiddenArguments {
 /// What native code may assume about its launches.
 enum class Variant : std::uint8_t {
   /// One launch covers the range, with no offset or partial group, and each dimension has at most
-  /// `max_fast_global_size` items. Pointer arguments are aligned to `fast_pointer_alignment`.
+  /// `max_fast_global_size` items, even when rounded up to whole groups. Pointer arguments are
+  /// aligned to `fast_pointer_alignment`.
   fast,
   general,
 };

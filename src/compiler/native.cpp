@@ -15,6 +15,7 @@
 #include "compiler/passes/kernel_info.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/passes/printf.h"
+#include "compiler/passes/range_guard.h"
 #include "compiler/targets/llvm_pipeline.h"
 
 using namespace llvm;
@@ -151,6 +152,7 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
   run_passes(module, backend.machine(), "globaldce,function(sroa)");
   reject_recursion(module);
   find_group_use(module, executable.kernels);
+  if (job.target.family != TargetFamily::cpu) guard_ranges(module, executable.kernels);
   lower_printf(module, executable);
   expand_small_powers(module);
   add_builtins(module, backend, executable.variant, options);

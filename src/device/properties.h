@@ -55,6 +55,11 @@ struct DeviceProperties {
   /// Work-items that run in step: a warp or a wave. It is also the sub-group size.
   std::uint32_t simd_width = 1;
   std::uint32_t max_group_size = 0;
+  /// Applications size their tiles by the limits that they are told, and on NVIDIA's GPUs they are
+  /// tuned to that vendor's answers. So a kernel reports no larger group than this, unless it
+  /// requires one, and the device no more local memory than that. Launches may exceed both.
+  std::uint32_t reported_group_limit = UINT32_MAX;
+  std::uint64_t reported_local_memory_limit = UINT64_MAX;
   /// Work-items that one compute unit can hold at once.
   std::uint32_t max_items_per_unit = 0;
   std::array<std::uint32_t, 3> max_local_size{};
@@ -98,6 +103,8 @@ struct DeviceProperties {
   bool graphs_launch_sooner = false;
   /// Whether it has Driver::make_texture.
   bool has_textures = false;
+  /// The longest side of a 3D texture.
+  std::uint32_t max_texture_3d_side = 0;
   std::uint32_t timer_resolution_ns = 1;
 
   bool is_gpu() const { return target.family != TargetFamily::cpu; }

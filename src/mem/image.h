@@ -19,9 +19,9 @@ namespace clutch {
 /// The largest sizes, in texels, on every device.
 namespace image_limits {
 constexpr std::uint64_t side_2d = 32768;
-constexpr std::uint64_t side_3d = 4096;
+constexpr std::uint64_t side_3d = 16384;
 constexpr std::uint64_t layers = 2048;
-constexpr std::uint64_t buffer_width = std::uint64_t{1} << 27;
+constexpr std::uint64_t buffer_width = std::uint64_t{1} << 28;
 /// A slice with its padding, so that kernels can index it in 32 bits.
 constexpr std::uint64_t slice = std::uint64_t{1} << 31;
 }  // namespace image_limits

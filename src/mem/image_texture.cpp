@@ -1,5 +1,6 @@
 #include "mem/image_texture.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/align.h"
@@ -23,7 +24,9 @@ constexpr std::uint64_t handle_limit = std::uint64_t{1} << (16 + 32 - texture_hi
 bool ImageTexture::suits(const ImageShape& shape, const Device& device) {
   if (!device.properties().has_textures || !texture_format(shape.format)) return false;
   if (shape.type == CL_MEM_OBJECT_IMAGE3D) {
-    return shape.extent().bytes() <= device.memory_size() / largest_copy_share;
+    const std::uint64_t side = std::max({shape.width, shape.height, shape.slices});
+    return side <= device.properties().max_texture_3d_side &&
+           shape.extent().bytes() <= device.memory_size() / largest_copy_share;
   }
   return shape.type == CL_MEM_OBJECT_IMAGE2D && shape.row_pitch <= largest_row_pitch;
 }

@@ -62,11 +62,11 @@ void BuiltinKernel::launch(StreamHandle stream, std::uint32_t groups,
                            std::initializer_list<Argument> arguments) const {
   const KernelInfo& kernel = *code_->info;
   const auto [across, down] = local_size;
-  std::vector<std::byte> parameters(kernel.hidden_offset + sizeof(HiddenArguments));
+  std::vector<std::byte> parameters(kernel.hidden_offset() + sizeof(HiddenArguments));
   const HiddenArguments hidden{.global_size = {std::uint64_t{groups} * across, down, 1},
                                .enqueued_local_size = {across, down, 1},
                                .work_dim = 2};
-  std::memcpy(&parameters[kernel.hidden_offset], &hidden, sizeof hidden);
+  std::memcpy(&parameters[kernel.hidden_offset()], &hidden, sizeof hidden);
   for (std::size_t index = 0; const Argument value : arguments) {
     std::ranges::copy(value, &parameters[kernel.arguments[index++].offset]);
   }

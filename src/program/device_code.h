@@ -22,6 +22,10 @@ struct KernelCode {
   Function function;
 };
 
+/// CL_KERNEL_WORK_GROUP_SIZE. A launch that names its local size may exceed it, up to the
+/// function's own limit.
+std::uint64_t reported_group_size(const KernelCode& code, const DeviceProperties& device);
+
 /// An Executable on a device. Any thread may use it.
 class Module {
  public:

@@ -29,7 +29,7 @@ Kernel::Kernel(Program& program, std::string_view name)
     : Object(object_kind),
       attachment_(program),
       instances_(find_instances(program, name)),
-      values_(info().hidden_offset),
+      values_(info().arguments_size),
       pointers_(info().arguments.size()),
       is_set_(pointers_.size()),
       unset_count_(pointers_.size()),

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "mem/image_texture.h"
+#include "mem/staging.h"
 #include "program/kernel.h"
 #include "program/local_size.h"
 
@@ -45,8 +46,9 @@ void check_local_size(const Sizes& local, const KernelCode& code, const DevicePr
           code.info->name, sub_groups, device.simd_width, items);
 }
 
+/// A size that `is_seen`, by the kernel or the application, must be one that the kernel allows.
 Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCode& code,
-                     const DeviceProperties& device, bool sees_groups) {
+                     const DeviceProperties& device, bool is_seen) {
   const KernelInfo& info = *code.info;
   const Sizes required{info.required_local_size[0], info.required_local_size[1],
                        info.required_local_size[2]};
@@ -55,12 +57,13 @@ Sizes local_size_for(const NDRange& range, const Kernel& kernel, const KernelCod
     local = {std::uint64_t{info.required_sub_groups} * device.simd_width, 1, 1};
   }
   if (local == no_sizes) {
-    return choose_local_size(range.global_size,
-                             {.max_size = code.function.limits.max_group_size,
-                              .local_memory = kernel.local_memory_size(info),
-                              .uniform = info.uniform_groups,
-                              .sees_groups = sees_groups},
-                             device);
+    return choose_local_size(
+        range.global_size,
+        {.max_size = static_cast<std::uint32_t>(reported_group_size(code, device)),
+         .local_memory = kernel.local_memory_size(info),
+         .guarded_axes = is_seen ? 0 : info.guarded_axes,
+         .takes_partial_groups = !is_seen || !info.uniform_groups},
+        device);
   }
   require(required == no_sizes || local == required, CL_INVALID_WORK_GROUP_SIZE,
           "kernel '{}' requires groups of {}x{}x{}, not {}x{}x{}", info.name, required[0],
@@ -93,7 +96,7 @@ Sizes suggest_local_size(const Kernel& kernel, const Device& device, const NDRan
           "the range is empty");
   check_global_size(range);
   // The application sees the answer, and may pass it back.
-  return local_size_for(range, kernel, *instance->code, device.properties(), /*sees_groups=*/true);
+  return local_size_for(range, kernel, *instance->code, device.properties(), /*is_seen=*/true);
 }
 
 KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range, bool recorded) {
@@ -119,6 +122,7 @@ KernelLaunch::KernelLaunch(Kernel& kernel, Device& device, const NDRange& range,
   if (code_->info->prints) {
     printf_ = std::make_unique<PrintfOutput>(kernel.context(), device, *code_->executable);
   }
+  if (code_->info->arguments_in_memory) upload_arguments(kernel);
   pack_hidden_arguments(range, local_size);
 }
 
@@ -136,7 +140,11 @@ bool KernelLaunch::cut_into_launches(const NDRange& range, const Sizes& local_si
               "in dimension {}, local size {} does not divide global size {}, and kernel '{}' was "
               "compiled for uniform groups",
               d, local_size[d], range.global_size[d], kernel.name);
-      is_plain = false;
+      if (d < kernel.guarded_axes) axes_[d].round_up();
+      if (axes_[d].has_partial_group() ||
+          range.global_size[d] > max_fast_global_size - local_size[d]) {
+        is_plain = false;
+      }
     }
     if (range.global_size[d] > max_fast_global_size) is_plain = false;
     launches *= axes_[d].stretch_count();
@@ -165,6 +173,8 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
       put(argument.offset, static_cast<std::uint32_t>(layout.place(pointer.local_size)));
     } else if (pointer.buffer.is_set()) {
       Ref<Buffer> buffer = pointer.buffer.lock();
+      // Applications fill an argument that the kernel ignores with a buffer that they then release.
+      if (!buffer && !argument.used) continue;
       require(bool(buffer), CL_INVALID_KERNEL_ARGS,
               "argument {} ({}) of kernel '{}' is a memory object that has been released",
               index - 1, argument.name, variant.name);
@@ -173,6 +183,7 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
       buffers_.push_back({std::move(buffer), written});
     } else if (pointer.address != 0) {
       const Ref<Buffer> holder = kernel.pointer_table().find_for_kernel(pointer.address);
+      if (!holder && !argument.used) continue;
       require(holder || !pointer.was_known, CL_INVALID_KERNEL_ARGS,
               "argument {} ({}) of kernel '{}' points to memory that has been freed", index - 1,
               argument.name, variant.name);
@@ -192,6 +203,18 @@ void KernelLaunch::pack_arguments(const Kernel& kernel, const KernelInfo& varian
   dynamic_local_size_ = layout.dynamic_size();
 }
 
+/// The copy is made now, so that the launch itself stays a plain one that graphs can hold.
+void KernelLaunch::upload_arguments(const Kernel& kernel) {
+  auto& memory = kernel.context().part<ContextMemory>();
+  Device& device = program_->device();
+  const std::uint64_t size = code_->info->arguments_size;
+  uploaded_arguments_ = memory.allocate_device(device, size);
+  copy_and_wait(memory, Transfer::linear({&device, {uploaded_arguments_.address()}},
+                                         {on_host, {address_of(parameters_.data())}}, size));
+  parameters_.resize(code_->info->hidden_offset() + sizeof(HiddenArguments));
+  put(0, uploaded_arguments_.address());
+}
+
 void KernelLaunch::hold_indirect_memory(const Kernel& kernel) {
   const Kernel::IndirectAccess& indirect = kernel.indirect_access();
   reaches_any_ = !indirect.any_of.empty();
@@ -205,7 +228,7 @@ void KernelLaunch::hold_indirect_memory(const Kernel& kernel) {
 
 void KernelLaunch::prepare() {
   printf_->allocate();
-  put(code_->info->hidden_offset + offsetof(HiddenArguments, printf_buffer), printf_->address());
+  put(code_->info->hidden_offset() + offsetof(HiddenArguments, printf_buffer), printf_->address());
 }
 
 void KernelLaunch::pack_hidden_arguments(const NDRange& range, const Sizes& local_size) {
@@ -213,7 +236,7 @@ void KernelLaunch::pack_hidden_arguments(const NDRange& range, const Sizes& loca
                          .global_size = range.global_size,
                          .work_dim = range.dimensions};
   std::ranges::copy(local_size, hidden.enqueued_local_size.begin());
-  put(code_->info->hidden_offset, hidden);
+  put(code_->info->hidden_offset(), hidden);
 }
 
 GridLaunch KernelLaunch::grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const {
@@ -236,7 +259,7 @@ void KernelLaunch::issue(StreamHandle stream) {
   if (!code_) return;
   Driver& driver = program_->device().driver();
   auto launch = [&](Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) {
-    put(code_->info->hidden_offset + offsetof(HiddenArguments, group_base),
+    put(code_->info->hidden_offset() + offsetof(HiddenArguments, group_base),
         Sizes{x.first_group, y.first_group, z.first_group});
     driver.launch(stream, grid(x, y, z));
   };

@@ -77,6 +77,7 @@ class KernelLaunch {
   void specialize(const Kernel& kernel, std::size_t index, std::uint64_t items,
                   const Sizes& local_size);
   void pack_textures(const Kernel& kernel, const KernelInfo& variant);
+  void upload_arguments(const Kernel& kernel);
   void hold_indirect_memory(const Kernel& kernel);
   void pack_hidden_arguments(const NDRange& range, const Sizes& local_size);
 
@@ -92,6 +93,8 @@ class KernelLaunch {
   std::uint32_t dynamic_local_size_ = 0;
   bool reaches_any_ = false;
   std::unique_ptr<PrintfOutput> printf_;
+  /// Empty unless the kernel finds its arguments in memory.
+  Block uploaded_arguments_;
   std::vector<ImageTexture*> texture_copies_;
   boost::container::small_vector<BufferArgument, 8> buffers_;
   boost::container::small_vector<std::byte, 320> parameters_;

@@ -11,16 +11,17 @@
 namespace clutch {
 namespace {
 
-/// The launch holds it by now.
+/// The launch holds the image by now, if the kernel uses it.
 const Image& image_at(const Kernel& kernel, std::size_t index) {
   return static_cast<const Image&>(*kernel.pointer(index).buffer.peek());
 }
 
-Specializations::Constants constants_of(const Kernel& kernel, const Device& device) {
+Specializations::Constants constants_of(const Kernel& kernel, const KernelInfo& variant,
+                                        const Device& device) {
   Specializations::Constants constants;
-  for (const ArgumentInfo& argument : kernel.info().arguments) {
+  for (const ArgumentInfo& argument : variant.arguments) {
     std::uint32_t constant = 0;
-    if (argument.kind == ArgumentInfo::Kind::image) {
+    if (argument.kind == ArgumentInfo::Kind::image && argument.used) {
       const Image& image = image_at(kernel, constants.size());
       constant = image.descriptor().format;
       if (!argument.written && ImageTexture::suits(image.shape(), device))
@@ -53,11 +54,12 @@ bool settle_textures(const Kernel& kernel, const KernelInfo& build, Device& devi
 
 void KernelLaunch::specialize(const Kernel& kernel, std::size_t index, std::uint64_t items,
                               const Sizes& local_size) {
-  Specializations::Launch launch{.kernel = index,
-                                 .constants = constants_of(kernel, program_->device()),
-                                 .variant = code_->executable->variant,
-                                 .items = items,
-                                 .group_size = local_size[0] * local_size[1] * local_size[2]};
+  Specializations::Launch launch{
+      .kernel = index,
+      .constants = constants_of(kernel, *code_->info, program_->device()),
+      .variant = code_->executable->variant,
+      .items = items,
+      .group_size = local_size[0] * local_size[1] * local_size[2]};
   const KernelCode* code = program_->specializations().find(launch);
   while (code && settle_textures(kernel, *code->info, program_->device(), launch.constants)) {
     code = program_->specializations().find(launch);

@@ -8,9 +8,6 @@
 namespace clutch {
 namespace {
 
-/// A GPU starts this many in about the time of a launch.
-constexpr std::uint64_t few_groups = 8192;
-
 std::uint64_t items_in(const Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
 
 std::uint64_t best_group_size(const Sizes& global_size, const GroupNeeds& needs,
@@ -31,66 +28,119 @@ std::uint64_t best_group_size(const Sizes& global_size, const GroupNeeds& needs,
   return size;
 }
 
-/// A search can take a thousand divisions, and applications launch the same few ranges many times.
-std::uint64_t search_for_divisor(std::uint64_t number, std::uint64_t start, std::uint64_t step) {
-  struct Search {
-    Sizes question;
-    std::uint64_t divisor;
-  };
-  thread_local std::array<Search, 31> recent{};
-  const Sizes question{number, start, step};
-  Search& search = recent[(number + start) % recent.size()];
-  if (search.question != question) {
-    search = {question, start};
-    while (number % search.divisor != 0) search.divisor -= step;
-  }
-  return search.divisor;
+std::uint64_t largest_divisor(std::uint64_t number, std::uint64_t limit) {
+  while (number % limit != 0) --limit;
+  return limit;
 }
 
-/// The largest divisor up to `limit`, and a multiple of `step` where one can be.
-std::uint64_t largest_divisor(std::uint64_t number, std::uint64_t limit, std::uint64_t step) {
-  if (number <= limit) return number;
-  if (number % limit == 0 && limit % step == 0) return limit;
-  if (limit < step || number % step != 0) step = 1;
-  return search_for_divisor(number, align_down(limit, step), step);
-}
+/// Weighs the shapes that the groups of one range could have.
+struct ShapeSearch {
+  bool operator==(const ShapeSearch&) const = default;
 
-/// The first dimension takes all that it can, because neighbours in it share memory transactions.
-Sizes dividing_size(const Sizes& global_size, std::uint64_t room, const DeviceProperties& device) {
-  Sizes local{1, 1, 1};
-  for (std::size_t d = 0; d < 3 && room > 1; ++d) {
-    local[d] =
-        largest_divisor(global_size[d], std::min<std::uint64_t>(room, device.max_local_size[d]),
-                        d == 0 ? device.simd_width : 1);
-    room /= local[d];
+  Sizes choose() const {
+    if (guarded_axes > 0) return cheapest_covering(guarded_axes);
+    const Sizes dividing = cheapest_dividing();
+    if (!takes_partial_groups) return dividing;
+    const Sizes covering = cheapest_covering(3);
+    return is_wide(dividing) && cost(dividing) <= 2 * cost(covering) ? dividing : covering;
   }
-  return local;
-}
 
-Sizes filling_size(const Sizes& global_size, std::uint64_t room, const DeviceProperties& device) {
-  Sizes local{};
-  for (std::size_t d = 0; d < 3; ++d) {
-    local[d] = std::min({global_size[d], room, std::uint64_t{device.max_local_size[d]}});
-    room /= local[d];
+  bool is_wide(const Sizes& local) const { return local[0] >= std::min(lanes, global[0]); }
+
+  /// The time of a kernel that does little but touch its own element, in memory transactions.
+  double cost(const Sizes& local) const {
+    double groups = 1;
+    for (std::size_t d = 0; d < 3; ++d) {
+      groups *= static_cast<double>(divide_up(global[d], local[d]));
+    }
+    const bool takes_whole_rows = local[0] == global[0];
+    const std::uint64_t transactions = takes_whole_rows
+                                           ? divide_up(items_in(local), lanes)
+                                           : divide_up(local[0], lanes) * local[1] * local[2];
+    // A small group takes as long to start as one of the best size takes to run.
+    double total = groups * static_cast<double>(std::max(transactions, divide_up(best, lanes)));
+    // Larger groups may leave more of a unit idle, and ragged ones straddle the cache's lines.
+    if (items_in(local) > best) total *= 1.25;
+    if (!takes_whole_rows && local[0] % lanes != 0) total *= 1.25;
+    return total;
   }
-  return local;
-}
+
+  /// Shapes are offered from the widest down, and a narrower one must be clearly cheaper.
+  void offer(const Sizes& local, Sizes& chosen) const {
+    if (chosen[0] == 0 ||
+        (is_wide(local) == is_wide(chosen) && cost(local) < 0.97 * cost(chosen))) {
+      chosen = local;
+    }
+  }
+
+  /// Gives a group of this width as many rows and slices as fit in `size` work-items. The first
+  /// `free_axes` need not be divided.
+  Sizes filled(std::uint64_t width, std::uint64_t size, std::uint32_t free_axes) const {
+    Sizes local{width, 1, 1};
+    for (std::size_t d = 1; d < 3; ++d) {
+      const std::uint64_t limit = std::min({size / items_in(local), global[d], max_local[d]});
+      if (limit > 1) local[d] = d < free_axes ? limit : largest_divisor(global[d], limit);
+    }
+    return local;
+  }
+
+  Sizes cheapest_dividing() const {
+    Sizes chosen{};
+    for (std::uint64_t width = std::min({global[0], max_size, max_local[0]}); width > 0; --width) {
+      if (global[0] % width != 0) continue;
+      offer(filled(width, best, 0), chosen);
+      offer(filled(width, max_size, 0), chosen);
+    }
+    return chosen;
+  }
+
+  Sizes cheapest_covering(std::uint32_t free_axes) const {
+    Sizes chosen{};
+    const std::uint64_t widest = std::min({global[0], best, max_local[0]});
+    if (widest == global[0] || widest < lanes) offer(filled(widest, best, free_axes), chosen);
+    for (std::uint64_t width = align_down(widest, lanes); width > 0; width -= lanes) {
+      offer(filled(width, best, free_axes), chosen);
+    }
+    return chosen;
+  }
+
+  Sizes global;
+  Sizes max_local;
+  std::uint64_t lanes;
+  /// The most work-items in a group, and the number to aim for.
+  std::uint64_t max_size;
+  std::uint64_t best;
+  std::uint32_t guarded_axes;
+  bool takes_partial_groups;
+};
 
 }  // namespace
 
 Sizes choose_local_size(const Sizes& global_size, const GroupNeeds& needs,
                         const DeviceProperties& device) {
+  const auto [x, y, z] = device.max_local_size;
   const std::uint64_t best = best_group_size(global_size, needs, device);
-  auto is_enough = [&](const Sizes& local) {
-    return items_in(local) >= std::min<std::uint64_t>(device.simd_width, best) ||
-           local == global_size;
+  const std::uint64_t lanes = device.preferred_group_multiple();
+  if (global_size[0] % best == 0 && best % lanes == 0 && best <= x) return {best, 1, 1};
+
+  // A search can take a thousand divisions, and applications launch the same few ranges many times.
+  struct Answer {
+    ShapeSearch search;
+    Sizes local;
   };
-  if (const Sizes local = dividing_size(global_size, best, device); is_enough(local)) return local;
-  const Sizes larger = dividing_size(global_size, needs.max_size, device);
-  // Partial groups cost the kernel a second compilation, which few small groups do not repay.
-  const bool are_few = items_in(global_size) / items_in(larger) <= few_groups;
-  const bool must_divide = needs.uniform && (needs.sees_groups || are_few);
-  return is_enough(larger) || must_divide ? larger : filling_size(global_size, best, device);
+  thread_local std::array<Answer, 31> recent{};
+  const ShapeSearch search{.global = global_size,
+                           .max_local = {x, y, z},
+                           .lanes = lanes,
+                           .max_size = needs.max_size,
+                           .best = best,
+                           .guarded_axes = needs.guarded_axes,
+                           .takes_partial_groups = needs.takes_partial_groups};
+  Answer& answer =
+      recent[(global_size[0] + 5 * global_size[1] + 11 * global_size[2] + needs.guarded_axes) %
+             recent.size()];
+  if (answer.search != search) answer = {search, search.choose()};
+  return answer.local;
 }
 
 }  // namespace clutch

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "device/properties.h"
 
@@ -36,12 +37,16 @@ class Axis {
         local_size_(local_size),
         partial_size_(global_size % local_size),
         max_groups_(device.max_grid[dimension]) {
-    if (global_size > device.max_launch_items) {
+    if (global_size > device.max_launch_items - local_size) {
       max_groups_ = std::min<std::uint64_t>(max_groups_, device.max_launch_items / local_size);
     }
   }
 
   bool has_partial_group() const { return partial_size_ > 0; }
+  /// Makes the partial group a whole one.
+  void round_up() {
+    if (std::exchange(partial_size_, 0) > 0) ++whole_groups_;
+  }
 
   std::uint64_t stretch_count() const {
     const std::uint64_t whole = whole_groups_ <= max_groups_

@@ -22,7 +22,7 @@ bool runs_as_it_is(const Binary& binary, const Target& target) {
 }
 
 bool same_signature(const KernelInfo& one, const KernelInfo& other) {
-  return one.hidden_offset == other.hidden_offset &&
+  return one.arguments_size == other.arguments_size &&
          std::ranges::equal(one.arguments, other.arguments, [](const auto& a, const auto& b) {
            return a.kind == b.kind && a.offset == b.offset && a.size == b.size &&
                   a.type_name == b.type_name && a.read == b.read &&

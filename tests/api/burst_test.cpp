@@ -1,3 +1,5 @@
+#include <CL/cl_clutch_native.h>
+
 #include <array>
 #include <span>
 
@@ -59,7 +61,8 @@ TEST_CASE_METHOD(Fixture, "Repeated launches keep their own local memory and gro
       if (get_local_id(0) == 0) *sums += words[count - 1] + get_local_size(0);
     })");
   const Buffer sum = upload(std::vector<cl_uint>{0});
-  const auto most = static_cast<cl_uint>(device_info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE) / 8);
+  const auto most =
+      static_cast<cl_uint>(device_info<cl_ulong>(CL_DEVICE_MAX_LOCAL_MEM_SIZE_CLUTCH) / 8);
   cl_uint expected = 0;
   set_argument(last, 0, sum);
   for (cl_uint turn = 0; turn < 100; ++turn) {

@@ -1,8 +1,12 @@
+#include <CL/cl_clutch_native.h>
+
 #include <array>
 #include <future>
 #include <numeric>
 
 #include "support/fixture.h"
+#include "support/images.h"
+#include "support/pointers.h"
 
 namespace clutch::test {
 namespace {
@@ -73,6 +77,21 @@ TEST_CASE_METHOD(Fixture, "A kernel does not keep its buffers alive, and survive
   CHECK(read<cl_int>(second)[0] == 2);
 }
 
+TEST_CASE_METHOD(Fixture, "An argument that the kernel ignores may have been released") {
+  const Kernel kernel = build_kernel(R"(
+    __attribute__((noinline)) float ignoring(global int* p, float x) { return x * x + 2; }
+    kernel void k(global int* out, global int* a, constant int* b, image2d_t c, global int* d) {
+      *out = ignoring(a + 1, *out);
+    })");
+  const Buffer out = upload<cl_int>({3});
+  set_arguments(
+      kernel, out, make_buffer(4), make_buffer(4),
+      make_image(*this, {CL_R, CL_FLOAT}, Shape{CL_MEM_OBJECT_IMAGE2D, {2, 2, 1}}.description()));
+  ok(clSetKernelArgSVMPointer(kernel, 4, allocate(*this, Memory::coarse_svm, Bytes(4)).get()));
+  ok(enqueue(queue, kernel, {{1}}));
+  CHECK(read<cl_int>(out)[0] == 11);
+}
+
 TEST_CASE_METHOD(Fixture, "A waiting launch keeps its arguments and outlives its kernel") {
   Kernel kernel = build_kernel(store_source);
   const Buffer out = make_buffer(sizeof(cl_int));
@@ -132,8 +151,8 @@ TEST_CASE_METHOD(Fixture, "Local arguments and variables are aligned and do not 
   CHECK(group_info<cl_ulong>(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE) >= 3 + 3 * 64 + 12);
 }
 
-TEST_CASE_METHOD(Fixture, "A kernel can use all of the reported local memory, and no more") {
-  const auto size = device_info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+TEST_CASE_METHOD(Fixture, "A kernel can use all of the local memory, and no more") {
+  const auto size = device_info<cl_ulong>(CL_DEVICE_MAX_LOCAL_MEM_SIZE_CLUTCH);
   const auto words = static_cast<cl_uint>(size / sizeof(cl_uint));
   const std::string body = R"(
       for (uint i = get_local_id(0); i < WORDS; i += 64) memory[i] = i;
@@ -170,7 +189,7 @@ TEST_CASE_METHOD(Fixture, "The largest group reduces through barriers and atomic
       }
       if (i == 0) atomic_add(total, sums[0]);
     })");
-  const auto group = group_info<std::size_t>(kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
+  const auto group = group_info<std::size_t>(kernel, device, CL_KERNEL_MAX_WORK_GROUP_SIZE_CLUTCH);
   std::vector<cl_int> numbers(9 * group);
   std::iota(numbers.begin(), numbers.end(), 1);
   const Buffer total = upload<cl_int>({0});

@@ -95,6 +95,33 @@ TEST_CASE_METHOD(Fixture, "A prime range runs once for each item, and is suggest
   CHECK(suggest(queue, kernel, 1, nullptr, nullptr, &local) == CL_INVALID_GLOBAL_WORK_SIZE);
 }
 
+TEST_CASE_METHOD(Fixture,
+                 "A kernel that cannot see its groups runs each item of an odd range once") {
+  const char* options = GENERATE(as<const char*>(), "", "-cl-std=CL3.0");
+  const Kernel kernel = build_kernel(R"(
+    #define ID(d) (get_global_id(d) - get_global_offset(d))
+    kernel void k(global int* cells, int count) {
+      const bool inside = ID(0) < get_global_size(0) && ID(1) < get_global_size(1) &&
+                          ID(2) < get_global_size(2);
+      const size_t cell = (ID(2) * get_global_size(1) + ID(1)) * get_global_size(0) + ID(0);
+      atomic_inc(cells + (inside ? cell : count));
+    })",
+                                     options);
+  std::vector<Range> ranges{{{257, 31, 7}}, {{1031}}, {{3, 1031}}, {{67, 3, 131}, {}, {5, 6, 7}}};
+  if (*options != 0) ranges.push_back({{10, 7, 5}, {4, 3, 2}});
+  if (*options != 0) ranges.push_back({{1, 140'001}, {1, 2}});
+  for (const Range& range : ranges) {
+    const cl_ulong4 size = padded(range.global, 1);
+    std::vector<cl_int> expected(size.s[0] * size.s[1] * size.s[2], 1);
+    const auto count = static_cast<cl_int>(expected.size());
+    expected.push_back(0);
+    const Buffer cells = upload(std::vector<cl_int>(expected.size()));
+    run(kernel, range, cells, count);
+    CAPTURE(range.global);
+    CHECK((read<cl_int>(cells) == expected));
+  }
+}
+
 TEST_CASE_METHOD(Fixture, "A loop that strides over a range takes each turn once") {
   const Kernel kernel = build_kernel(R"(
     kernel void k(global uint* sums, global const uint* values, int count) {

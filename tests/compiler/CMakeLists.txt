@@ -9,6 +9,7 @@ add_executable(clutch-compiler-tests
   included_files_test.cpp
   inline_ptx_test.cpp
   kernel_info_test.cpp
+  launch_code_test.cpp
   runner.cpp)
 set_source_files_properties(runner.cpp PROPERTIES COMPILE_DEFINITIONS
   "COMPILER=\"$<TARGET_FILE:clutch-cc>\";PTXAS=\"$<$<BOOL:${CLUTCH_PTXAS}>:${CLUTCH_PTXAS}>\"")

@@ -28,11 +28,11 @@ TEST_CASE("a kernel of thousands of dependent sums builds in seconds") {
 
 }  // namespace
 
-TEST_CASE("the fast variant indexes in 32 bits and reads no hidden argument") {
+TEST_CASE("the fast variant indexes in 32 bits and of the hidden arguments reads only a size") {
   const std::string code = ptx_of("p[get_global_id(0)] = x;");
   CHECK(count(code, "mad.lo.s32") == 1);
   CHECK(count(code, "mul.wide.u32") == 1);
-  CHECK(count(code, "ld.param") == 2);
+  CHECK(count(code, "ld.param") == 3);
 }
 
 TEST_CASE("multiplies and adds fuse unless the program forbids it") {

@@ -29,7 +29,7 @@ TEST_CASE("the parameter block is the same for every target and variant") {
   using Numbers = std::vector<std::uint32_t>;
   CHECK(each(kernel, &ArgumentInfo::offset) == Numbers{0, 4, 16, 144, 152, 160, 168, 176});
   CHECK(each(kernel, &ArgumentInfo::size) == Numbers{1, 4, 128, 6, 8, 4, 8, 8});
-  CHECK(kernel.hidden_offset == 184);
+  CHECK(kernel.arguments_size == 184);
   CHECK(kernel.arguments[1].kind == Kind::local_pointer);
   CHECK(kernel.arguments[4].kind == Kind::global_pointer);
   CHECK(kernel.arguments[7].kind == Kind::constant_pointer);

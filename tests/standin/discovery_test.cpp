@@ -94,7 +94,8 @@ TEST_CASE_METHOD(Fixture, "An NVIDIA device has NVIDIA's identity", "[cuda]") {
   CHECK(device_info<cl_uint>(CL_DEVICE_VENDOR_ID) == 0x10DE);
   CHECK(device_info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) == 9);
   CHECK(device_info<cl_uint>(CL_DEVICE_WARP_SIZE_NV) == 32);
-  CHECK(device_info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE) == 227 << 10);
+  CHECK(device_info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE) == 48 << 10);
+  CHECK(device_info<cl_uint>(/*CL_DEVICE_PCI_SLOT_ID_NV*/ 0x4009) == 3);
   CHECK(clGetDeviceInfo(device, CL_DEVICE_BOARD_NAME_AMD, 0, nullptr, nullptr) == CL_INVALID_VALUE);
 }
 

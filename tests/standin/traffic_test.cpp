@@ -276,5 +276,18 @@ TEST_CASE_METHOD(Traffic, "Profiling is as exact after a week as at first", "[gp
   check_launches();
 }
 
+TEST_CASE_METHOD(Fixture, "An odd range is one launch, and needs no other variant", "[gpu]") {
+  const Kernel kernel = build_kernel(
+      "kernel void k(global int* p) { p[get_global_id(0) + get_global_id(1) + get_global_id(2)] = "
+      "1; }");
+  const Buffer cells = make_buffer(4096 * sizeof(cl_int));
+  const Counter launches("launch");
+  const Counter loads("load");
+  run(kernel, {{1031, 37, 5}}, cells);
+  ok(clFinish(queue));
+  CHECK(launches() == 1);
+  CHECK(loads() == 0);
+}
+
 }  // namespace
 }  // namespace clutch::test

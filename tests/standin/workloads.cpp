@@ -1,6 +1,7 @@
 #include "standin/workloads.h"
 
 #include <algorithm>
+#include <array>
 
 #include "support/command_buffer.h"
 #include "support/images.h"
@@ -31,6 +32,17 @@ bool new_context(Bench& bench) {
 
 bool builds(Bench& bench) {
   return adds_one(bench, bench.build_kernel(add_source), copy_of_kept(bench));
+}
+
+bool large_arguments(Bench& bench) {
+  std::array<cl_uchar, 32760> table{};
+  table.back() = 1;
+  const Kernel add = bench.build_kernel(
+      "typedef struct { uchar bytes[32760]; } Table;"
+      "kernel void k(global uchar* p, Table table) { p[get_global_id(0)] += table.bytes[32759]; }");
+  const Buffer buffer = copy_of_kept(bench);
+  bench.run(add, {{bench.contents.size()}}, buffer, table);
+  return bench.read<std::uint8_t>(buffer) == added(bench.contents, 1);
 }
 
 bool large_transfers(Bench& bench) {
@@ -153,6 +165,7 @@ bool native_work(Bench& bench) {
 constexpr std::array all = std::to_array<Workload>({
     {"a new context", new_context},
     {"a build", builds},
+    {"large arguments", large_arguments},
     {"large transfers", large_transfers},
     {"maps", maps<CL_MEM_READ_WRITE>},
     {"maps of the application's memory", maps<CL_MEM_USE_HOST_PTR>},

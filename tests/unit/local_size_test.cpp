@@ -10,10 +10,13 @@ namespace clutch {
 namespace {
 
 constexpr std::uint64_t million = 1 << 20;
-constexpr GroupNeeds plain_kernel{.max_size = 1024, .local_memory = 0, .uniform = true};
+constexpr GroupNeeds uniform_kernel{.max_size = 256};
+constexpr GroupNeeds partial_kernel{.max_size = 256, .takes_partial_groups = true};
+constexpr GroupNeeds guarded_kernel{.max_size = 256, .guarded_axes = 3};
 
 DeviceProperties gpu() {
-  return {.compute_units = 100,
+  return {.target = {.family = TargetFamily::nvptx},
+          .compute_units = 100,
           .simd_width = 32,
           .max_group_size = 1024,
           .max_items_per_unit = 2048,
@@ -22,44 +25,76 @@ DeviceProperties gpu() {
           .local_memory_size = 200'000};
 }
 
+Sizes chosen(const Sizes& global, const GroupNeeds& needs) {
+  return choose_local_size(global, needs, gpu());
+}
+
+std::uint64_t items_in(const Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
+
 TEST_CASE("A large range gets whole warps, along its first dimension where it can") {
-  CHECK(choose_local_size({million, 1, 1}, plain_kernel, gpu()) == Sizes{256, 1, 1});
-  CHECK(choose_local_size({1'000'000, 1, 1}, plain_kernel, gpu()) == Sizes{160, 1, 1});
-  CHECK(choose_local_size({16, million, 1}, plain_kernel, gpu()) == Sizes{16, 16, 1});
-  CHECK(choose_local_size({1, 1, million}, plain_kernel, gpu()) == Sizes{1, 1, 64});
+  const GroupNeeds needs = GENERATE(uniform_kernel, partial_kernel, guarded_kernel);
+  CHECK(chosen({million, 1, 1}, needs) == Sizes{256, 1, 1});
+  CHECK(chosen({16, million, 1}, needs) == Sizes{16, 16, 1});
+  CHECK(chosen({1, 1, million}, needs) == Sizes{1, 1, 64});
 }
 
 TEST_CASE("A small range is spread over the compute units") {
-  CHECK(choose_local_size({8192, 1, 1}, plain_kernel, gpu()) == Sizes{64, 1, 1});
+  CHECK(chosen({8192, 1, 1}, uniform_kernel) == Sizes{64, 1, 1});
 }
 
 TEST_CASE("Groups grow with local memory and shrink with registers") {
-  CHECK(choose_local_size({million, 1, 1}, {1024, 100'000, true}, gpu()) == Sizes{1024, 1, 1});
-  CHECK(choose_local_size({million, 1, 1}, {128, 0, true}, gpu()) == Sizes{128, 1, 1});
+  CHECK(chosen({million, 1, 1}, {1024, 100'000}) == Sizes{1024, 1, 1});
+  CHECK(chosen({million, 1, 1}, {128, 0}) == Sizes{128, 1, 1});
 }
 
-TEST_CASE("A prime range gets partial groups only if the kernel allows them") {
-  CHECK(choose_local_size({1'000'003, 1, 1}, plain_kernel, gpu()) == Sizes{1, 1, 1});
-  CHECK(choose_local_size({1'000'003, 1, 1}, {1024, 0, false}, gpu()) == Sizes{256, 1, 1});
+TEST_CASE("A range with no good divisor is divided only if the kernel needs that") {
+  CHECK(chosen({1'000'003, 1, 1}, uniform_kernel) == Sizes{1, 1, 1});
+  CHECK(chosen({1'000'003, 1, 1}, partial_kernel) == Sizes{256, 1, 1});
+  CHECK(chosen({257, 251, 61}, guarded_kernel) == Sizes{32, 8, 1});
+  CHECK(chosen({257, 251, 61}, {.max_size = 1024}) == Sizes{257, 1, 1});
+  // 32 times 53 times 2473.
+  CHECK(chosen({4'194'208, 1, 1}, guarded_kernel) == Sizes{256, 1, 1});
+  CHECK(chosen({4'194'208, 1, 1}, uniform_kernel) == Sizes{212, 1, 1});
+  CHECK(chosen({4'194'208, 1, 1}, partial_kernel) == Sizes{212, 1, 1});
 }
 
-TEST_CASE("A long prime range gets partial groups if the kernel cannot see them") {
-  constexpr GroupNeeds blind{.max_size = 1024, .uniform = true, .sees_groups = false};
-  CHECK(choose_local_size({1'000'003, 1, 1}, blind, gpu()) == Sizes{256, 1, 1});
-  CHECK(choose_local_size({1031, 1, 1}, blind, gpu()) == Sizes{1, 1, 1});
+TEST_CASE("Every width gets a warp along the first axis, if the kernel allows any such groups") {
+  const Sizes rest = GENERATE(Sizes{0, 1, 1}, Sizes{0, 1009, 1}, Sizes{0, 1024, 1},
+                              Sizes{0, 251, 61}, Sizes{0, 3, 4099});
+  std::vector<std::uint64_t> narrow;
+  std::vector<std::uint64_t> wasteful;
+  for (std::uint64_t width = 1; width <= 4200; ++width) {
+    const Sizes global{width, rest[1], rest[2]};
+    const std::uint64_t warp = std::min<std::uint64_t>(width, 32);
+    bool has_divisor = false;
+    for (std::uint64_t size = warp; size <= 256; ++size) has_divisor |= width % size == 0;
+    const Sizes guarded = chosen(global, guarded_kernel);
+    if (guarded[0] < warp || chosen(global, partial_kernel)[0] < warp ||
+        (has_divisor && chosen(global, uniform_kernel)[0] < warp)) {
+      narrow.push_back(width);
+    }
+    // A large range takes at most a third more groups than would hold it with none to spare.
+    std::uint64_t groups = 1;
+    for (std::size_t d = 0; d < 3; ++d) groups *= (global[d] + guarded[d] - 1) / guarded[d];
+    if (rest[1] > 3 && items_in(global) >= million / 4 && 3 * 256 * groups > 4 * items_in(global)) {
+      wasteful.push_back(width);
+    }
+  }
+  CAPTURE(rest);
+  CHECK(narrow == std::vector<std::uint64_t>{});
+  CHECK(wasteful == std::vector<std::uint64_t>{});
 }
 
-TEST_CASE("Any chosen size divides its range and keeps the limits") {
+TEST_CASE("Any chosen size keeps the limits, and divides the axes that have no guard") {
   std::mt19937 random(GENERATE(1, 2));
-  const DeviceProperties device = gpu();
   for (int round = 0; round < 2000; ++round) {
     const Sizes global{random() % 5000 + 1, random() % 300 + 1, random() % 100 + 1};
     const GroupNeeds needs{static_cast<std::uint32_t>(random() % 1024 + 1), random() % 300'000,
-                           true};
-    const auto [x, y, z] = choose_local_size(global, needs, device);
-    CAPTURE(global, needs.max_size);
-    REQUIRE((global[0] % x == 0 && global[1] % y == 0 && global[2] % z == 0));
-    REQUIRE((x * y * z <= needs.max_size && z <= 64));
+                           static_cast<std::uint32_t>(random() % 4)};
+    const Sizes local = chosen(global, needs);
+    CAPTURE(global, local, needs.max_size, needs.guarded_axes);
+    REQUIRE((items_in(local) >= 1 && items_in(local) <= needs.max_size && local[2] <= 64));
+    for (std::size_t d = needs.guarded_axes; d < 3; ++d) REQUIRE(global[d] % local[d] == 0);
   }
 }
 

@@ -38,10 +38,32 @@ bool may_be_written(const Argument& pointer) {
   return false;
 }
 
+/// Comparing a pointer, as with null, is a use: a launch may pass null for one that has none.
+bool is_used(const Argument& argument) {
+  SetVector<const Value*> derived;
+  derived.insert(&argument);
+  for (std::size_t next = 0; next < derived.size(); ++next) {
+    for (const Use& use : derived[next]->uses()) {
+      const auto* user = cast<Instruction>(use.getUser());
+      const auto* call = dyn_cast<CallInst>(user);
+      const Function* callee = call ? call->getCalledFunction() : nullptr;
+      if (callee != nullptr && !callee->isDeclaration() && !callee->isVarArg()) {
+        derived.insert(callee->getArg(use.getOperandNo()));
+      } else if (isa<GetElementPtrInst, CastInst, PHINode, SelectInst>(user)) {
+        derived.insert(user);
+      } else {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void find_written_arguments(const Function& kernel, KernelInfo& info) {
   for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
+    described.used = is_used(argument);
     if (described.kind == Kind::image) continue;
     described.written = described.kind == Kind::local_pointer ||
                         (described.kind == Kind::global_pointer && may_be_written(argument));

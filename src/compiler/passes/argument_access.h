@@ -9,7 +9,7 @@ class Function;
 /// What follows from a kernel only reading an argument. Both need its variables in registers.
 namespace clutch {
 
-/// Sets ArgumentInfo::written.
+/// Sets ArgumentInfo::written and ArgumentInfo::used.
 void find_written_arguments(const llvm::Function& kernel, KernelInfo& info);
 
 /// A kernel hands a copy of each structure to the function that holds its body. This spares the

@@ -138,12 +138,16 @@ KernelInfo describe_kernel(const Function& kernel) {
     end = std::uint64_t{described.offset} + described.size;
     info.takes_images |= described.kind == Kind::image;
   }
-  constexpr std::uint64_t room = max_parameter_block - sizeof(HiddenArguments);
-  if (end > room) {
-    reject("the arguments of kernel '{}' take {} bytes, and the limit is {}", info.name, end, room);
+  if (end > max_arguments_size) {
+    reject("the arguments of kernel '{}' take {} bytes, and CL_DEVICE_MAX_PARAMETER_SIZE is {}",
+           info.name, end, max_large_parameter_block);
   }
-  info.hidden_offset = align_up(end, alignof(HiddenArguments));
+  info.arguments_size = align_up(end, alignof(HiddenArguments));
   return info;
+}
+
+void place_arguments(KernelInfo& info, std::uint32_t largest_block) {
+  info.arguments_in_memory = info.arguments_size + sizeof(HiddenArguments) > largest_block;
 }
 
 }  // namespace clutch

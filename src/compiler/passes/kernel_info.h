@@ -16,4 +16,7 @@ KernelInfo describe_kernel(const llvm::Function& kernel);
 /// target agrees on, and stops at 16, the most that the GPUs give their parameters.
 std::uint32_t parameter_alignment(std::uint32_t size);
 
+/// Sets `arguments_in_memory` for a GPU whose launches pass at most `largest_block` bytes.
+void place_arguments(KernelInfo& info, std::uint32_t largest_block);
+
 }  // namespace clutch

@@ -12,6 +12,7 @@
 #include "compiler/embedded_files.h"
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
+#include "compiler/passes/kernel_info.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/gpu_entry.h"
 #include "compiler/targets/llvm_pipeline.h"
@@ -116,6 +117,7 @@ class AmdgcnBackend final : public Backend {
   }
 
   void make_entry(Function& kernel, KernelInfo& info, Variant variant) const override {
+    place_arguments(info, max_parameter_block);
     Function& entry =
         make_gpu_entry(kernel, info, variant, Attribute::ByRef, address_space::constant);
     const auto& size = info.required_local_size;

@@ -126,8 +126,8 @@ class GroupLoop {
     Value* block = group_field(builder_.getPtrTy(), offsetof(CpuGroup, parameters));
     Value* local_memory =
         group_field(builder_.getPtrTy(address_space::local), offsetof(CpuGroup, local_memory));
-    given_[launch] =
-        private_copy(field_address(builder_, block, info_.hidden_offset), sizeof(HiddenArguments));
+    given_[launch] = private_copy(field_address(builder_, block, info_.hidden_offset()),
+                                  sizeof(HiddenArguments));
     for (auto [argument, described] : zip_equal(kernel.args(), info_.arguments)) {
       Value* address = field_address(builder_, block, described.offset);
       given_.push_back(described.kind == ArgumentInfo::Kind::local_pointer

@@ -68,6 +68,13 @@ class EntrySignature {
     add(PointerType::get(context_, parameter_space_), attributes);
   }
 
+  void add_address_of_arguments() {
+    AttrBuilder attributes(context_);
+    attributes.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
+    add(PointerType::get(context_, address_space::global),
+        attributes.addAlignmentAttr(fast_pointer_alignment));
+  }
+
   Function& create(Module& module) const {
     Function* entry = Function::Create(FunctionType::get(Type::getVoidTy(context_), types_, false),
                                        Function::ExternalLinkage, "", module);
@@ -112,6 +119,32 @@ void connect_arguments(Function& kernel, Function& entry, const KernelInfo& info
     }
     argument.replaceAllUsesWith(value);
   }
+}
+
+/// The entry's first parameter is the address of all the arguments.
+void connect_arguments_in_memory(Function& kernel, Function& entry, const KernelInfo& info) {
+  Builder builder(&*entry.getEntryBlock().begin());
+  for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
+    if (argument.use_empty()) continue;
+    Value* address =
+        builder.CreateInBoundsPtrAdd(entry.getArg(0), builder.getInt64(described.offset));
+    if (argument.hasByValAttr() || argument.hasByRefAttr()) {
+      address = builder.CreateAddrSpaceCast(address, argument.getType());
+    }
+    Value* value = described.kind == Kind::local_pointer
+                       ? local_argument(builder, dynamic_local_memory(*entry.getParent()),
+                                        builder.CreateLoad(builder.getInt32Ty(), address))
+                       : load_argument(builder, argument, described, address);
+    // Without this, LLVM compares each of thousands of loads with all the others.
+    if (auto* load = dyn_cast<LoadInst>(value)) {
+      load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(entry.getContext(), {}));
+    }
+    argument.replaceAllUsesWith(value);
+  }
+}
+
+void connect_hidden_arguments(Function& entry) {
+  Builder builder(&*entry.getEntryBlock().begin());
   Value* hidden = entry.getArg(entry.arg_size() - 1);
   replace_calls(entry, "__clutch_launch", builder.CreateAddrSpaceCast(hidden, builder.getPtrTy()));
 }
@@ -131,14 +164,19 @@ void place_local_variables(Function& entry, KernelInfo& info) {
 Function& make_gpu_entry(Function& kernel, KernelInfo& info, Variant variant,
                          Attribute::AttrKind by_memory, unsigned parameter_space) {
   EntrySignature signature(kernel.getContext(), by_memory, parameter_space);
-  for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
-    signature.add(argument, described, variant);
+  if (info.arguments_in_memory) {
+    signature.add_address_of_arguments();
+  } else {
+    for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
+      signature.add(argument, described, variant);
+    }
   }
   signature.add_bytes(sizeof(HiddenArguments), alignof(HiddenArguments));
   Function& entry = signature.create(*kernel.getParent());
   entry.setCallingConv(kernel.getCallingConv());
   move_body(kernel, entry);
-  connect_arguments(kernel, entry, info);
+  (info.arguments_in_memory ? connect_arguments_in_memory : connect_arguments)(kernel, entry, info);
+  connect_hidden_arguments(entry);
   kernel.eraseFromParent();
 
   info.symbol = symbol_for(info.name);

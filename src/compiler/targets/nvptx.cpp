@@ -12,6 +12,7 @@
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/constant_space.h"
 #include "compiler/passes/inline_ptx.h"
+#include "compiler/passes/kernel_info.h"
 #include "compiler/passes/multiply_adds.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/targets/backend.h"
@@ -81,6 +82,8 @@ class NvptxBackend final : public Backend {
  public:
   explicit NvptxBackend(Dialect dialect)
       : sm_(dialect.sm),
+        largest_block_(dialect.sm >= 70 && dialect.ptx >= 81 ? max_large_parameter_block
+                                                             : max_parameter_block),
         processor_(clutch::format("sm_{}", dialect.sm)),
         features_(clutch::format("+ptx{}", dialect.ptx)),
         machine_(make_machine(triple, processor_, features_, CodeGenOptLevel::Aggressive)) {}
@@ -120,6 +123,7 @@ class NvptxBackend final : public Backend {
   }
 
   void make_entry(Function& kernel, KernelInfo& info, Variant variant) const override {
+    place_arguments(info, largest_block_);
     Function& entry =
         make_gpu_entry(kernel, info, variant, Attribute::ByVal, address_space::generic);
     const auto& size = info.required_local_size;
@@ -149,6 +153,7 @@ class NvptxBackend final : public Backend {
   static constexpr const char* triple = "nvptx64-nvidia-cuda";
 
   unsigned sm_;
+  std::uint32_t largest_block_;
   std::string processor_;
   std::string features_;
   std::shared_ptr<TargetMachine> machine_;

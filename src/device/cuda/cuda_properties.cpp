@@ -4,9 +4,17 @@
 #include <array>
 #include <bit>
 
+#include "base/align.h"
 #include "base/format.h"
 
 namespace clutch::cuda {
+namespace {
+
+// What NVIDIA's OpenCL answers, and so what programs for these GPUs are tuned to.
+constexpr std::uint32_t reported_group_limit = 256;
+constexpr std::uint64_t reported_local_memory_limit = 48 * kibibyte;
+
+}  // namespace
 
 DeviceProperties read_properties(const Api& api, CUdevice device) {
   const auto attribute = [&](CUdevice_attribute name) {
@@ -46,6 +54,8 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .clock_mhz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
       .simd_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
       .max_group_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .reported_group_limit = reported_group_limit,
+      .reported_local_memory_limit = reported_local_memory_limit,
       .max_items_per_unit = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
       .max_local_size = {attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
                          attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
@@ -73,6 +83,9 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       // Older drivers and GPUs may take longer over a graph.
       .graphs_launch_sooner = api.version >= 13000 && nvidia.compute_major >= 8,
       .has_textures = true,
+      .max_texture_3d_side = std::min({attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH),
+                                       attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT),
+                                       attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)}),
       .timer_resolution_ns = 1000,
   };
 }

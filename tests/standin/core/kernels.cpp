@@ -4,8 +4,10 @@
 #include <memory>
 #include <optional>
 #include <thread>
+#include <utility>
 #include <vector>
 
+#include "base/align.h"
 #include "base/error.h"
 #include "device/cpu/grid.h"
 #include "device/cpu/module.h"
@@ -64,29 +66,67 @@ void check_shape(const Launch& launch, const Kernel& kernel) {
          "no room for the kernel's own local variables");
 }
 
-std::vector<std::byte> parameters_of(const Launch& launch, const KernelInfo& kernel) {
+/// The block as the CPU build takes it, which always has the arguments themselves.
+std::vector<std::byte> parameters_of(const LateStream& stream, const Launch& launch,
+                                     const KernelInfo& kernel) {
   const auto key = [&](int index) { return reinterpret_cast<std::uintptr_t>(launch.extra[index]); };
   demand(launch.extra && key(0) == 1 && key(2) == 2 && key(4) == launch.end_key,
          "`extra` is not a buffer, its size and the end");
   const auto* bytes = static_cast<const std::byte*>(launch.extra[1]);
   const std::size_t size = *static_cast<const std::size_t*>(launch.extra[3]);
-  const std::size_t expected = kernel.hidden_offset + sizeof(HiddenArguments);
-  demand(size == expected && size <= max_parameter_block, "{} bytes of parameters, not {}", size,
-         expected);
-  return {bytes, bytes + size};
+  const std::size_t expected = kernel.hidden_offset() + sizeof(HiddenArguments);
+  const bool takes_large = model.family == TargetFamily::nvptx && reported_version() >= 12010;
+  demand(
+      size == expected && size <= (takes_large ? max_large_parameter_block : max_parameter_block),
+      "{} bytes of parameters, not {}", size, expected);
+  if (!kernel.arguments_in_memory) return {bytes, bytes + size};
+
+  Address address = 0;
+  std::memcpy(&address, bytes, sizeof address);
+  const std::byte* arguments = reach_from_kernel(stream, address);
+  std::vector<std::byte> block(arguments, arguments + kernel.arguments_size);
+  block.insert(block.end(), bytes + kernel.hidden_offset(), bytes + size);
+  return block;
 }
 
 /// The CPU build takes any range, but the GPU's code would have gone wrong.
-void check_fast_variant(const Launch& launch, const std::byte* hidden_bytes) {
-  HiddenArguments hidden{};
-  std::memcpy(&hidden, hidden_bytes, sizeof hidden);
+void check_fast_variant(const Launch& launch, const KernelInfo& kernel,
+                        const HiddenArguments& hidden) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::uint64_t items = std::uint64_t{launch.grid[axis]} * launch.block[axis];
+    const std::uint64_t step = axis < kernel.guarded_axes ? launch.block[axis] : 1;
     demand(hidden.global_offset[axis] == 0 && hidden.group_base[axis] == 0 &&
-               hidden.global_size[axis] == items && items <= max_fast_global_size &&
+               align_up(hidden.global_size[axis], step) == items && items <= max_fast_global_size &&
                hidden.enqueued_local_size[axis] == launch.block[axis],
            "the fast variant was given a range that needs the general one");
   }
+}
+
+/// A part of a launch, for the CPU build.
+struct Part {
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  HiddenArguments hidden;
+};
+
+/// The CPU build has no guard, so the groups that reach beyond the range become smaller ones.
+std::vector<Part> without_guarded_items(const Part& whole, const KernelInfo& kernel) {
+  std::vector<Part> parts{whole};
+  for (std::size_t axis = 0; axis < kernel.guarded_axes; ++axis) {
+    const std::uint64_t last_group = whole.hidden.group_base[axis] + whole.grid[axis] - 1;
+    const std::uint64_t first_item = last_group * whole.hidden.enqueued_local_size[axis];
+    demand(first_item < whole.hidden.global_size[axis], "a whole group lies beyond the range");
+    const std::uint64_t inside = whole.hidden.global_size[axis] - first_item;
+    if (inside >= whole.block[axis]) continue;
+    for (Part part : std::exchange(parts, {})) {
+      if (--part.grid[axis] > 0) parts.push_back(part);
+      part.grid[axis] = 1;
+      part.block[axis] = inside;
+      part.hidden.group_base[axis] = last_group;
+      parts.push_back(part);
+    }
+  }
+  return parts;
 }
 
 /// Turns the device addresses among the parameters into the host's.
@@ -99,24 +139,25 @@ void translate_pointers(const LateStream& stream, const KernelInfo& kernel, std:
   };
   for (const ArgumentInfo& argument : kernel.arguments) {
     using enum ArgumentInfo::Kind;
+    if (!argument.used) continue;
     if (argument.kind == global_pointer || argument.kind == constant_pointer ||
         argument.kind == image) {
       translate(argument.offset);
     }
   }
-  if (kernel.prints) translate(kernel.hidden_offset + offsetof(HiddenArguments, printf_buffer));
+  if (kernel.prints) translate(kernel.arguments_size + offsetof(HiddenArguments, printf_buffer));
 }
 
-FunctionHandle cpu_twin(const Kernel& kernel) {
+const KernelInfo& cpu_twin(const Kernel& kernel) {
   const std::vector<KernelInfo>& twins = kernel.module->cpu.kernels;
   const auto twin = std::ranges::find(twins, kernel.info->name, &KernelInfo::name);
   demand(twin != twins.end(), "{} has no CPU build; a test of GPU assembly is tagged [hardware]",
          kernel.info->name);
-  demand(twin->hidden_offset == kernel.info->hidden_offset &&
+  demand(twin->arguments_size == kernel.info->arguments_size &&
              std::ranges::equal(twin->arguments, kernel.info->arguments, {}, &ArgumentInfo::offset,
                                 &ArgumentInfo::offset),
          "the CPU and the GPU lay out the parameters of {} differently", kernel.info->name);
-  return cpu::find_kernel(kernel.module->code.get(), twin->symbol);
+  return *twin;
 }
 
 }  // namespace
@@ -207,20 +248,29 @@ Result launch(void* stream, const Launch& launch) {
     LateStream& on = LateStream::from(stream);
     const Kernel& kernel = kernels().own(launch.function);
     check_shape(launch, kernel);
-    std::vector<std::byte> parameters = parameters_of(launch, *kernel.info);
+    std::vector<std::byte> parameters = parameters_of(on, launch, *kernel.info);
+    const KernelInfo& twin_info = cpu_twin(kernel);
+    FunctionHandle twin = cpu::find_kernel(kernel.module->code.get(), twin_info.symbol);
+    translate_pointers(on, twin_info, parameters.data());
+    std::byte* hidden = &parameters[kernel.info->arguments_size];
+    Part whole{launch.grid, launch.block};
+    std::memcpy(&whole.hidden, hidden, sizeof whole.hidden);
     if (kernel.module->gpu.variant == Variant::fast) {
-      check_fast_variant(launch, &parameters[kernel.info->hidden_offset]);
+      check_fast_variant(launch, *kernel.info, whole.hidden);
     }
-    FunctionHandle twin = cpu_twin(kernel);
-    translate_pointers(on, *kernel.info, parameters.data());
     on.use(kernel.module->uses);
-    const cpu::Grid grid({twin, launch.grid, launch.block, launch.dynamic_local_size, parameters});
+    std::vector<cpu::Grid> grids;
+    for (const Part& part : without_guarded_items(whole, *kernel.info)) {
+      std::memcpy(hidden, &part.hidden, sizeof part.hidden);
+      grids.emplace_back(
+          GridLaunch{twin, part.grid, part.block, launch.dynamic_local_size, parameters});
+    }
     std::size_t& stack_limit = gpu(context()).stack_limit;
     stack_limit = std::max<std::size_t>(stack_limit, private_size());
-    on.enqueue([grid, faults = kernel_faults(), hold = take_hold()] {
+    on.enqueue([grids, faults = kernel_faults(), hold = take_hold()] {
       while (hold && *hold) std::this_thread::sleep_for(std::chrono::milliseconds(1));
       require(!faults, CL_OUT_OF_RESOURCES, "the kernel faults");
-      grid.run();
+      for (const cpu::Grid& grid : grids) grid.run();
     });
   });
 }

@@ -59,6 +59,13 @@ static size_t id_in_range(uint axis) {
   return get_group_id(axis) * get_enqueued_local_size(axis) + __clutch_local_id(axis);
 }
 
+/// The compiler calls this at the start of a kernel whose launches may be rounded up.
+bool __clutch_is_beyond_range(uint axis) {
+  const ulong size = __clutch_launch()->global_size[axis];
+  const size_t id = id_in_range(axis);
+  return __clutch_fast_variant() ? (uint)id >= (uint)size : id >= size;
+}
+
 BUILTIN size_t get_global_id(uint axis) { return get_global_offset(axis) + id_in_range(axis); }
 
 BUILTIN size_t get_global_linear_id(void) {
