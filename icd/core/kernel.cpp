@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "abi/spirv.h"
+#include "base/readable.h"
 #include "boundary/entry.h"
 #include "boundary/entry_points.h"
 #include "boundary/image_handles.h"
@@ -54,6 +55,16 @@ void set_sampler(Kernel& kernel, cl_uint index, const Sampler& sampler) {
   kernel.set_value(index, &bits);
 }
 
+/// The argument is a buffer if its value is the handle of one, and is otherwise a number.
+void set_number_or_buffer(Kernel& kernel, cl_uint index, const void* value) {
+  cl_mem handle = value ? handle_at<cl_mem>(value) : nullptr;
+  const std::uint64_t word = address_of(handle);
+  const bool is_buffer = word % alignof(Handle) == 0 && host_can_read(word, sizeof(Handle)) &&
+                         has_kind(reinterpret_cast<const Handle*>(handle), Buffer::object_kind);
+  if (is_buffer) return kernel.set_buffer(index, buffer_argument(kernel, value));
+  kernel.set_word(index, word);
+}
+
 void set_argument(Kernel& kernel, cl_uint index, size_t size, const void* value) {
   const ArgumentInfo& argument = kernel.argument(index);
   auto require_size = [&](size_t expected) {
@@ -63,6 +74,10 @@ void set_argument(Kernel& kernel, cl_uint index, size_t size, const void* value)
   };
   switch (argument.kind) {
     case ArgumentInfo::Kind::value:
+      if (argument.may_be_pointer) {
+        require_size(sizeof(cl_mem));
+        return set_number_or_buffer(kernel, index, value);
+      }
       require(value != nullptr, CL_INVALID_ARG_VALUE, "the value of argument {} is null", index);
       require_size(argument.size);
       return kernel.set_value(index, value);

@@ -66,7 +66,7 @@ void set_exec_info(Kernel& kernel, cl_kernel_exec_info name, size_t size, const 
 void require_pointer_argument(const Kernel& kernel, cl_uint index) {
   const ArgumentInfo& argument = kernel.argument(index);
   require(argument.kind == ArgumentInfo::Kind::global_pointer ||
-              argument.kind == ArgumentInfo::Kind::constant_pointer,
+              argument.kind == ArgumentInfo::Kind::constant_pointer || argument.may_be_pointer,
           CL_INVALID_ARG_VALUE,
           "argument {} ({} {}) of kernel '{}' is not a global or constant pointer", index,
           argument.type_name, argument.name, kernel.info().name);

@@ -107,8 +107,12 @@ std::string_view checked_payload(std::string_view bytes) {
   require(version == format_version, CL_INVALID_BINARY,
           "the binary has format version {}, and this release reads version {}", version,
           format_version);
-  const std::string_view payload = bytes.substr(header_size);
-  require(bytes.substr(magic.size() + 1, checksum_size) == content_hash(payload), CL_INVALID_BINARY,
+  const std::string_view checksum = bytes.substr(magic.size() + 1, checksum_size);
+  std::string_view payload = bytes.substr(header_size);
+  if (content_hash(payload) == checksum) return payload;
+  // NVIDIA's binaries are text, so applications end them with a zero. No payload ends with one.
+  while (payload.ends_with('\0')) payload.remove_suffix(1);
+  require(content_hash(payload) == checksum, CL_INVALID_BINARY,
           "the binary is damaged or cut short: its checksum is wrong");
   return payload;
 }

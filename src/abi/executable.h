@@ -31,6 +31,8 @@ struct ArgumentInfo {
   bool written = true;
   /// False if the kernel provably does nothing with this pointer or image.
   bool used = true;
+  /// Set for a 64-bit value in an application's PTX, which need not say whether it is a pointer.
+  bool may_be_pointer = false;
   /// For an image: its cl_mem_object_type, whether its qualifier lets the kernel read it, and
   /// whether the code takes the texture that its Specialization offered.
   std::uint32_t image_type = 0;
@@ -77,6 +79,9 @@ struct KernelInfo {
   /// Along this many of the first axes, a work-item beyond the range ends at once. A launch may
   /// therefore round those axes up to whole groups.
   std::uint32_t guarded_axes = 0;
+  /// An application's PTX cannot be given its range in several launches, or any large offset.
+  bool needs_one_launch = false;
+  std::uint64_t max_global_offset = UINT64_MAX;
   bool prints = false;
   /// Whether it has an image among its arguments.
   bool takes_images = false;

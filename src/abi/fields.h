@@ -35,6 +35,7 @@ void fields(auto visit, const ArgumentInfo* /*type*/) {
   visit("size", &ArgumentInfo::size);
   visit("written", &ArgumentInfo::written);
   visit("used", &ArgumentInfo::used);
+  visit("may_be_pointer", &ArgumentInfo::may_be_pointer);
   visit("image_type", &ArgumentInfo::image_type);
   visit("read", &ArgumentInfo::read);
   visit("textured", &ArgumentInfo::textured);
@@ -58,6 +59,8 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("uniform_groups", &KernelInfo::uniform_groups);
   visit("sees_groups", &KernelInfo::sees_groups);
   visit("guarded_axes", &KernelInfo::guarded_axes);
+  visit("needs_one_launch", &KernelInfo::needs_one_launch);
+  visit("max_global_offset", &KernelInfo::max_global_offset);
   visit("prints", &KernelInfo::prints);
   visit("takes_images", &KernelInfo::takes_images);
   visit("specializing_changes_bits", &KernelInfo::specializing_changes_bits);

@@ -13,6 +13,9 @@ struct Binary {
   /// Throws CL_INVALID_BINARY.
   Binary(std::string encoded, Origin origin)
       : bytes(std::move(encoded)), contents(decode_program_binary(bytes, origin)) {}
+  /// For bytes that are not in Clutch's format.
+  Binary(std::string given, ProgramBinary meaning)
+      : bytes(std::move(given)), contents(std::move(meaning)) {}
 
   std::string bytes;
   ProgramBinary contents;

@@ -60,6 +60,11 @@ void Kernel::set_value(std::size_t index, const void* value) {
   mark_set(index);
 }
 
+void Kernel::set_word(std::size_t index, std::uint64_t value) {
+  pointers_[index] = {};
+  set_value(index, &value);
+}
+
 void Kernel::set_buffer(std::size_t index, Buffer* buffer) {
   Pointer& pointer = pointers_[index];
   // Applications set the same buffer again before every launch.
@@ -72,6 +77,7 @@ void Kernel::set_buffer(std::size_t index, Buffer* buffer) {
 
 void Kernel::set_address(std::size_t index, std::uint64_t address) {
   Pointer& pointer = pointers_[index];
+  if (info().arguments[index].may_be_pointer) set_word(index, 0);
   pointer = {.address = address, .was_known = bool(pointer_table_.find_for_kernel(address))};
   mark_set(index);
 }

@@ -74,6 +74,8 @@ class Kernel : public Object {
 
   /// The ICD has checked the index, and that the argument is of that kind and size.
   void set_value(std::size_t index, const void* value);
+  /// For an argument that `may_be_pointer`, when it is not one.
+  void set_word(std::size_t index, std::uint64_t value);
   void set_buffer(std::size_t index, Buffer* buffer);
   /// Any address will do. Its memory is looked up at each launch.
   void set_address(std::size_t index, std::uint64_t address);

@@ -147,11 +147,18 @@ bool KernelLaunch::cut_into_launches(const NDRange& range, const Sizes& local_si
       }
     }
     if (range.global_size[d] > max_fast_global_size) is_plain = false;
+    require(range.offset[d] <= kernel.max_global_offset, CL_INVALID_GLOBAL_OFFSET,
+            "the PTX of kernel '{}' takes offsets up to {}, and not {}", kernel.name,
+            kernel.max_global_offset, range.offset[d]);
     launches *= axes_[d].stretch_count();
   }
   require(launches <= max_launches, CL_OUT_OF_RESOURCES,
           "the range needs {} launches of the device's largest grid, and the limit is {}", launches,
           max_launches);
+  require(launches == 1 || !kernel.needs_one_launch, CL_OUT_OF_RESOURCES,
+          "the range has more groups than the device's grid, which the PTX of kernel '{}' cannot "
+          "take",
+          kernel.name);
   return is_plain && launches == 1;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "program/ptx_binary.h"
 
 namespace clutch {
 namespace {
@@ -288,6 +289,10 @@ std::size_t Program::index_of(const Device& device) const {
 }
 
 std::shared_ptr<const Binary> open_binary(std::string bytes, const Device& device) {
+  if (is_ptx(bytes)) {
+    ProgramBinary meaning = adopt_ptx(bytes, device.properties().target);
+    return std::make_shared<const Binary>(std::move(bytes), std::move(meaning));
+  }
   auto binary = std::make_shared<const Binary>(std::move(bytes), Origin::stored);
   const Target& made_for = binary->contents.target;
   require(made_for.family == device.properties().target.family, CL_INVALID_BINARY,

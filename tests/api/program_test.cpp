@@ -2,6 +2,7 @@
 
 #include "support/fixture.h"
 #include "support/process.h"
+#include "support/ptx_runs.h"
 
 namespace clutch::test {
 namespace {
@@ -151,6 +152,23 @@ TEST_CASE_METHOD(ProgramFixture, "A stored binary builds and runs") {
   CHECK(refusal(clCreateKernel, program, "k") == CL_INVALID_PROGRAM_EXECUTABLE);
   ok(try_build(program, "-DIGNORED"));
   CHECK(value_of(program) == 5);
+}
+
+TEST_CASE_METHOD(ProgramFixture, "A binary may have zeros added, as text would") {
+  std::vector<unsigned char> binary = binary_of(build(storing("5")));
+  binary.resize(binary.size() + GENERATE(1, 7));
+  const Program program = from_binary(binary);
+  ok(try_build(program));
+  CHECK(value_of(program) == 5);
+}
+
+TEST_CASE_METHOD(ProgramFixture, "PTX is a binary on NVIDIA's GPUs alone", "[hardware]") {
+  if (device_info<cl_uint>(CL_DEVICE_VENDOR_ID) == 0x10DE) {
+    check_opencl_sample(*this);
+    check_cuda_sample(*this);
+  } else {
+    CHECK_THROWS_AS(kernel_from_ptx(*this, sample_cuda_ptx), Failure);
+  }
 }
 
 TEST_CASE_METHOD(ProgramFixture, "A damaged binary is refused") {

@@ -10,6 +10,7 @@ add_executable(clutch-compiler-tests
   inline_ptx_test.cpp
   kernel_info_test.cpp
   launch_code_test.cpp
+  ptx_binary_test.cpp
   runner.cpp)
 set_source_files_properties(runner.cpp PROPERTIES COMPILE_DEFINITIONS
   "COMPILER=\"$<TARGET_FILE:clutch-cc>\";PTXAS=\"$<$<BOOL:${CLUTCH_PTXAS}>:${CLUTCH_PTXAS}>\"")
@@ -20,7 +21,7 @@ set_source_files_properties(binary_test.cpp PROPERTIES COMPILE_DEFINITIONS
 set_source_files_properties(gpu_code_test.cpp PROPERTIES COMPILE_DEFINITIONS
   OBJDUMP="${CLUTCH_OBJDUMP}")
 target_compile_definitions(clutch-compiler-tests PRIVATE $<$<BOOL:${CLUTCH_HIP}>:CLUTCH_HIP>)
-target_link_libraries(clutch-compiler-tests PRIVATE clutch_test_base clutch_abi)
+target_link_libraries(clutch-compiler-tests PRIVATE clutch_test_base clutch_program)
 add_dependencies(clutch-compiler-tests clutch-cc)
 # Only the newest toolkits know the newest processors.
 clutch_add_catch_run(compiler COMMAND clutch-compiler-tests MAY_LACK newest-ptxas TIMEOUT 1500)

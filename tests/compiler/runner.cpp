@@ -5,7 +5,6 @@
 #include "support/features.h"
 
 namespace clutch::test {
-namespace {
 
 void check_with_ptxas(const Executable& executable) {
   if (skips_without("ptxas", !std::string_view(PTXAS).empty())) return;
@@ -23,8 +22,6 @@ void check_with_ptxas(const Executable& executable) {
   INFO(outcome.errors);
   REQUIRE(outcome.passed);
 }
-
-}  // namespace
 
 Target target_named(const std::string& processor) {
   if (processor.starts_with("sm_")) return {TargetFamily::nvptx, processor};

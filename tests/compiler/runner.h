@@ -18,6 +18,9 @@ Outcome run_command(const std::string& command, const std::filesystem::path& fol
 /// Runs clutch-cc with these shell words.
 Outcome run_compiler(const std::string& arguments, const std::filesystem::path& folder);
 
+/// The PTX must pass ptxas, where that is installed and knows the processor.
+void check_with_ptxas(const Executable& executable);
+
 /// Any PTX in the result must pass ptxas, where that is installed and knows the processor.
 CompileResult run_job(const CompileJob& job, const std::filesystem::path& folder = ".");
 

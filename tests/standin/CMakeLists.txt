@@ -62,7 +62,7 @@ add_executable(clutch-standin-tests
 target_include_directories(clutch-standin-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
 target_compile_definitions(clutch-standin-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
 target_link_libraries(clutch-standin-tests PRIVATE
-  standin_settings clutch_test_base clutch_base ${CLUTCH_OPENCL_LOADER})
+  standin_settings clutch_test_base clutch_program ${CLUTCH_OPENCL_LOADER})
 
 # Sets `variables` to give Clutch these back ends, over the stand-ins in these folders, and
 # `may_lack` to what the API suite may then skip.

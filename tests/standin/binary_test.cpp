@@ -1,10 +1,13 @@
-// Binaries that were made for another GPU than the one that loads them.
+// Binaries that were made for another GPU than the one that loads them, or by another compiler.
 
 #include <cstdlib>
 
 #include "base/format.h"
+#include "program/ptx_binary.h"
+#include "standin/filing.h"
 #include "standin/standin_fixture.h"
 #include "support/process.h"
+#include "support/ptx_runs.h"
 
 namespace clutch::test {
 namespace {
@@ -29,6 +32,28 @@ TEST_CASE_METHOD(Fixture, "Another GPU's binary is refused only if it used that 
   };
   CHECK(open("__AMDGCN__") == CL_SUCCESS);
   CHECK(open("__GFX11__") == CL_INVALID_BINARY);
+}
+
+/// Has the stand-in run the CPU build of `source` for this PTX.
+void file_twin(const char* ptx, const char* source) {
+  const ProgramBinary adopted = adopt_ptx(ptx, {TargetFamily::nvptx, "sm_90"});
+  const std::string code = adopted.native.value_or(Executable{}).code;
+  const std::filesystem::path twin = standin::filed_path(code, standin::cpu_build);
+  std::filesystem::create_directories(twin.parent_path());
+  write_file(standin::filed_path(code, standin::gpu_build), encode(adopted));
+  const TemporaryFolder folder;
+  write_file(folder.path() / "k.cl", source);
+  const std::string command = format("'{}/../bin/clutch-cc' '{}/k.cl' -o '{}'", STANDIN_ROOT,
+                                     folder.path().string(), twin.string());
+  // NOLINTNEXTLINE(bugprone-command-processor): the test writes every word of the command.
+  REQUIRE(std::system(command.c_str()) == 0);
+}
+
+TEST_CASE_METHOD(Fixture, "The kernels of an application's PTX get their arguments", "[cuda]") {
+  file_twin(sample_opencl_ptx, sample_source);
+  check_opencl_sample(*this);
+  file_twin(sample_cuda_ptx, sample_cuda_source);
+  check_cuda_sample(*this);
 }
 
 }  // namespace

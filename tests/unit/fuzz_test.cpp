@@ -2,7 +2,9 @@
 #include "base/error.h"
 #include "compiler/options.h"
 #include "program/printf_format.h"
+#include "program/ptx_binary.h"
 #include "support/fuzzing.h"
+#include "support/ptx_samples.h"
 
 namespace clutch::test {
 namespace {
@@ -41,11 +43,31 @@ TEST_CASE("A changed binary is refused, or with a new checksum is read safely", 
   fuzz(3000, [&](Random& random) {
     const std::string changed = mutated(random, sound, words);
     REQUIRE(code_of([&] { decode_program_binary(changed); }) ==
-            (changed == sound ? CL_SUCCESS : CL_INVALID_BINARY));
+            (changed.substr(0, changed.find_last_not_of('\0') + 1) == sound ? CL_SUCCESS
+                                                                            : CL_INVALID_BINARY));
     const std::string body = mutated(random, payload, words);
     const std::string sealed = sound.substr(0, checksum_at) + content_hash(body) + body;
     const cl_int code = code_of([&] { decode_program_binary(sealed); });
     REQUIRE((code == CL_SUCCESS || code == CL_INVALID_BINARY));
+  });
+}
+
+TEST_CASE("Changed PTX is refused, or has arguments that lie within their block", "[fuzz]") {
+  const std::vector<std::string> words{
+      " .entry ",   " .func ", " .param ", " .shared ", " .align ",   " .ptr ", " .global ",
+      " .reqntid ", "%envreg", "(",        ")",         "{",          "}",      "[",
+      ";",          ",",       "/*",       "\"",        "99999999999"};
+  fuzz(2000, [&](Random& random) {
+    const std::string text = mutated(random, sample_opencl_ptx, words);
+    Executable code;
+    const cl_int result = code_of(
+        [&] { code = adopt_ptx(text, {TargetFamily::nvptx, "sm_90"}).native.value_or(code); });
+    REQUIRE((result == CL_SUCCESS || result == CL_INVALID_BINARY));
+    for (const KernelInfo& kernel : code.kernels) {
+      for (const ArgumentInfo& argument : kernel.arguments) {
+        REQUIRE(argument.offset + argument.size <= kernel.arguments_size);
+      }
+    }
   });
 }
 
