@@ -29,6 +29,8 @@ add_executable(clutch-cc
   passes/multiply_adds.cpp
   passes/peepholes.cpp
   passes/printf.cpp
+  passes/range_guard.cpp
+  passes/short_loops.cpp
   passes/strided_loops.cpp
   targets/cpu.cpp
   targets/cpu_entry.cpp

@@ -122,6 +122,27 @@ TEST_CASE_METHOD(Fixture,
   }
 }
 
+TEST_CASE_METHOD(Fixture, "Short loops take each turn once, however many they have") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(global int* sums, global const int* values) {
+      const int me = get_global_id(0);
+      int sum = 0;
+      for (int i = 0; i < (me % 2 ? 16 : 1); ++i) sum += values[i];
+      for (int i = 0; i < me; ++i) if (i % 3 != 1) sum += 1000 * values[i];
+      sums[me] = sum;
+    })");
+  std::vector<cl_int> values(16);
+  std::iota(values.begin(), values.end(), 1);
+  std::vector<cl_int> expected;
+  for (int me = 0, branching = 0; me < 16; ++me) {
+    expected.push_back((me % 2 != 0 ? 136 : 1) + branching);
+    if (me % 3 != 1) branching += 1000 * values[me];
+  }
+  const Buffer sums = make_buffer(16 * sizeof(cl_int));
+  run(kernel, {{16}}, sums, upload(values));
+  CHECK(read<cl_int>(sums) == expected);
+}
+
 TEST_CASE_METHOD(Fixture, "A loop that strides over a range takes each turn once") {
   const Kernel kernel = build_kernel(R"(
     kernel void k(global uint* sums, global const uint* values, int count) {

@@ -69,6 +69,21 @@ TEST_CASE("a counted loop of a few dozen instructions takes eight turns at once"
   CHECK(count(code, "rsqrt") == 8 + 1);
 }
 
+TEST_CASE("a loop whose count is one of two constants is unrolled") {
+  const std::string test = GENERATE("n < (i < 2 ? 64 : 1)", "n != (i ? 1 : 64)");
+  CHECK(count(ptx_of("for (int n = 0; " + test + "; ++n) x += p[n * j]; *p = x;"), "ld.global") >=
+        8);
+}
+
+TEST_CASE("a short loop with a branch takes four turns at once, and then up to three") {
+  const auto loads = [](const std::string& pragma) {
+    return count(ptx_of(pragma + "for (int n = 0; n < j; ++n) if (n * n < k) x += p[n]; *p = x;"),
+                 "ld.global");
+  };
+  CHECK(loads("") == 4 + 3);
+  CHECK(loads("_Pragma(\"unroll 1\")") == 1);
+}
+
 TEST_CASE("a byte of a word indexes local memory in one instruction") {
   const auto dot_products = [](const std::string& index) {
     return count(ptx("kernel void f(global int* p, local int* table, uint x) {" + index +

@@ -7,8 +7,11 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/LCSSA.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "compiler/build_error.h"
+#include "compiler/passes/short_loops.h"
 #include "compiler/passes/strided_loops.h"
 #include "compiler/targets/structurizer_guard.h"
 
@@ -78,6 +81,12 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
   options.LoopInterleaving = false;
   options.LoopUnrolling = tuning.unroll;
   PassBuilder builder(&machine, options);
+  builder.registerVectorizerStartEPCallback([&](FunctionPassManager& passes, auto level) {
+    if (!machine.getTargetTriple().isNVPTX() || level != OptimizationLevel::O3) return;
+    passes.addPass(LoopSimplifyPass());
+    passes.addPass(LCSSAPass());
+    passes.addPass(PrepareShortLoops());
+  });
   builder.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& passes, auto) {
     if (name != "unroll-strided-loops") return false;
     passes.addPass(UnrollStridedLoops());
