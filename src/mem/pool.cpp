@@ -12,13 +12,16 @@
 namespace clutch {
 namespace {
 
+/// NVIDIA's driver gives no less, and kernels over a rounded range write past a tiny buffer's end.
+constexpr std::uint64_t smallest_block = 512;
+static_assert(smallest_block % device_alignment == 0);
 constexpr std::uint64_t largest_carved = 256 * kibibyte;
 constexpr std::uint64_t slab_size = 2 * mebibyte;
 constexpr std::size_t max_slabs = 32;
 
 /// Rounding up lets blocks of nearly equal sizes serve each other.
 std::uint64_t block_size(std::uint64_t size) {
-  if (size <= largest_carved) return std::bit_ceil(std::max(size, device_alignment));
+  if (size <= largest_carved) return std::bit_ceil(std::max(size, smallest_block));
   return align_up(size, std::min(std::bit_floor(size) / 8, 2 * mebibyte));
 }
 

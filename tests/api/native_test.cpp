@@ -179,6 +179,13 @@ TEST_CASE_METHOD(Native, "Two users of one stream see each other's work in order
   ok(clFinish(borrowed));
 }
 
+TEST_CASE_METHOD(Fixture, "A tiny allocation has 512 bytes of the device to itself") {
+  ok(LOOK_UP(clTrimMemoryPoolsCLUTCH)(device));
+  const cl_ulong before = account_of(device, device_account).pooled_bytes;
+  allocate(*this, Memory::device, 40).reset();
+  CHECK(account_of(device, device_account).pooled_bytes == before + 512);
+}
+
 TEST_CASE_METHOD(Fixture, "The accounts follow allocations, pools and copies") {
   const auto [kind, name] = GENERATE(
       table<Memory, cl_device_info>({{Memory::device, device_account},
