@@ -16,6 +16,7 @@ TEST_CASE("a kernel that cannot see its groups is guarded along the axes that it
     kernel void any(global int* p, uint axis) { p[get_global_id(axis)] = 1; }
     kernel void sees(global int* p) { p[get_global_id(0)] = get_local_id(0); })"));
   std::vector<std::uint32_t> axes;
+  axes.reserve(executable.kernels.size());
   for (const KernelInfo& kernel : executable.kernels) axes.push_back(kernel.guarded_axes);
   CHECK(axes == (processor == "cpu" ? std::vector<std::uint32_t>(5)
                                     : std::vector<std::uint32_t>{0, 1, 2, 3, 0}));

@@ -12,7 +12,7 @@ namespace {
 
 using Kind = ArgumentInfo::Kind;
 
-const std::string header = ".version 7.0\n.target sm_70\n.address_size 64\n";
+std::string header() { return ".version 7.0\n.target sm_70\n.address_size 64\n"; }
 
 Executable adopted(const std::string& text) {
   REQUIRE(is_ptx(text));
@@ -26,6 +26,7 @@ TEST_CASE("the PTX of NVIDIA's OpenCL is described, and gets what it expects of 
   REQUIRE(executable.kernels.size() == 1);
   const KernelInfo& kernel = executable.kernels[0];
   std::vector<std::tuple<Kind, std::uint32_t, std::uint32_t, bool>> arguments;
+  arguments.reserve(kernel.arguments.size());
   for (const ArgumentInfo& argument : kernel.arguments) {
     arguments.emplace_back(argument.kind, argument.offset, argument.size, argument.may_be_pointer);
   }
@@ -43,7 +44,7 @@ TEST_CASE("the PTX of NVIDIA's OpenCL is described, and gets what it expects of 
 
 TEST_CASE("PTX is read in the forms that people and tools write") {
   const Executable executable =
-      adopted("\xEF\xBB\xBF// caf\xC3\xA9\r\n" + header +
+      adopted("\xEF\xBB\xBF// caf\xC3\xA9\r\n" + header() +
               ".global .u32 counter; .shared .f32 tile[4][8], other;\n"
               ".func helper() { .reg .b32 r; mov.b32 r, %envreg4; ret; }\r\n"
               ".entry none { ret; } .entry empty() .reqntid 0x20 { ret; }\n"
@@ -55,6 +56,7 @@ TEST_CASE("PTX is read in the forms that people and tools write") {
   CHECK(executable.kernels[1].required_local_size == std::array<std::uint32_t, 3>{32, 1, 1});
   const KernelInfo& mixed = executable.kernels[2];
   std::vector<std::uint32_t> offsets;
+  offsets.reserve(mixed.arguments.size());
   for (const ArgumentInfo& argument : mixed.arguments) offsets.push_back(argument.offset);
   CHECK(offsets == std::vector<std::uint32_t>{0, 8, 16, 32, 48, 56});
   CHECK(mixed.arguments[5].kind == Kind::global_pointer);
@@ -64,16 +66,16 @@ TEST_CASE("PTX is read in the forms that people and tools write") {
 
 TEST_CASE("PTX that cannot run as it expects is refused with the cause") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
-      {header + ".entry k(.param .texref t) { ret; }", "images"},
-      {header + ".entry k() { tex.1d.v4.f32.s32 {a, b, c, d}, [t, {i}]; }", "images"},
-      {header + ".extern .func vprintf(); .entry k() { ret; }", "printf"},
-      {header + ".extern .shared .b8 all[]; .entry k() { ret; }", "'all'"},
-      {header + ".entry k() { mov.b32 r, %envreg20; }", "%envreg20"},
-      {header + ".entry k(.param .u64 .ptr .shared p) { mov.u64 r, p; }", "'p'"},
-      {header + ".entry k(.param .u64 .ptr .local p) { ret; }", "'p'"},
-      {header + ".entry k(.param .b8 p[40000]) { ret; }", "more than"},
-      {header + ".entry k() { ret;", "cut short"},
-      {header, "no kernel"},
+      {header() + ".entry k(.param .texref t) { ret; }", "images"},
+      {header() + ".entry k() { tex.1d.v4.f32.s32 {a, b, c, d}, [t, {i}]; }", "images"},
+      {header() + ".extern .func vprintf(); .entry k() { ret; }", "printf"},
+      {header() + ".extern .shared .b8 all[]; .entry k() { ret; }", "'all'"},
+      {header() + ".entry k() { mov.b32 r, %envreg20; }", "%envreg20"},
+      {header() + ".entry k(.param .u64 .ptr .shared p) { mov.u64 r, p; }", "'p'"},
+      {header() + ".entry k(.param .u64 .ptr .local p) { ret; }", "'p'"},
+      {header() + ".entry k(.param .b8 p[40000]) { ret; }", "more than"},
+      {header() + ".entry k() { ret;", "cut short"},
+      {header(), "no kernel"},
       {".version 7.0\n.target sm_70\n.entry k() { ret; }", "address_size"},
       {".version 8.7\n.target sm_120\n.address_size 64\n.entry k() { ret; }", "sm_120"},
   }));

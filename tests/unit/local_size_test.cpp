@@ -76,13 +76,13 @@ TEST_CASE("Every width gets a warp along the first axis, if the kernel allows an
     // A large range takes at most a third more groups than would hold it with none to spare.
     std::uint64_t groups = 1;
     for (std::size_t d = 0; d < 3; ++d) groups *= (global[d] + guarded[d] - 1) / guarded[d];
-    if (rest[1] > 3 && items_in(global) >= million / 4 && 3 * 256 * groups > 4 * items_in(global)) {
+    if (rest[1] > 3 && items_in(global) >= million / 4 && groups * 256 * 3 > 4 * items_in(global)) {
       wasteful.push_back(width);
     }
   }
-  CAPTURE(rest);
-  CHECK(narrow == std::vector<std::uint64_t>{});
-  CHECK(wasteful == std::vector<std::uint64_t>{});
+  CAPTURE(rest, narrow, wasteful);
+  CHECK(narrow.empty());
+  CHECK(wasteful.empty());
 }
 
 TEST_CASE("Any chosen size keeps the limits, and divides the axes that have no guard") {
