@@ -8,8 +8,9 @@
 /// `used` atomically. If the record does not fit, the call returns -1, and writes only a zero in
 /// place of the record's first word, where that word fits.
 ///
-/// A record is a 64-bit word, 1 + the call's index in Executable::printf_calls, and then each
-/// argument's bytes, padded to a multiple of 8.
+/// A record is a 64-bit word, 1 + the call's index in Executable::printf_calls, then each
+/// argument's bytes, and then the characters of each copied string. Every part is padded to a
+/// multiple of 8.
 namespace clutch {
 
 /// The records follow it.
@@ -17,6 +18,13 @@ struct PrintfHeader {
   /// Bytes of records reserved, which may pass the capacity.
   std::uint64_t used;
   std::uint64_t capacity;
+};
+
+/// Stands for a string whose characters the kernel copied into the record.
+struct PrintfCopy {
+  std::uint64_t address;
+  /// It counts no null. It is zero if the format does not print the pointer as a string.
+  std::uint64_t length;
 };
 
 /// An argument after C's default promotions, which leave vectors alone.
@@ -27,6 +35,10 @@ struct PrintfArgument {
     pointer,
     /// A literal, passed as a 64-bit index into Executable::printf_strings.
     string,
+    /// A pointer that may be for `%s`, passed as a PrintfCopy.
+    copied_string,
+    /// A format that is not a literal, passed as a PrintfCopy. It is the first argument.
+    copied_format,
   };
   Kind kind = Kind::integer;
   std::uint32_t element_size = 0;
@@ -35,6 +47,7 @@ struct PrintfArgument {
 };
 
 struct PrintfCall {
+  /// Empty if the format is among the arguments.
   std::string format;
   std::vector<PrintfArgument> arguments;
 };

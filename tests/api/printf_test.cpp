@@ -59,6 +59,39 @@ TEST_CASE_METHOD(PrintfFixture, "A kernel prints scalars, vectors and strings") 
         "1,-2,3,4 0xa,0xb,0xc 0.5,-inf 1.5,1e+100\n");
 }
 
+TEST_CASE_METHOD(PrintfFixture, "A star takes a width or a precision from the arguments") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k() {
+      printf("%*d|%*d|%.*f|%*.*f|%.*s|%.*s|%*v2d\n", 3, 7, -3, 7, 1, 0.25f, 6, 2, 1.5f, 2, "text",
+             -1, "text", 2, (int2)(1, 2));
+    })");
+  CHECK(output_of(kernel, {{1}}) == "  7|7  |0.2|  1.50|te|text| 1, 2\n");
+}
+
+TEST_CASE_METHOD(PrintfFixture, "Strings and formats need not be literals") {
+  const Kernel kernel = build_kernel(R"(
+    constant char* constant names[] = {"zero", "one"};
+    void say(constant char* format, global char* text) { printf(format, text, 2, text, 0L); }
+    kernel void k(global char* text, int one) {
+      local char shared[2];
+      shared[0] = 'L';
+      shared[1] = 0;
+      char own[] = "nine bytes", unended[2] = {'a', 'b'};
+      printf("%s|%5s|%s|%.2s|%s|%s\n", text, shared, own, unended, names[one],
+             one ? (global char*)0 : text);
+      own[0] = text[0] = 'X';
+      printf(one ? "%s %d\n" : "no", own, 5);
+      say("%s %.*s %ld\n", text);
+      // Nothing lies at this address, so the kernel must not read it.
+      printf(one ? "%p\n" : "%s\n", (global char*)16);
+    })",
+                                     GENERATE("", "-cl-opt-disable"));
+  const Buffer text = upload<char>({'t', 'e', 'x', 't', 0});
+  set_arguments(kernel, text, cl_int{1});
+  CHECK(output_of(kernel, {{1}}) ==
+        "text|    L|nine bytes|ab|one|(null)\nXine bytes 5\nXext Xe 0\n0x10\n");
+}
+
 TEST_CASE_METHOD(PrintfFixture, "Lines from many work-items and launches stay whole") {
   const Kernel kernel =
       build_kernel(R"(kernel void k() { printf("item %d of %d\n", (int)get_global_id(0), 5003); })",

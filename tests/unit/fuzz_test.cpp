@@ -81,6 +81,7 @@ TEST_CASE("Any options are refused as such, or keep words that can be read again
                                        " -D",
                                        " -I",
                                        " -g ",
+                                       "'",
                                        " -cl-std=CL",
                                        "3.0",
                                        "99999999999999999999",
@@ -106,7 +107,7 @@ TEST_CASE("Any printf format and records give text of a bounded size", "[fuzz]")
   fuzz(5000, [&](Random& random) {
     PrintfCall call{mutated(random, "%5d %s %v4hlf %.2e %%\n", words)};
     for (std::uint64_t count = random() % 6; count > 0; --count) {
-      call.arguments.push_back({static_cast<PrintfArgument::Kind>(random() % 4), 1U << random() % 4,
+      call.arguments.push_back({static_cast<PrintfArgument::Kind>(random() % 6), 1U << random() % 5,
                                 any_of(random, std::array{1U, 1U, 2U, 3U, 4U, 16U})});
     }
     std::vector<std::uint64_t> records(1 + random() % 40, 1);

@@ -36,6 +36,13 @@ TEST_CASE("A conversion that makes no sense is printed as it was written") {
   CHECK(printed({"%s %s", {{Kind::string, 8}, {Kind::string, 8}}}, {1, 0, 1}) == "text %s");
 }
 
+TEST_CASE("A copied string follows the arguments, and must lie within the records") {
+  const PrintfCall call{"%s %d;", {{Kind::copied_string, sizeof(PrintfCopy)}, an_int}};
+  CHECK(printed(call, {1, 0x100, 2, 5, 0x6968, 1, 0x100, 0, 6}) == "hi 5; 6;");
+  CHECK(printed(call, {1, 0x100, 9, 5, 0x6968}).empty());
+  CHECK(printed(call, {1, 0x100, UINT64_MAX, 5, 0x6968}).empty());
+}
+
 TEST_CASE("Printing stops at a record that is cut off or damaged") {
   const PrintfCall call{"%d;", {an_int}};
   CHECK(printed(call, {1, 5, 1}) == "5;");

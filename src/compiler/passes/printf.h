@@ -12,7 +12,7 @@ namespace clutch {
 constexpr const char* printf_reserve = "__clutch_printf_reserve";
 
 /// Turns each printf into code that writes a record as abi/printf_buffer.h describes, and lists the
-/// formats and strings in `executable`.
+/// literal formats and strings in `executable`.
 void lower_printf(llvm::Module& module, Executable& executable);
 
 }  // namespace clutch
