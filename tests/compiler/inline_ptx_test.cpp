@@ -53,6 +53,21 @@ TEST_CASE("inline PTX finds constant memory where Clutch keeps it") {
   CHECK(count(code, "cvta.global.u64 a") == 1);
 }
 
+TEST_CASE("statements of inline PTX that hand on the carry flag stay, in order") {
+  const std::string code = ptx_of(R"(
+    uint unused, high;
+    asm("add.cc.u32 %0, %1, %1;" : "=r"(unused) : "r"(p[0]));
+    asm("addc.u32 %0, 0, 0;" : "=r"(high));
+    asm("add.cc.u32 %0, %1, %1;" : "=r"(unused) : "r"(p[1]));
+    asm("addc.u32 %0, 0, 0;" : "=r"(p[2]));
+    asm("sub.cc.u32 %0, %1, %1; subc.u32 %0, 0, 0;" : "=r"(unused) : "r"(p[1]));
+    p[3] = high;)");
+  CHECK(count(code, "add.cc") == 2);
+  CHECK(count(code, "addc") == 2);
+  CHECK(code.find("addc") < code.rfind("add.cc"));
+  CHECK(count(code, "subc") == 0);
+}
+
 TEST_CASE("a narrow store in inline PTX goes through a move, however it is written") {
   const auto [store, guarded] = GENERATE(table<std::string, std::string>({
       {"st.global.u32 [%0], %1;", "st.global.b32 [%rd1], %bits1;"},

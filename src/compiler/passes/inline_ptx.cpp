@@ -27,6 +27,19 @@ std::string with_constants_in_global(StringRef ptx) {
   return result + ptx.str();
 }
 
+/// Whether the PTX reads a carry flag that it has not set, or leaves one for a later statement.
+bool shares_carry(StringRef ptx) {
+  bool has_carry = false;
+  for (const StringRef instruction : split(ptx, ';')) {
+    const bool reads = instruction.contains("addc.") || instruction.contains("subc.") ||
+                       instruction.contains("madc.");
+    const bool sets = instruction.contains(".cc");
+    if (reads && !has_carry) return true;
+    if (reads || sets) has_carry = sets;
+  }
+  return has_carry;
+}
+
 /// The type in which an operand travels under a constraint: for a vector, an integer as wide as the
 /// register.
 Type* register_type(Type* type, StringRef constraint) {
@@ -98,8 +111,12 @@ void adapt_call(CallInst& call) {
   // An empty statement only holds the optimiser back, and may do that for a vector of any size.
   if (assembly.getAsmString().trim().empty()) return;
   FunctionType* signature = register_signature(call, assembly);
+  const bool keeps_its_place = assembly.hasSideEffects() || shares_carry(assembly.getAsmString());
+  if (keeps_its_place) {
+    call.setMemoryEffects(call.getMemoryEffects() | MemoryEffects::inaccessibleMemOnly());
+  }
   InlineAsm* adapted = InlineAsm::get(signature, with_constants_in_global(assembly.getAsmString()),
-                                      assembly.getConstraintString(), assembly.hasSideEffects());
+                                      assembly.getConstraintString(), keeps_its_place);
   if (signature == call.getFunctionType()) {
     call.setCalledOperand(adapted);
     return;

@@ -10,6 +10,7 @@ namespace clutch {
 /// - A vector operand is passed as its bits in one register. LLVM would pass only one element.
 /// - The `.const` state space becomes `.global`, where move_constants_to_global() puts the memory
 ///   that `__constant` pointers point at.
+/// - Statements that hand on the carry flag stay in order, even if they are not `volatile`.
 void adapt_inline_ptx(llvm::Module& module);
 
 }  // namespace clutch
