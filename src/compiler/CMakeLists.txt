@@ -9,6 +9,12 @@ add_executable(clutch-cc
   disk_snapshot.cpp
   embedded_files.cpp
   front_end.cpp
+  front_end/arguments.cpp
+  front_end/builtin_lookup.cpp
+  front_end/files.cpp
+  front_end/nvidia_builtins.cpp
+  front_end/reading.cpp
+  front_end/warnings.cpp
   library/link_builtins.cpp
   main.cpp
   native.cpp

@@ -2,9 +2,11 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 
@@ -47,6 +49,28 @@ std::unique_ptr<Backend> make_backend(const Target& target) {
 #endif
 }
 
+/// On AMD, a pointer with no address space has 32 bits in OpenCL C 1.2 and 64 bits in later
+/// versions. Parts of a program that were read as different versions cannot pass one between them.
+void reject_mixed_pointers(const llvm::Module& module) {
+  const auto clash = [](const llvm::Type* one, const llvm::Type* other) {
+    return one != other && one->isPointerTy() && other->isPointerTy();
+  };
+  for (const llvm::Function& callee : module) {
+    for (const llvm::User* user : callee.users()) {
+      const auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+      if (call == nullptr) continue;
+      for (const auto [called, defined] :
+           llvm::zip(call->getFunctionType()->subtypes(), callee.getFunctionType()->subtypes())) {
+        if (!clash(called, defined)) continue;
+        reject(
+            "'{}' is called with a pointer to another address space than it is defined with; "
+            "compile every part with the same -cl-std",
+            llvm::demangle(callee.getName()));
+      }
+    }
+  }
+}
+
 /// Joins the job's inputs, and gathers their options in `binary`. Returns null if they clash.
 std::unique_ptr<llvm::Module> link_inputs(const CompileJob& job, const Backend& backend,
                                           llvm::LLVMContext& context, ProgramBinary& binary) {
@@ -69,6 +93,7 @@ std::unique_ptr<llvm::Module> link_inputs(const CompileJob& job, const Backend& 
       return nullptr;
     }
   }
+  reject_mixed_pointers(*linked);
   return linked;
 }
 

@@ -12,9 +12,9 @@ class LLVMContext;
 
 namespace clutch {
 
-/// Runs Clang on the job's source, without optimising. Adds its diagnostics and the paths that it
-/// tried to `result`, and tells `binary` whether the code is specific to the processor. Returns
-/// null if there were errors.
+/// Runs Clang on the job's source, without optimising, in each Dialect that the options allow until
+/// one has no errors. Adds that one's diagnostics, and every path that was tried, to `result`, and
+/// tells `binary` whether the code is specific to the processor. Returns null if all had errors.
 std::unique_ptr<llvm::Module> run_front_end(const CompileJob& job, const Options& options,
                                             const Backend& backend, llvm::LLVMContext& context,
                                             ProgramBinary& binary, CompileResult& result);

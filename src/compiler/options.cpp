@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <optional>
 #include <span>
@@ -28,6 +29,13 @@ void disable_optimization(Options& options) {
 
 void relax_math(Options& options) { options.relaxed_math = options.flush_denormals = true; }
 
+constexpr std::string_view line_numbers = "-debug-info-kind=line-directives-only";
+
+/// NVIDIA's options with a value that Clutch has no use for: it compiles for the device's own
+/// processor, and has none of the stages that the others address.
+constexpr std::array ignored_valued_options = {
+    "-cl-nv-arch", "-nv-program-source-dir", "--Xopt", "--Xllc", "--Xlnk", "--Xlibnvvm"};
+
 constexpr std::array switches = std::to_array<Switch>({
     {"-cl-single-precision-constant", "-cl-single-precision-constant"},
     {"-cl-denorms-are-zero", "", [](Options& options) { options.flush_denormals = true; }},
@@ -39,13 +47,23 @@ constexpr std::array switches = std::to_array<Switch>({
     {"-cl-no-subgroup-ifp"},
     {"-cl-mad-enable", "-cl-mad-enable"},
     {"-cl-no-signed-zeros", "-cl-no-signed-zeros"},
+    {"-cl-no-signed-zeroes", "-cl-no-signed-zeros"},
     {"-cl-unsafe-math-optimizations", "-cl-unsafe-math-optimizations", relax_math},
     {"-cl-finite-math-only", "-cl-finite-math-only"},
     {"-cl-fast-relaxed-math", "-cl-fast-relaxed-math", relax_math},
     {"-cl-nv-verbose", "", [](Options& options) { options.verbose = true; }},
     {"-w", "-w"},
-    {"-Werror", "-Werror"},
-    {"-g", "-debug-info-kind=line-directives-only"},
+    {"-g", line_numbers},
+    // NVIDIA's own. Those with no effect choose what Clutch does anyway, or tune only its compiler.
+    {"-cl-nv-opt-disable", "", disable_optimization},
+    {"-nv-line-info", line_numbers},
+    {"-nv-debug-info", line_numbers},
+    {"-nv-m64"},
+    {"-cl-nv-fp16"},
+    {"-cl-nv-allow-expensive-optimizations"},
+    {"-cl-nv-disable-load-sel-transform"},
+    {"-cl-nv-suppress-double-demote-warning"},
+    {"-cl-nv-use-sust-p"},
     // Not in the specification, but applications pass them to AMD's driver.
     {"-O0", "", disable_optimization},
     {"-O1"},
@@ -96,21 +114,23 @@ class Words {
   std::span<const std::string> rest_;
 };
 
-bool take_number(Words& words, const std::string& name, std::uint32_t limit, std::uint32_t& number,
-                 Options& options) {
+/// Takes an option whose value is a number, which a binary keeps.
+std::optional<std::uint32_t> take_number(Words& words, const std::string& name, Options& options) {
   const auto text = words.take_value(name, "=");
-  if (!text) return false;
+  if (!text) return std::nullopt;
+  std::uint32_t number = 0;
   const char* end = text->data() + text->size();
   const auto [stop, error] = std::from_chars(text->data(), end, number);
-  require(error == std::errc{} && stop == end && number <= limit, CL_INVALID_BUILD_OPTIONS,
-          "the option '{}' takes a number up to {}, not '{}'", name, limit, *text);
+  require(error == std::errc{} && stop == end, CL_INVALID_BUILD_OPTIONS,
+          "the option '{}' takes a number, not '{}'", name, *text);
   options.native.push_back(name + "=" + *text);
-  return true;
+  return number;
 }
 
 std::uint32_t parse_language_version(const std::string& name) {
+  const auto upper = [](unsigned char letter) { return std::toupper(letter); };
   for (const auto& [known, version] : language_versions) {
-    if (name == known) return version;
+    if (std::ranges::equal(name, known, {}, upper)) return version;
   }
   fail(CL_INVALID_BUILD_OPTIONS, "-cl-std takes CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1, not '{}'",
        name);
@@ -129,21 +149,63 @@ bool take_valued_option(Words& words, Options& options) {
   }
   if (const auto version = words.take_value("-cl-std", "=")) {
     options.language_version = parse_language_version(*version);
+    options.names_version = true;
     return true;
   }
-  return take_number(words, "-cl-nv-maxrregcount", 65536, options.max_registers, options) ||
-         take_number(words, "-cl-nv-opt-level", 4, options.optimization_level, options);
+  if (const auto name = words.take_value("-cl-nv-cstd", "=")) {
+    const std::uint32_t version = parse_language_version(*name);
+    if (!options.names_version) options.language_version = version;
+    return true;
+  }
+  if (const auto registers = take_number(words, "-cl-nv-maxrregcount", options)) {
+    // No processor gives a thread more than 255 registers, so a higher limit is no limit.
+    options.max_registers = *registers <= 255 ? *registers : 0;
+    return true;
+  }
+  if (const auto level = take_number(words, "-cl-nv-opt-level", options)) {
+    options.optimization_level = std::min(*level, 4U);
+    return true;
+  }
+  return std::ranges::any_of(ignored_valued_options, [&](const char* name) {
+    return words.take_value(name, "=").has_value();
+  });
 }
 
 void apply_switch(const std::string& word, Options& options) {
   const auto* found = std::ranges::find(switches, word, &Switch::name);
   require(found != switches.end(), CL_INVALID_BUILD_OPTIONS, "unknown option '{}'{}", word,
-          word.starts_with('-') ? "" : "; a value with spaces needs double quotes");
+          word.starts_with('-') ? "" : "; a value with spaces needs quotes");
   if (!found->front_end.empty()) options.front_end.emplace_back(found->front_end);
   if (found->native != nullptr) {
     found->native(options);
     options.native.push_back(word);
   }
+}
+
+/// The length of the character constant that starts `text`, such as `'7'` or `'\x41'`, or zero.
+std::size_t character_constant_length(std::string_view text) {
+  if (text.size() < 3) return 0;
+  const std::size_t end = text[1] == '\\' ? text.find_first_not_of("0123456789abcdefABCDEF", 3) : 2;
+  return end < text.size() && text[end] == '\'' ? end + 1 : 0;
+}
+
+/// Adds to `word` what the single quote at the start of `text` stands for, and returns how much of
+/// `text` that took. In the middle of a value the quote is an apostrophe, as in `-I bob's`.
+std::size_t take_single_quote(std::string_view text, std::string& word) {
+  const bool starts_value = !word.empty() && word.find('=') == word.size() - 1;
+  if (const std::size_t length = character_constant_length(text); starts_value && length != 0) {
+    word += text.substr(0, length);
+    return length;
+  }
+  const bool may_open =
+      starts_value || word.empty() || word == "-D" || word == "-U" || word == "-I";
+  const std::size_t close = text.find('\'', 1);
+  if (!may_open || close == std::string_view::npos) {
+    word += '\'';
+    return 1;
+  }
+  word += text.substr(1, close - 1);
+  return close + 1;
 }
 
 }  // namespace
@@ -166,6 +228,8 @@ std::vector<std::string> split_options(std::string_view text) {
       words.back() += text[++at];
     } else if (text[at] == '"') {
       quoted = !quoted;
+    } else if (text[at] == '\'' && !quoted) {
+      at += take_single_quote(text.substr(at), words.back()) - 1;
     } else {
       words.back() += text[at];
     }
@@ -180,6 +244,8 @@ Options parse_options(const std::vector<std::string>& all_words) {
   for (Words words(all_words); !words.empty();) {
     if (words.take("-cl-kernel-arg-info")) {
       options.argument_info = true;
+    } else if (words.take("-Werror")) {
+      options.warnings_are_errors = true;
     } else if (words.take("-create-library")) {
       options.create_library = true;
     } else if (words.take("-enable-link-options")) {

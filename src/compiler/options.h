@@ -14,6 +14,9 @@ struct Options {
   std::vector<std::string> include_directories;
   /// The OpenCL C version, as __OPENCL_C_VERSION__ gives it.
   std::uint32_t language_version = 120;
+  /// Whether -cl-std was given. Without it, a source may also use what later versions add.
+  bool names_version = false;
+  bool warnings_are_errors = false;
   bool argument_info = false;
   bool create_library = false;
 
@@ -29,7 +32,8 @@ struct Options {
 };
 
 /// Splits at white space. Double quotes group and are dropped; a backslash protects a double quote
-/// or a space. Throws CL_INVALID_BUILD_OPTIONS.
+/// or a space. Single quotes group too where they open a word or an option's value, unless they
+/// make a macro's value a character constant. Throws CL_INVALID_BUILD_OPTIONS.
 std::vector<std::string> split_options(std::string_view text);
 
 /// Throws CL_INVALID_BUILD_OPTIONS, naming the word at fault.

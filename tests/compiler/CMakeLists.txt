@@ -4,6 +4,7 @@ add_executable(clutch-compiler-tests
   binary_test.cpp
   builtins_test.cpp
   command_line_test.cpp
+  dialect_test.cpp
   front_end_test.cpp
   gpu_code_test.cpp
   included_files_test.cpp

@@ -35,6 +35,7 @@ TEST_CASE("joined files with byte order marks and a final null build cleanly") {
 
 TEST_CASE("UTF-16 source is named as the cause") {
   CHECK(count(failure_of(build_job("cpu", std::string("\xFF\xFEk\0", 4))), "UTF-16") == 1);
+  CHECK(count(failure_of(build_job("cpu", std::string(" \0i\0n\0t\0 \0", 10))), "UTF-16") == 1);
 }
 
 TEST_CASE("warnings are logged, silenced by -w and fatal with -Werror") {
@@ -52,6 +53,24 @@ TEST_CASE("options are split at white space outside quotes") {
   CHECK(holds("A == 'x'", "-DA='x'"));
   CHECK(holds("TWICE(2) == 4", "-D TWICE(x)=x+x -D STRING(x)=#x -D TEXT=\\\"a\\\""));
   CHECK_FALSE(holds("defined(A)", "-DA -UA"));
+}
+
+TEST_CASE("single quotes group words, but a character constant keeps them") {
+  CHECK(holds("A == 7 && B == 7 && C == 7", "-DA='3 + 4' -D 'B=3 + 4' '-DC=3 + 4' -D'D=1 1'"));
+  CHECK(holds("F(2) == 3", "-DF(x)='x + 1'"));
+  CHECK(holds("A == 55 && B == 32 && C == 10", R"(-DA='7' -DB=' ' -D C='\n')"));
+  CHECK(holds("A == 39 && B == 65 && C == 34", R"(-DA='\'' -DB='\x41' -DC='"')"));
+  CHECK(holds("A == 1 && B == 97", "-I bob's -DA='b'-'a' -I eve's -DB=('a')"));
+}
+
+TEST_CASE("NVIDIA's own options are taken") {
+  CHECK(holds("__OPENCL_C_VERSION__ == 300", "-cl-std=cl3.0 -cl-nv-cstd=CL1.1"));
+  CHECK(holds("__OPENCL_C_VERSION__ == 110", "-cl-nv-cstd=CL1.1 -nv-m64 -cl-nv-arch sm_35"));
+  const Executable executable =
+      executable_of(build_job("sm_90", "kernel void k(global int* p) { *p = 1; }",
+                              "-nv-line-info -cl-nv-arch=sm_80 -cl-nv-maxrregcount=1024"));
+  CHECK(count(executable.code, ".loc") > 0);
+  CHECK(executable.max_registers == 0);
 }
 
 TEST_CASE("a bad option is refused by name") {
@@ -104,6 +123,8 @@ TEST_CASE("enabling an extension that the device lacks is a warning") {
 
 TEST_CASE("what NVIDIA's compiler tolerates builds with an empty log") {
   const char* source = R"(
+    typedef struct { uint low : 4, high : 4; } Nibbles;
+    static void say(Nibbles n) { printf("%d", n.high); }
     inline int twice(int x) { return 2 * x; }
     __attribute__((no_such_attribute)) kernel void k(global int* p) { p[0] = twice(p[1]); })";
   const std::string options = GENERATE("", "-cl-opt-disable", "-cl-std=CL2.0", "-cl-std=CL1.1");

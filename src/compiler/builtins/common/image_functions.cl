@@ -80,20 +80,25 @@ static void write(global uchar* texels, uint format, uint2 pitch, int3 size, int
   WRITE(suffix, depth, kind, N, write_only)          \
   WRITE(suffix, depth, kind, N, read_write)
 
-#define ACCESSES(suffix, depth, kind, N, dimensions)                                             \
-  UNSAMPLED(suffix, depth, kind, N)                                                              \
-  BUILTIN COLOR_##suffix##depth read_image##suffix(read_only image##kind##depth##_t image,       \
-                                                   sampler_t sampler, int##N at) {               \
-    return FROM_##suffix##depth(                                                                 \
-        __clutch_image_fetch(TEXELS, FIELD(FORMAT) | READ_ONLY, PITCH, SIZE_##kind, SAMPLER,     \
-                             in_layers(AT_##kind(int), SIZE_##kind, dimensions)));               \
-  }                                                                                              \
-  BUILTIN COLOR_##suffix##depth read_image##suffix(read_only image##kind##depth##_t image,       \
-                                                   sampler_t sampler, float##N at) {             \
-    return FROM_##suffix##depth(__clutch_image_sample(TEXELS, FIELD(FORMAT) | READ_ONLY, PITCH,  \
-                                                      SIZE_##kind, SAMPLER, dimensions,          \
-                                                      AT_##kind(float), FIELD(TEXTURE)));        \
+#define SAMPLED(suffix, depth, kind, N, dimensions, access, promise, texture)                 \
+  BUILTIN COLOR_##suffix##depth read_image##suffix(access image##kind##depth##_t image,       \
+                                                   sampler_t sampler, int##N at) {            \
+    return FROM_##suffix##depth(                                                              \
+        __clutch_image_fetch(TEXELS, FIELD(FORMAT) | promise, PITCH, SIZE_##kind, SAMPLER,    \
+                             in_layers(AT_##kind(int), SIZE_##kind, dimensions)));            \
+  }                                                                                           \
+  BUILTIN COLOR_##suffix##depth read_image##suffix(access image##kind##depth##_t image,       \
+                                                   sampler_t sampler, float##N at) {          \
+    return FROM_##suffix##depth(__clutch_image_sample(TEXELS, FIELD(FORMAT) | promise, PITCH, \
+                                                      SIZE_##kind, SAMPLER, dimensions,       \
+                                                      AT_##kind(float), texture));            \
   }
+
+// NVIDIA's compiler also samples a read_write image. The texture unit would not see its writes.
+#define ACCESSES(suffix, depth, kind, N, dimensions)                                \
+  UNSAMPLED(suffix, depth, kind, N)                                                 \
+  SAMPLED(suffix, depth, kind, N, dimensions, read_only, READ_ONLY, FIELD(TEXTURE)) \
+  SAMPLED(suffix, depth, kind, N, dimensions, read_write, 0, 0)
 
 #define FOR_SUFFIXES(M, ...) \
   M(f, , __VA_ARGS__) M(i, , __VA_ARGS__) M(ui, , __VA_ARGS__) M(h, , __VA_ARGS__)

@@ -38,3 +38,5 @@
 
 ATOMICS_IN(global)
 ATOMICS_IN(local)
+// Only NVIDIA's dialect has these: see front_end/nvidia_builtins.cpp.
+ATOMICS_IN(generic)
