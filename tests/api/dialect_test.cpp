@@ -60,6 +60,13 @@ TEST_CASE_METHOD(DialectFixture, "Valid OpenCL C 1.2 keeps its names and its mea
                   Longs(5)) == Longs{14, 1002, 12, 0x40, 0});
 }
 
+TEST_CASE_METHOD(DialectFixture, "A table at program scope may hold pointers") {
+  const std::string table = GENERATE("constant char* names[]", "constant char* constant names[]");
+  CHECK(result_of(table + R"( = {"ab", "cd"};
+    kernel void k(global long* data) { data[0] = names[data[0]][data[1]]; })",
+                  {1, 0}) == Longs{'c', 0});
+}
+
 TEST_CASE_METHOD(DialectFixture, "The atomic_ functions change all 64 bits of a long") {
   constexpr cl_long big = 1L << 32;
   const std::string source = R"(

@@ -80,7 +80,8 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
   options.SLPVectorization = false;
   options.LoopInterleaving = false;
   options.LoopUnrolling = tuning.unroll;
-  PassBuilder builder(&machine, options);
+  PassInstrumentationCallbacks callbacks;
+  PassBuilder builder(&machine, options, std::nullopt, &callbacks);
   builder.registerVectorizerStartEPCallback([&](FunctionPassManager& passes, auto level) {
     if (!machine.getTargetTriple().isNVPTX() || level != OptimizationLevel::O3) return;
     passes.addPass(LoopSimplifyPass());
@@ -103,6 +104,10 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
+
+  // This pass makes invalid code of a table of pointers that lies in a named address space.
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef pass, const Any& /*unit*/) { return pass != "RelLookupTableConverterPass"; });
 
   ModulePassManager passes;
   if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) {
