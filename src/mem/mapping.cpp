@@ -1,10 +1,18 @@
 #include "mem/mapping.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/error.h"
 
 namespace clutch {
+namespace {
+
+std::pair<int, std::uint64_t> key_of(const Box& box) {
+  return {std::bit_width(box.span().size()), box.layout.start};
+}
+
+}  // namespace
 
 void MappingTable::add(std::shared_ptr<const Mapping> mapping) {
   const Box box = mapping->box;
@@ -16,32 +24,28 @@ void MappingTable::add(std::shared_ptr<const Mapping> mapping) {
   if (uploads) {
     require(!is_mapped_for_writing(box), CL_INVALID_OPERATION,
             "some of bytes {}..{} are already mapped for writing", range.begin, range.end);
-    if (box.has_gaps()) {
-      ++written_with_gaps_;
-    } else {
-      written_.emplace(range.end, range.begin);
-    }
+    written_.emplace(key_of(box), box);
   }
   by_pointer_.merge(entry);
 }
 
 bool MappingTable::is_mapped_for_writing(const Box& box) const {
-  if (box.has_gaps() || written_with_gaps_ > 0) {
-    return std::ranges::any_of(by_pointer_, [&](const auto& entry) {
-      return entry.second->uploads() && entry.second->box.overlaps(box);
-    });
+  const ByteRange span = box.span();
+  for (auto each = written_.begin(); each != written_.end();) {
+    const int width = each->first.first;
+    const std::uint64_t longest = UINT64_MAX >> (64 - width);
+    each = written_.lower_bound({width, span.begin - std::min(span.begin, longest)});
+    for (const auto last = written_.lower_bound({width, span.end}); each != last; ++each) {
+      if (each->second.overlaps(box)) return true;
+    }
+    each = written_.lower_bound({width + 1, 0});
   }
-  const auto next = written_.upper_bound(box.span().begin);
-  return next != written_.end() && next->second < box.span().end;
+  return false;
 }
 
 MappingTable::Table::iterator MappingTable::erase(Table::iterator entry) {
   const Mapping& mapping = *entry->second;
-  if (mapping.uploads() && mapping.box.has_gaps()) {
-    --written_with_gaps_;
-  } else if (mapping.uploads()) {
-    written_.erase(mapping.box.span().end);
-  }
+  if (mapping.uploads()) written_.erase(key_of(mapping.box));
   return by_pointer_.erase(entry);
 }
 

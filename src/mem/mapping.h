@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "mem/box.h"
 #include "mem/host_memory.h"
@@ -58,9 +59,9 @@ class MappingTable {
 
   mutable std::mutex mutex_;
   Table by_pointer_;
-  /// The beginning of each range mapped for writing, by its end. Boxes with gaps are only counted.
-  std::map<std::uint64_t, std::uint64_t> written_;
-  std::size_t written_with_gaps_ = 0;
+  /// The boxes that are mapped for writing, by the bit width of their span's size, and then by
+  /// their start. So a search looks only at those that begin nearby.
+  std::map<std::pair<int, std::uint64_t>, Box> written_;
 };
 
 }  // namespace clutch

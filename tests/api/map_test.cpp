@@ -1,6 +1,7 @@
 #include <algorithm>
+#include <random>
 
-#include "support/commands.h"
+#include "support/images.h"
 
 namespace clutch::test {
 namespace {
@@ -59,6 +60,35 @@ TEST_CASE_METHOD(Fixture, "A buffer can have many maps at once, through sub-buff
   for (std::size_t index = count; index-- > 0;) unmap(queue, through(index), pointers[index]);
   CHECK(info<cl_uint>(clGetMemObjectInfo, parent, CL_MEM_MAP_COUNT) == 0);
   CHECK((read<std::uint8_t>(parent) == expected));
+}
+
+TEST_CASE_METHOD(Fixture, "Maps for writing are refused only where they share a byte") {
+  constexpr std::size_t side = 64;
+  const Buffer image = make_image(*this, {CL_R, CL_UNSIGNED_INT8},
+                                  Shape{CL_MEM_OBJECT_IMAGE2D, {side, side, 1}}.description());
+  std::vector<bool> taken(side * side);
+  std::vector<void*> maps;
+  std::mt19937 random(1);
+  for (int turn = 0; turn < 300; ++turn) {
+    const Triple size{turn % 16 == 0 ? side : 1 + random() % 9, 1 + random() % 4, 1};
+    const Triple origin{random() % (side + 1 - size[0]), random() % (side + 1 - size[1]), 0};
+    std::vector<bool> with_this = taken;
+    bool is_free = true;
+    for_each_texel(size, [&](std::size_t x, std::size_t y, std::size_t /*z*/) {
+      const std::size_t texel = (origin[1] + y) * side + origin[0] + x;
+      is_free = is_free && !taken[texel];
+      with_this[texel] = true;
+    });
+    cl_int code = CL_SUCCESS;
+    std::size_t pitch = 0;
+    void* map = clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_WRITE, origin.data(), size.data(),
+                                  &pitch, nullptr, 0, nullptr, nullptr, &code);
+    REQUIRE(code == (is_free ? CL_SUCCESS : CL_INVALID_OPERATION));
+    if (!is_free) continue;
+    taken = with_this;
+    maps.push_back(map);
+  }
+  for (void* map : maps) ok(clEnqueueUnmapMemObject(queue, image, map, 0, nullptr, nullptr));
 }
 
 TEST_CASE_METHOD(Fixture, "An unmap behind a user event takes what is written before it opens") {
