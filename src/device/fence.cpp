@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/nap.h"
 
 namespace clutch {
 namespace {
@@ -17,8 +18,12 @@ constexpr std::uint64_t gpu_spin_nanoseconds = 1'000'000;
 /// A slow bus, for the time that a transfer may take.
 constexpr std::uint64_t bytes_per_nanosecond = 8;
 constexpr std::uint64_t longest_transfer_spin = 50'000'000;
-/// For this long only the signal is watched. After a fault it never comes, and the driver says so.
-constexpr std::uint64_t signal_spin_nanoseconds = 50'000;
+/// After a fault the signal never comes, so the driver is asked too: this often in a spin, and
+/// after so many naps.
+constexpr std::uint64_t nanoseconds_per_question = 100'000;
+constexpr unsigned naps_per_question = 8;
+/// Signals in a row take words in different cache lines.
+constexpr std::uint32_t signal_stride = 17;
 
 }  // namespace
 
@@ -29,7 +34,11 @@ Fence::Fence(FencePool& pool, StreamHandle stream, FenceUse use)
       handle_(pool.take(timed_)) {
   try {
     if (use == FenceUse::wait) pool_.add_signal(stream, *this);
-    pool_.driver_.record(stream, handle_);
+    if (signal_) {
+      unanchored_ = stream;
+    } else {
+      pool_.driver_.record(stream, handle_);
+    }
   } catch (...) {
     pool_.give_back(*this);
     throw;
@@ -41,27 +50,42 @@ Fence::~Fence() { pool_.give_back(*this); }
 FenceHandle Fence::handle() const {
   require(resets_ == pool_.driver_.resets(), CL_OUT_OF_RESOURCES,
           "the work was lost in a reset of the device");
+  anchor();
   return handle_;
 }
 
 bool Fence::signalled() const {
-  return signal_ && std::atomic_ref(*signal_).load(std::memory_order_acquire) == signal_value_;
+  if (was_signalled_.load(std::memory_order_acquire)) return true;
+  if (!signal_ || std::atomic_ref(*signal_).load(std::memory_order_acquire) != signal_value_) {
+    return false;
+  }
+  was_signalled_.store(true, std::memory_order_release);
+  return true;
+}
+
+void Fence::anchor() const {
+  if (!signal_ || signalled()) return;
+  const Lock lock(anchoring_);
+  if (const auto stream = std::exchange(unanchored_, {})) pool_.driver_.record(*stream, handle_);
 }
 
 bool Fence::reached() const {
-  return signalled() || (sleepers_ == 0 && pool_.driver_.reached(handle()));
+  if (signalled()) return true;
+  if (sleepers_ != 0) return false;
+  // The event stays unrecorded if the signal comes first.
+  FenceHandle event = handle();
+  return signalled() || pool_.driver_.reached(event);
 }
 
 void Fence::wait(std::uint64_t bus_bytes) const {
-  if (signal_) {
-    const std::uint64_t deadline = host_nanoseconds() + signal_spin_nanoseconds;
-    while (!signalled() && host_nanoseconds() < deadline) {
-    }
-  }
   const std::uint64_t spin =
       gpu_spin_nanoseconds + std::min(bus_bytes / bytes_per_nanosecond, longest_transfer_spin);
   const bool spins = pool_.driver_.properties().is_gpu();
   if (spins && reached_within(spin)) return;
+  if (signal_) {
+    unsigned naps = 0;
+    return nap_until([&] { return ++naps % naps_per_question == 0 ? reached() : signalled(); });
+  }
   ++sleepers_;
   const std::unique_ptr<const Fence, void (*)(const Fence*)> wakes(
       this, [](const Fence* self) { --self->sleepers_; });
@@ -69,9 +93,14 @@ void Fence::wait(std::uint64_t bus_bytes) const {
 }
 
 bool Fence::reached_within(std::uint64_t nanoseconds) const {
-  const std::uint64_t deadline = host_nanoseconds() + nanoseconds;
-  while (!reached()) {
-    if (host_nanoseconds() > deadline) return false;
+  const std::uint64_t between_questions = signal_ ? nanoseconds_per_question : 0;
+  const std::uint64_t start = host_nanoseconds();
+  for (std::uint64_t now = start, asked_at = start; !signalled(); now = host_nanoseconds()) {
+    if (now - asked_at >= between_questions) {
+      if (reached()) return true;
+      asked_at = now;
+    }
+    if (now - start > nanoseconds) return false;
   }
   return true;
 }
@@ -99,7 +128,7 @@ void FencePool::prepare_signals() {
 void FencePool::add_signal(StreamHandle stream, Fence& fence) {
   if (page_state_ != PageState::pinned) return;
   const std::uint32_t value = ++last_signal_;
-  std::uint32_t* word = &page_->words[value % page_->words.size()];
+  std::uint32_t* word = &page_->words[std::size_t{value} * signal_stride % page_->words.size()];
   if (std::atomic_ref(*word).load() == value || !driver_.signal(stream, word, value)) return;
   fence.signal_ = word;
   fence.signal_value_ = value;

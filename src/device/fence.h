@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/ref.h"
 #include "device/driver.h"
 
@@ -18,7 +20,8 @@ enum class FenceUse : std::uint8_t {
   order,
   timing,
   /// The host is about to wait for it. If the driver can, the stream also writes a word of host
-  /// memory there, which the host sees sooner than the driver would tell it.
+  /// memory there, which the host sees sooner than the driver would tell it. The driver's event is
+  /// then recorded only if it is needed, as all of a process's threads take turns at such calls.
   wait,
 };
 
@@ -31,6 +34,12 @@ class Fence : public RefCounted {
 
   /// Throws if a reset of the device has destroyed the event.
   FenceHandle handle() const;
+
+  /// Whether the stream is known to have written its word. This asks no driver.
+  bool signalled() const;
+  /// Records the driver's event, if that was put off and may yet be needed. The stream must get no
+  /// more work before this.
+  void anchor() const;
 
   /// These throw if the device has faulted. The first never blocks: it says no while another thread
   /// is asleep on the fence.
@@ -48,8 +57,6 @@ class Fence : public RefCounted {
  private:
   friend class FencePool;
 
-  bool signalled() const;
-
   FencePool& pool_;
   const bool timed_;
   /// The driver's count of resets when the event was made.
@@ -58,6 +65,10 @@ class Fence : public RefCounted {
   /// Later fences reuse the word, so another value there says nothing.
   std::uint32_t* signal_ = nullptr;
   std::uint32_t signal_value_ = 0;
+  mutable std::atomic<bool> was_signalled_ = false;
+  /// The stream, for as long as the event's record is put off.
+  mutable std::optional<StreamHandle> unanchored_ CLUTCH_GUARDED_BY(anchoring_);
+  mutable Mutex anchoring_;
   /// On HIP, a question about an event blocks for as long as another thread sleeps on it.
   mutable std::atomic<unsigned> sleepers_ = 0;
 };

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <optional>
-#include <thread>
 #include <vector>
 
 #include "base/align.h"
+#include "base/nap.h"
 #include "device/cuda/cuda_context.h"
 #include "device/cuda/cuda_module.h"
 #include "device/cuda/cuda_peers.h"
@@ -136,13 +135,8 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     call(api_.memcpy_peer, destination, context_.get(), source, theirs, size, native(stream));
   }
 
-  /// The naps grow with the wait, so that it ends a small share late, and long ones wake rarely.
   void sleep_until(FenceHandle fence) override {
-    using namespace std::chrono_literals;
-    for (std::chrono::nanoseconds nap = 30us; !reached(fence); nap += nap / 32) {
-      nap = std::min<std::chrono::nanoseconds>(nap, 2ms);
-      std::this_thread::sleep_for(nap);
-    }
+    nap_until([&] { return reached(fence); });
   }
 
   bool write_pageable(StreamHandle stream, DeviceAddress destination, const void* source,

@@ -42,6 +42,7 @@ StreamHandle Timeline::share_stream() {
 }
 
 void Timeline::wait_for(const Fence& fence) {
+  if (fence.signalled()) return;
   device_.driver().wait(open_stream(), fence.handle());
   ++submissions_;
   timed_serial_ = 0;
@@ -59,7 +60,10 @@ void Timeline::issue(Command& command, bool alone) {
   const auto launch = alone ? std::nullopt : command.operation->plain_launch();
   if (!launch) {
     give(command);
-    if (alone) mark_for(given_, command.is_blocking ? FenceUse::wait : FenceUse::order);
+    if (!alone) return;
+    mark_for(given_, command.is_blocking ? FenceUse::wait : FenceUse::order);
+    // The stream may be the application's too.
+    anchor_last_mark();
   } else if (!batch_.hold(*launch)) {
     launch_alone(command.serial, KeptLaunch(*launch));
     batch_.launched();
@@ -89,6 +93,7 @@ void Timeline::give(Command& command) {
   if (!operation.is_small_upload || upload_run_ == 0 || upload_run_ == longest_upload_run) {
     open_stream();
   }
+  anchor_last_mark();
   if (operation.is_small_upload) ++upload_run_;
   // The application's work is on the stream already, and its start was timed before it.
   if (command.route != Route::application) begin_timing(command);
@@ -171,7 +176,12 @@ void Timeline::end_work(Command& command) {
   }
 }
 
+void Timeline::anchor_last_mark() {
+  if (!marks_.empty()) marks_.back().fence->anchor();
+}
+
 void Timeline::pay_owed_fence() {
+  anchor_last_mark();
   if (owed_from_ == 0) return;
   // The application may have released its events meanwhile.
   std::uint64_t serial = std::max(std::exchange(owed_from_, 0), reached_ + 1);
@@ -180,6 +190,7 @@ void Timeline::pay_owed_fence() {
 }
 
 const Timeline::Mark& Timeline::add_mark(Ref<Fence> fence) {
+  anchor_last_mark();
   owed_from_ = 0;
   return marks_.emplace_back(CountedMark{{given_, std::move(fence)}, ++submissions_});
 }

@@ -120,6 +120,7 @@ class Timeline {
   void give(Command& command);
   void begin_timing(Command& command);
   void end_work(Command& command);
+  void anchor_last_mark();
   void pay_owed_fence();
   const Mark& add_mark(Ref<Fence> fence);
 
