@@ -18,6 +18,10 @@ struct CpuGroup {
   /// none. It holds static `__local` arrays, and work-items' state across barriers. A kernel calls
   /// it at most once.
   std::byte* (*scratch)(std::uint64_t size);
+  /// The kernel's stack lies in the `cpu_stack_span` bytes below this address.
+  const std::byte* stack_top;
+  /// Ends the launch from within a recursion that has passed `cpu_recursion_limit`.
+  void (*abandon)();
   std::array<std::uint32_t, 3> group_id;
   std::array<std::uint32_t, 3> local_size;
   /// Bytes at `local_memory`, by which a kernel tells whether a generic pointer is a local one.
@@ -26,6 +30,10 @@ struct CpuGroup {
 
 /// The most bytes of variables that a kernel may keep on its thread's stack.
 constexpr std::uint64_t cpu_private_limit = std::uint64_t{64} << 20;
+/// The part of that limit which a recursion may fill.
+constexpr std::uint64_t cpu_recursion_limit = cpu_private_limit / 2;
+/// The limit, and room for spills.
+constexpr std::uint64_t cpu_stack_span = cpu_private_limit + (std::uint64_t{4} << 20);
 
 constexpr std::int32_t cpu_kernel_lacks_scratch = 1;
 constexpr std::int32_t cpu_kernel_too_large = 2;

@@ -83,6 +83,8 @@ struct KernelInfo {
   bool needs_one_launch = false;
   std::uint64_t max_global_offset = UINT64_MAX;
   bool prints = false;
+  /// Whether it calls a recursive function, so that nothing knows how much stack it needs.
+  bool recurses = false;
   /// Whether it has an image among its arguments.
   bool takes_images = false;
   /// Whether a build of it for particular images may give other bits than this build does.

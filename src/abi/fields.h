@@ -62,6 +62,7 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("needs_one_launch", &KernelInfo::needs_one_launch);
   visit("max_global_offset", &KernelInfo::max_global_offset);
   visit("prints", &KernelInfo::prints);
+  visit("recurses", &KernelInfo::recurses);
   visit("takes_images", &KernelInfo::takes_images);
   visit("specializing_changes_bits", &KernelInfo::specializing_changes_bits);
   visit("required_sub_groups", &KernelInfo::required_sub_groups);

@@ -27,17 +27,24 @@ add_executable(clutch-cc
   passes/constant_space.cpp
   passes/constant_tables.cpp
   passes/group_use.cpp
+  passes/helper_parameters.cpp
   passes/images.cpp
+  passes/index_terms.cpp
   passes/infinities.cpp
   passes/inline_ptx.cpp
+  passes/inlining.cpp
   passes/kernel_entry.cpp
   passes/kernel_info.cpp
   passes/multiply_adds.cpp
   passes/peepholes.cpp
   passes/printf.cpp
   passes/range_guard.cpp
+  passes/recursion.cpp
   passes/short_loops.cpp
+  passes/stray_reads.cpp
   passes/strided_loops.cpp
+  passes/unset_variables.cpp
+  passes/warp_exchanges.cpp
   targets/cpu.cpp
   targets/cpu_entry.cpp
   targets/cpu_stack.cpp

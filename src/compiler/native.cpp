@@ -10,12 +10,17 @@
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/checks.h"
 #include "compiler/passes/group_use.h"
+#include "compiler/passes/helper_parameters.h"
 #include "compiler/passes/images.h"
 #include "compiler/passes/infinities.h"
+#include "compiler/passes/inlining.h"
 #include "compiler/passes/kernel_info.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/passes/printf.h"
 #include "compiler/passes/range_guard.h"
+#include "compiler/passes/recursion.h"
+#include "compiler/passes/stray_reads.h"
+#include "compiler/passes/unset_variables.h"
 #include "compiler/targets/llvm_pipeline.h"
 
 using namespace llvm;
@@ -87,23 +92,11 @@ void mark_printing_kernels(Module& module, std::vector<KernelInfo>& kernels) {
   }
 }
 
-/// Only a kernel knows its launch and its local memory, so whatever needs them joins the kernel.
-/// So does the kernel's own body, which Clang keeps in a function of its own.
-void inline_into_kernels(Module& module, TargetMachine& machine) {
-  SetVector<Function*> inlined = functions_reaching(module, [](const GlobalValue& value) {
-    return value.getAddressSpace() == address_space::local ||
-           (value.isDeclaration() && value.getName().starts_with(primitive_prefix));
-  });
-  for (Function& function : module) {
-    if (function.getName().starts_with(kernel_body_prefix)) inlined.insert(&function);
-    if (is_kernel(function)) read_structures_in_place(function);
+void mark_recursive_kernels(Module& module, std::vector<KernelInfo>& kernels) {
+  const auto recursive = functions_reaching_recursion(module);
+  for (KernelInfo& kernel : kernels) {
+    kernel.recurses = recursive.contains(module.getFunction(kernel.symbol));
   }
-  for (Function* function : inlined) {
-    function->removeFnAttr(Attribute::OptimizeNone);
-    function->removeFnAttr(Attribute::NoInline);
-    if (!is_kernel(*function)) function->addFnAttr(Attribute::AlwaysInline);
-  }
-  run_passes(module, machine, "always-inline,function(sroa,early-cse,simplifycfg),globaldce");
 }
 
 /// The program's own names may hold letters that the assembler refuses, or be those of a kernel's
@@ -113,14 +106,13 @@ void rename_internal_symbols(Module& module) {
     if (!value.hasLocalLinkage()) continue;
     std::string name = value.getName().str();
     std::ranges::replace_if(name, [](char letter) { return !isAlnum(letter); }, '_');
-    value.setName("$" + name);
+    value.setName(internal_prefix + name);
   }
 }
 
 void add_builtins(Module& module, const Backend& backend, Variant variant, const Options& options) {
   link_builtins(module, backend.builtin_archives());
   internalize(module);
-  reject_undefined(module);
   reject_mismatched_calls(module);
   fold_calls(module, "__clutch_simd_width", backend.simd_width());
   fold_calls(module, "__clutch_fast_variant", variant == Variant::fast);
@@ -149,8 +141,11 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
   keep_infinities(module);
   call_kernel_bodies(module);
   internalize(module);
+  fill_unset_variables(module);
   run_passes(module, backend.machine(), "globaldce,function(sroa)");
-  reject_recursion(module);
+  freeze_compared_elements(module);
+  note_helpers(module);
+  unfold_recursion(module);
   find_group_use(module, executable.kernels);
   if (job.target.family != TargetFamily::cpu) guard_ranges(module, executable.kernels);
   lower_printf(module, executable);
@@ -161,6 +156,9 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
   settle_image_code(module, job.specialization);
   backend.adapt(module, options);
   inline_into_kernels(module, backend.machine());
+  look_up_images_in_helpers(module);
+  backend.adapt_helpers(module);
+  pass_launch_to_helpers(module);
   rename_internal_symbols(module);
   lower_image_arguments(module, backend.machine(), executable.kernels, job.specialization);
 
@@ -169,6 +167,11 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
     find_written_arguments(kernel, info);
     backend.make_entry(kernel, info, executable.variant);
   }
+  backend.optimize(module, options);
+  // The CPU's loops are not unrolled, so it keeps arrays in memory that a GPU has in registers.
+  settle_unset_variables(module, job.target.family == TargetFamily::cpu ? 256 : 0);
+  reject_undefined(module);
+  mark_recursive_kernels(module, executable.kernels);
   executable.code = backend.emit(module, options);
   return executable;
 }

@@ -3,6 +3,7 @@ find_program(CLUTCH_OBJDUMP llvm-objdump HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED
 add_executable(clutch-compiler-tests
   binary_test.cpp
   builtins_test.cpp
+  calls_test.cpp
   command_line_test.cpp
   dialect_test.cpp
   front_end_test.cpp

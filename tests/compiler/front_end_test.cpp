@@ -145,7 +145,6 @@ TEST_CASE("what cannot run is a build error that names it") {
   const auto [source, cause] = GENERATE(table<std::string, std::string>({
       {"int missing(int); kernel void k(global int* p) { *p = missing(1); }", "'missing'"},
       {"extern constant int far; kernel void k(global int* p) { *p = far; }", "'far'"},
-      {"int f(int n) { return n ? f(n - 1) : 0; } kernel void k() { f(3); }", "'f' is recursive"},
       {"typedef struct { int a[40000]; } S; kernel void k(S s) {}", "160000 bytes"},
   }));
   const std::string processor = GENERATE(from_range(each_family()));

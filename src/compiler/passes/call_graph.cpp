@@ -1,5 +1,7 @@
 #include "compiler/passes/call_graph.h"
 
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
@@ -36,6 +38,28 @@ SetVector<Function*> functions_reaching(Module& module,
   return functions;
 }
 
+std::vector<CallGroup> callees_first(Module& module) {
+  CallGraph graph(module);
+  // LLVM leaves out a call whose types are not the function's, as after an old-style declaration.
+  for (Function& callee : module) {
+    for (CallInst* call : calls_of(callee)) {
+      if (call->getCalledFunction() == nullptr) {
+        graph[call->getFunction()]->addCalledFunction(nullptr, graph[&callee]);
+      }
+    }
+  }
+  std::vector<CallGroup> groups;
+  for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
+    CallGroup group{.is_recursive = component.hasCycle()};
+    for (const CallGraphNode* node : *component) {
+      Function* function = node->getFunction();
+      if (function != nullptr && !function->isDeclaration()) group.functions.push_back(function);
+    }
+    if (!group.functions.empty()) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
 void call_kernel_bodies(Module& module) {
   for (Function& function : module) {
     if (!is_kernel(function) || function.use_empty()) continue;
@@ -53,6 +77,20 @@ void fold_calls(Module& module, StringRef name, std::uint64_t result) {
     cast<Instruction>(call)->eraseFromParent();
   }
   function->eraseFromParent();
+}
+
+SmallVector<CallInst*> calls_of(Function& callee) {
+  SmallVector<CallInst*> calls;
+  for (Use& use : callee.uses()) {
+    auto* call = dyn_cast<CallInst>(use.getUser());
+    if (call != nullptr && call->isCallee(&use)) calls.push_back(call);
+  }
+  return calls;
+}
+
+bool is_in(const Function& function, const Use& use) {
+  const auto* instruction = dyn_cast<Instruction>(use.getUser());
+  return instruction != nullptr && instruction->getFunction() == &function;
 }
 
 SmallVector<CallInst*> calls_to(Function& caller, StringRef name) {

@@ -1,8 +1,6 @@
 #include "compiler/passes/checks.h"
 
-#include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Analysis/CallGraph.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include "compiler/build_error.h"
@@ -15,21 +13,17 @@ namespace {
 
 /// Its name in the source.
 std::string source_name(const GlobalValue& value) {
-  StringRef name = value.getName();
+  // A dot starts the suffix of a function's copy.
+  StringRef name = value.getName().split('.').first;
+  name.consume_front(internal_prefix);
   name.consume_front(kernel_body_prefix);
   return demangle(name);
 }
 
 }  // namespace
 
-void reject_recursion(Module& module) {
-  CallGraph graph(module);
-  for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
-    if (component.hasCycle()) {
-      reject("'{}' is recursive, which OpenCL C does not allow",
-             source_name(*component->front()->getFunction()));
-    }
-  }
+void reject_recursive(const Function& function, StringRef why) {
+  reject("'{}' is recursive, {}", source_name(function), why.str());
 }
 
 void reject_undefined(const Module& module) {
@@ -37,7 +31,7 @@ void reject_undefined(const Module& module) {
   for (const GlobalValue& value : module.global_values()) {
     const StringRef name = value.getName();
     if (value.isDeclaration() && !value.use_empty() && !name.starts_with("llvm.") &&
-        !name.starts_with(primitive_prefix) && name != "__nvvm_reflect") {
+        name != dynamic_local_name && name != "__nvvm_reflect") {
       names.push_back("'" + source_name(value) + "'");
     }
   }

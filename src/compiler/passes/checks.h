@@ -4,10 +4,11 @@
 
 namespace clutch {
 
-/// Rejects a program in which a function calls itself, however indirectly.
-void reject_recursion(llvm::Module& module);
+/// Rejects the program because `function` is recursive. `why` ends the sentence that says so.
+[[noreturn]] void reject_recursive(const llvm::Function& function, llvm::StringRef why);
 
-/// Rejects a program that uses a function or a variable that nothing defines.
+/// Rejects a program that uses a function or a variable that nothing defines. The module is
+/// optimised, so that code which never runs does not count.
 void reject_undefined(const llvm::Module& module);
 
 /// Rejects a call to or from SPIR-V whose types are not the function's. Clang's ABI may pass a

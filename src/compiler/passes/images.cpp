@@ -22,6 +22,9 @@ using Kind = ArgumentInfo::Kind;
 constexpr unsigned format_field = 6;
 constexpr unsigned texture_field = 7;
 constexpr const char* field_function = "__clutch_descriptor_field";
+/// Gives the kernel's table, which has a row of every field for each number of an image.
+constexpr const char* table_function = "__clutch_descriptor_table";
+constexpr unsigned field_count = texture_field + 1;
 
 StructType* descriptor_type(LLVMContext& context) {
   static_assert(offsetof(ImageDescriptor, format) == 22 && sizeof(ImageDescriptor) == 24);
@@ -78,6 +81,25 @@ Value* descriptor_field(Builder& builder, CallInst& call, const KernelInfo& info
   }
   // The code of a kernel with no images can still name one, where it never runs.
   return answer ? answer : builder.getInt64(0);
+}
+
+void fill_descriptor_table(Function& kernel, const KernelInfo& info) {
+  if (calls_to(kernel, table_function).empty()) return;
+  Builder builder(&*kernel.getEntryBlock().begin());
+  Type* word = builder.getInt64Ty();
+  Value* table =
+      builder.CreateAlloca(ArrayType::get(word, (info.arguments.size() + 1) * field_count));
+  builder.SetInsertPointPastAllocas(&kernel);
+  const FunctionCallee read =
+      kernel.getParent()->getOrInsertFunction(field_function, word, word, builder.getInt32Ty());
+  for (const auto [index, argument] : enumerate(info.arguments)) {
+    for (unsigned field = 0; argument.kind == Kind::image && field < field_count; ++field) {
+      builder.CreateStore(
+          builder.CreateCall(read, {builder.getInt64(index + 1), builder.getInt32(field)}),
+          builder.CreateConstInBoundsGEP1_64(word, table, (index + 1) * field_count + field));
+    }
+  }
+  replace_calls(kernel, table_function, builder.CreateAddrSpaceCast(table, builder.getPtrTy()));
 }
 
 void lower_kernel(Function& kernel, const KernelInfo& info, ArrayRef<std::uint32_t> constants) {
@@ -158,11 +180,30 @@ void settle_image_code(Module& module, const Specialization& specialization) {
   }
 }
 
+SetVector<Function*> functions_using_images(Module& module) {
+  return functions_reaching(
+      module, [](const GlobalValue& value) { return value.getName() == field_function; });
+}
+
+void look_up_images_in_helpers(Module& module) {
+  for (Function* function : functions_using_images(module)) {
+    if (is_kernel(*function)) continue;
+    replace_calls(*function, field_function, [&](Builder& builder, CallInst& call) {
+      Value* table =
+          builder.CreateCall(module.getOrInsertFunction(table_function, builder.getPtrTy()));
+      Value* field = builder.CreateInBoundsGEP(ArrayType::get(call.getType(), field_count), table,
+                                               {call.getArgOperand(0), call.getArgOperand(1)});
+      return builder.CreateLoad(call.getType(), field);
+    });
+  }
+}
+
 void lower_image_arguments(Module& module, TargetMachine& machine,
                            MutableArrayRef<KernelInfo> kernels,
                            const Specialization& specialization) {
   for (KernelInfo& info : kernels) {
     Function& kernel = *module.getFunction(info.name);
+    fill_descriptor_table(kernel, info);
     if (none_of(info.arguments, std::mem_fn(&ArgumentInfo::is_image_or_sampler)) &&
         calls_to(kernel, field_function).empty()) {
       continue;

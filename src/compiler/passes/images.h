@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Module.h>
 
 #include "abi/compile_job.h"
@@ -22,9 +23,14 @@ void find_build_dependent_kernels(llvm::Module& module, TargetFamily family,
 /// samplers will shrink it.
 void settle_image_code(llvm::Module& module, const Specialization& specialization);
 
+/// The functions that use an image, themselves or through what they call.
+llvm::SetVector<llvm::Function*> functions_using_images(llvm::Module& module);
+
+/// Makes the functions that were not inlined look images up in a table that their kernel fills.
+void look_up_images_in_helpers(llvm::Module& module);
+
 /// Clang passes images and samplers as pointers. This replaces each kernel by one that takes them
-/// as abi/image_descriptor.h says, and answers its questions about them. Whatever asks has been
-/// inlined into it.
+/// as abi/image_descriptor.h says, and answers its questions about them.
 void lower_image_arguments(llvm::Module& module, llvm::TargetMachine& machine,
                            llvm::MutableArrayRef<KernelInfo> kernels,
                            const Specialization& specialization);

@@ -11,14 +11,6 @@
 using namespace llvm;
 
 namespace clutch {
-namespace {
-
-bool is_in(const Function& function, const Use& use) {
-  const auto* instruction = dyn_cast<Instruction>(use.getUser());
-  return instruction != nullptr && instruction->getFunction() == &function;
-}
-
-}  // namespace
 
 void move_body(Function& kernel, Function& function) {
   function.splice(function.end(), &kernel);

@@ -12,6 +12,7 @@
 #include "compiler/embedded_files.h"
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
+#include "compiler/passes/checks.h"
 #include "compiler/passes/kernel_info.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/gpu_entry.h"
@@ -131,10 +132,18 @@ class AmdgcnBackend final : public Backend {
     entry.addFnAttr("amdgpu-no-heap-ptr");
   }
 
-  std::string emit(Module& module, const Options& options) const override {
+  void optimize(Module& module, const Options& options) const override {
     // A call would make the kernel ask HIP for a heap and a host-call buffer.
     set_llvm_options({"-amdgpu-function-calls=false"});
     run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
+  }
+
+  std::string emit(Module& module, const Options& /*options*/) const override {
+    for (const CallGroup& group : callees_first(module)) {
+      if (group.is_recursive) {
+        reject_recursive(*group.functions.front(), "which Clutch cannot run on AMD GPUs");
+      }
+    }
     const MCSubtargetInfo& processor = *machine_->getMCSubtargetInfo();
     if (!processor.checkFeatures("+agent-scope-fine-grained-remote-memory-atomics")) {
       for (Function& function : module) use_pcie_atomics(function);

@@ -43,11 +43,16 @@ class Backend {
   /// Fits a program that has its builtins to the target.
   virtual void adapt(llvm::Module& module, const Options& options) const = 0;
 
-  /// Replaces `kernel` by the function that the runtime launches, and completes `info`. Everything
-  /// that needs the launch has been inlined into it.
+  /// Fits the helpers that were not inlined into their kernels to the target.
+  virtual void adapt_helpers(llvm::Module& /*module*/) const {}
+
+  /// Replaces `kernel` by the function that the runtime launches, and completes `info`. No other
+  /// function calls a primitive or names a local variable.
   virtual void make_entry(llvm::Function& kernel, KernelInfo& info, Variant variant) const = 0;
 
-  /// Optimises the module and returns Executable::code.
+  virtual void optimize(llvm::Module& module, const Options& options) const = 0;
+
+  /// Returns Executable::code.
   virtual std::string emit(llvm::Module& module, const Options& options) const = 0;
 };
 

@@ -12,6 +12,7 @@
 
 #include "compiler/build_error.h"
 #include "compiler/embedded_files.h"
+#include "compiler/passes/barriers.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/cpu_entry.h"
@@ -46,6 +47,18 @@ void guard_division(Instruction& division) {
                                   builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type))));
   }
   division.setOperand(1, builder.CreateSelect(faults, ConstantInt::get(type, 1), divisor));
+}
+
+/// A GPU clamps a floating-point number that is out of an integer's range, and programs rely on it.
+/// It converts to 32 bits at least.
+void saturate_conversion(Instruction& conversion) {
+  IRBuilder<> builder(&conversion);
+  Type* type = conversion.getType();
+  Value* clamped = builder.CreateIntrinsic(
+      type->getWithNewBitWidth(std::max(32U, type->getScalarSizeInBits())),
+      isa<FPToUIInst>(conversion) ? Intrinsic::fptoui_sat : Intrinsic::fptosi_sat,
+      conversion.getOperand(0));
+  conversion.replaceAllUsesWith(builder.CreateTrunc(clamped, type));
 }
 
 void reject_gpu_code(const CallInst& call) {
@@ -83,21 +96,30 @@ class CpuBackend final : public Backend {
       function.removeFnAttr("denormal-fp-math-f32");
       for (Instruction& instruction : instructions(function)) {
         if (instruction.isIntDivRem()) guard_division(instruction);
+        if (isa<FPToUIInst, FPToSIInst>(instruction)) saturate_conversion(instruction);
         if (const auto* call = dyn_cast<CallInst>(&instruction)) reject_gpu_code(*call);
       }
     }
+  }
+
+  void adapt_helpers(Module& module) const override {
+    make_helpers_resumable(module);
+    guard_recursion(module);
   }
 
   void make_entry(Function& kernel, KernelInfo& info, Variant /*variant*/) const override {
     make_cpu_entry(kernel, info);
   }
 
-  std::string emit(Module& module, const Options& options) const override {
+  void optimize(Module& module, const Options& options) const override {
     // These are not worth their compile time on a core that reorders instructions itself. The
     // scheduler's grows with the cube of a block's length.
     set_llvm_options({"-enable-epilogue-vectorization=false", "-enable-misched=false"});
     run_passes(module, *machine_, options.optimize ? "default<O2>" : "default<O1>",
                {.vectorize = options.optimize, .unroll = false});
+  }
+
+  std::string emit(Module& module, const Options& /*options*/) const override {
     limit_stacks(module);
     // The refinement of an estimated reciprocal turns zeros and infinities into NaNs.
     for (Function& function : module) function.addFnAttr("reciprocal-estimates", "none");

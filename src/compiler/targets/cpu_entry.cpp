@@ -34,11 +34,11 @@ Value* load_field(Builder& builder, Type* type, Value* record, std::uint64_t off
   return builder.CreateLoad(type, field_address(builder, record, offset));
 }
 
-Value* lies_within(Builder& builder, Value* pointer, Value* start, Value* size) {
+/// An address and a size, as builtins/cpu/primitives.cl takes them.
+Value* span(Builder& builder, Value* start, Value* size) {
   Type* word = builder.getInt64Ty();
-  Value* distance =
-      builder.CreateSub(builder.CreatePtrToInt(pointer, word), builder.CreatePtrToInt(start, word));
-  return builder.CreateICmpULT(distance, builder.CreateZExt(size, word));
+  Value* both = builder.CreateVectorSplat(2, builder.CreatePtrToInt(start, word));
+  return builder.CreateInsertElement(both, size, 1);
 }
 
 void answer_primitives(Function& item, const KernelInfo& info) {
@@ -47,13 +47,18 @@ void answer_primitives(Function& item, const KernelInfo& info) {
   replace_calls(item, "__clutch_cpu_local_id", item.getArg(local_id));
   fix_group_size(item,
                  info.uniform_groups ? info.required_local_size : std::array<std::uint32_t, 3>{});
-  replace_calls(item, "__clutch_is_private", [&](Builder& builder, CallInst& call) {
-    return lies_within(builder, call.getArgOperand(0), item.getArg(private_memory),
-                       item.getArg(private_size));
+  replace_calls(item, frame_primitive, item.getArg(private_memory));
+  replace_calls(item, "__clutch_cpu_frame_span", [&](Builder& builder, CallInst& /*call*/) {
+    return span(builder, item.getArg(private_memory), item.getArg(private_size));
   });
-  replace_calls(item, "__clutch_cpu_is_static_local", [&](Builder& builder, CallInst& call) {
-    return lies_within(builder, call.getArgOperand(0), item.getArg(static_local),
-                       builder.getInt32(info.static_local_size));
+  replace_calls(item, "__clutch_cpu_static_local", [&](Builder& builder, CallInst& /*call*/) {
+    return span(builder, item.getArg(static_local), builder.getInt64(info.static_local_size));
+  });
+  replace_calls(item, "__clutch_cpu_stack", [&](Builder& builder, CallInst& /*call*/) {
+    Value* top =
+        load_field(builder, builder.getPtrTy(), item.getArg(group), offsetof(CpuGroup, stack_top));
+    return span(builder, builder.CreatePtrAdd(top, builder.getInt64(-cpu_stack_span)),
+                builder.getInt64(cpu_stack_span));
   });
 }
 
@@ -162,11 +167,8 @@ class GroupLoop {
 
   /// Without barriers, each work-item runs to its end, with this function's stack as its own.
   void run_on_stack(Function& item) {
-    Value* top = builder_.CreateIntrinsic(builder_.getPtrTy(), Intrinsic::frameaddress,
-                                          builder_.getInt32(0));
-    given_[private_memory] = builder_.CreateStackSave();
-    given_[private_size] =
-        builder_.CreatePtrDiff(builder_.getInt8Ty(), top, given_[private_memory]);
+    given_[private_memory] = ConstantPointerNull::get(builder_.getPtrTy());
+    given_[private_size] = builder_.getInt64(0);
     given_[first_turn] = builder_.getTrue();
     for_each_item([&](Value* /*index*/) { builder_.CreateCall(&item, given_); });
   }
@@ -239,8 +241,9 @@ class GroupLoop {
 
 void make_cpu_entry(Function& kernel, KernelInfo& info) {
   Function& item = make_work_item(kernel, info);
-  // No machine holds more, and a group's frames would be too large to count in 64 bits.
-  const bool is_possible = private_bytes(item) < std::uint64_t{1} << 48;
+  const std::optional<FrameLayout> frame = make_resumable(
+      item, {item.getArg(private_memory), item.getArg(first_turn), item.getArg(waiting)});
+  const bool is_possible = !frame || frame->size < impossible_frame_size;
 
   LLVMContext& context = kernel.getContext();
   auto* type = FunctionType::get(Type::getInt32Ty(context), {PointerType::get(context, 0)}, false);
@@ -248,11 +251,7 @@ void make_cpu_entry(Function& kernel, KernelInfo& info) {
   Function& entry =
       *Function::Create(type, Function::ExternalLinkage, info.symbol, kernel.getParent());
   entry.addFnAttr(Attribute::NoUnwind);
-  // Private memory is told by the stack pointer, so none may lie below it.
-  entry.addFnAttr(Attribute::NoRedZone);
   if (is_possible) {
-    const std::optional<FrameLayout> frame = make_resumable(
-        item, {item.getArg(private_memory), item.getArg(first_turn), item.getArg(waiting)});
     GroupLoop(entry, info, frame).build(kernel, item);
   } else {
     refuse_to_run(entry);

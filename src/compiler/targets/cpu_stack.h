@@ -2,13 +2,11 @@
 
 #include <llvm/IR/Module.h>
 
-#include <cstdint>
-
 /// Keeps the CPU's kernels within their threads' stacks.
 namespace clutch {
 
-/// The bytes of a function's variables, and of those along its deepest chain of calls.
-std::uint64_t private_bytes(const llvm::Function& function);
+/// Makes each recursive function end the launch once the stack holds `cpu_recursion_limit`.
+void guard_recursion(llvm::Module& module);
 
 /// Makes a CpuKernel do nothing but return `cpu_kernel_too_large`.
 void refuse_to_run(llvm::Function& entry);

@@ -5,6 +5,7 @@
 
 #include "base/align.h"
 #include "compiler/passes/address_spaces.h"
+#include "compiler/passes/call_graph.h"
 #include "compiler/passes/kernel_entry.h"
 #include "compiler/passes/kernel_info.h"
 
@@ -27,11 +28,11 @@ std::string symbol_for(StringRef name) {
 }
 
 Constant* dynamic_local_memory(Module& module) {
-  constexpr const char* name = "dynamic$local";
-  if (GlobalVariable* known = module.getNamedGlobal(name)) return known;
-  auto* memory = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(module.getContext()), 0),
-                                    false, GlobalValue::ExternalLinkage, nullptr, name, nullptr,
-                                    GlobalValue::NotThreadLocal, address_space::local);
+  if (GlobalVariable* known = module.getNamedGlobal(dynamic_local_name)) return known;
+  auto* memory =
+      new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(module.getContext()), 0), false,
+                         GlobalValue::ExternalLinkage, nullptr, dynamic_local_name, nullptr,
+                         GlobalValue::NotThreadLocal, address_space::local);
   memory->setAlignment(Align(local_alignment));
   return memory;
 }

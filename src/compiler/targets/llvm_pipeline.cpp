@@ -12,7 +12,9 @@
 
 #include "compiler/build_error.h"
 #include "compiler/passes/short_loops.h"
+#include "compiler/passes/stray_reads.h"
 #include "compiler/passes/strided_loops.h"
+#include "compiler/passes/warp_exchanges.h"
 #include "compiler/targets/structurizer_guard.h"
 
 using namespace llvm;
@@ -81,6 +83,7 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
   options.LoopInterleaving = false;
   options.LoopUnrolling = tuning.unroll;
   PassInstrumentationCallbacks callbacks;
+  tolerate_stray_reads(callbacks);
   PassBuilder builder(&machine, options, std::nullopt, &callbacks);
   builder.registerVectorizerStartEPCallback([&](FunctionPassManager& passes, auto level) {
     if (!machine.getTargetTriple().isNVPTX() || level != OptimizationLevel::O3) return;
@@ -93,6 +96,11 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
     passes.addPass(UnrollStridedLoops());
     return true;
   });
+  if (tuning.warp_exchanges) {
+    // This place comes after each round of inlining, and before any load or store is moved.
+    builder.registerPeepholeEPCallback(
+        [](FunctionPassManager& passes, auto) { passes.addPass(SynchronizeWarpExchanges()); });
+  }
 
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;

@@ -26,6 +26,8 @@ void set_llvm_options(llvm::ArrayRef<const char*> options);
 struct Tuning {
   bool vectorize = false;
   bool unroll = true;
+  /// Whether to run SynchronizeWarpExchanges, which is for NVIDIA.
+  bool warp_exchanges = false;
 };
 
 /// Runs a pipeline, written as for `opt -passes`.

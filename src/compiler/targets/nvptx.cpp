@@ -133,14 +133,18 @@ class NvptxBackend final : public Backend {
     }
   }
 
-  std::string emit(Module& module, const Options& options) const override {
+  void optimize(Module& module, const Options& options) const override {
     tune_llvm(options);
     hide_multiply_adds(module);
-    run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>");
+    run_passes(module, *machine_, options.optimize ? "default<O3>" : "default<O1>",
+               {.warp_exchanges = true});
     restore_multiply_adds(module);
     if (options.optimize) {
       run_passes(module, *machine_, "function(loop-simplify,unroll-strided-loops,simplifycfg)");
     }
+  }
+
+  std::string emit(Module& module, const Options& options) const override {
     move_uniform_tables_to_constant(module, *machine_);
     expand_vector_indexing(module);
     // From sm_90 on, the system keeps the start of shared memory for itself.

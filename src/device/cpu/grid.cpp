@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csetjmp>
 #include <cstring>
 #include <memory>
 
@@ -59,7 +60,10 @@ unsigned cores() {
   return count;
 }
 
-static_assert(cpu_private_limit + 8 * mebibyte <= job_stack_size, "spills need room as well");
+static_assert(cpu_stack_span + 4 * mebibyte <= job_stack_size);
+
+/// Where a kernel that recurses too deeply goes on. Kernels have no unwinding tables.
+thread_local std::jmp_buf abandoned;
 
 /// The most scratch memory for the group that this thread runs.
 thread_local std::uint64_t scratch_limit = 0;
@@ -103,7 +107,7 @@ class Grid::Run : public std::enable_shared_from_this<Run> {
       if (next_ < claims_) call_helper();
       const std::uint64_t first = claim * claim_size_;
       if (failure_ == 0) {
-        if (const std::int32_t code = run_groups(first, std::min(claim_size_, count_ - first))) {
+        if (const std::int32_t code = try_groups(first, std::min(claim_size_, count_ - first))) {
           failure_ = code;
         }
       }
@@ -129,10 +133,16 @@ class Grid::Run : public std::enable_shared_from_this<Run> {
     }
   }
 
+  std::int32_t try_groups(std::uint64_t first, std::uint64_t count) const {
+    return setjmp(abandoned) == 0 ? run_groups(first, count) : cpu_kernel_too_large;
+  }
+
   std::int32_t run_groups(std::uint64_t first, std::uint64_t count) const {
     CpuGroup group{.parameters = reinterpret_cast<const std::byte*>(grid_.parameters_.data()),
                    .local_memory = local_pages.take(grid_.local_memory_size_),
                    .scratch = take_scratch,
+                   .stack_top = static_cast<const std::byte*>(__builtin_frame_address(0)),
+                   .abandon = [] { std::longjmp(abandoned, 1); },
                    .local_size = grid_.local_size_,
                    .local_memory_size = grid_.local_memory_size_};
     if (!group.local_memory) return cpu_kernel_lacks_scratch;
@@ -175,8 +185,9 @@ Grid::Grid(const GridLaunch& launch)
 void Grid::run() const {
   const std::int32_t failure = std::make_shared<Run>(*this)->run_to_the_end();
   require(failure != cpu_kernel_too_large, CL_OUT_OF_RESOURCES,
-          "a work-item of the kernel needs more than {} MiB of private memory",
-          cpu_private_limit / mebibyte);
+          "a work-item of the kernel needs more than {} MiB of private memory, or {} MiB with "
+          "recursion",
+          cpu_private_limit / mebibyte, cpu_recursion_limit / mebibyte);
   require(failure == 0, CL_OUT_OF_RESOURCES,
           "a work-group could not run: there is no memory for its local and private variables");
 }

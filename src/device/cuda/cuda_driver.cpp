@@ -221,6 +221,7 @@ Function CudaDriver::find_function(ModuleHandle module, const KernelInfo& kernel
       api_.func_set_attribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
       properties().local_memory_size - attribute_of(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));
   stack_.add(found);
+  if (kernel.recurses) stack_.allow_recursion(found);
   return found;
 }
 

@@ -6,6 +6,8 @@ namespace clutch::cuda {
 namespace {
 
 constexpr std::uint64_t default_limit = 1024;
+/// This takes 1 GiB of an H100.
+constexpr std::uint64_t recursion_room = 4096;
 
 }  // namespace
 
@@ -14,6 +16,14 @@ void StackWatch::add(const Function& function) {
   const std::lock_guard lock(mutex_);
   unlaunched_.insert(function.handle);
   has_unlaunched_ = true;
+}
+
+void StackWatch::allow_recursion(const Function& function) {
+  const std::size_t before = limit();
+  const std::size_t wanted = function.limits.private_memory_size + recursion_room;
+  if (before >= wanted) return;
+  calls_.attempt_once(calls_.api.ctx_set_limit, CU_LIMIT_STACK_SIZE, wanted);
+  launched(function.handle, before);
 }
 
 bool StackWatch::is_first_launch_of_large(FunctionHandle function) {

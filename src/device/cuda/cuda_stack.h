@@ -18,6 +18,8 @@ class StackWatch {
   explicit StackWatch(const GpuCalls<Api, PrimaryContext>& calls) : calls_(calls) {}
 
   void add(const Function& function);
+  /// Makes room for a recursion in the function, which CUDA cannot size, if the GPU has the memory.
+  void allow_recursion(const Function& function);
   /// Whether the function may raise the limit, and has not been launched() yet.
   bool is_first_launch_of_large(FunctionHandle function);
   /// The current limit, or zero if CUDA will not say.

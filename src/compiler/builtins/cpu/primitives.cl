@@ -5,15 +5,20 @@ typedef struct {
   ulong parameters;
   ulong local_memory;
   ulong scratch;
+  ulong stack_top;
+  ulong abandon;
   uint group_id[3];
   uint local_size[3];
   uint local_memory_size;
 } Group;
 
-// The compiler replaces these, and __clutch_is_private, as it builds the loop over work-items.
+// The compiler replaces these as it builds the loop over work-items.
 __attribute__((const)) const Group* __clutch_cpu_group(void);
 __attribute__((const)) uint3 __clutch_cpu_local_id(void);
-__attribute__((const)) bool __clutch_cpu_is_static_local(const void* pointer);
+/// The address and the size of the kernel's local variables, the work-item's frame, and the stack.
+__attribute__((const)) ulong2 __clutch_cpu_static_local(void);
+__attribute__((const)) ulong2 __clutch_cpu_frame_span(void);
+__attribute__((const)) ulong2 __clutch_cpu_stack(void);
 /// Lets the rest of the group catch up.
 void __clutch_cpu_suspend(void);
 
@@ -33,10 +38,19 @@ void __clutch_fence(cl_mem_fence_flags flags) {
   if ((flags & CLK_GLOBAL_MEM_FENCE) != 0) __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
+static bool lies_within(const void* pointer, ulong2 span) {
+  return (ulong)pointer - span.x < span.y;
+}
+
 bool __clutch_is_local(const void* pointer) {
   const Group* group = __clutch_cpu_group();
-  return (ulong)pointer - group->local_memory < group->local_memory_size ||
-         __clutch_cpu_is_static_local(pointer);
+  return lies_within(pointer, (ulong2)(group->local_memory, group->local_memory_size)) ||
+         lies_within(pointer, __clutch_cpu_static_local());
+}
+
+bool __clutch_is_private(const void* pointer) {
+  return lies_within(pointer, __clutch_cpu_frame_span()) ||
+         lies_within(pointer, __clutch_cpu_stack());
 }
 
 // Each work-item is a sub-group of its own.

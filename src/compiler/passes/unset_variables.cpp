@@ -1,0 +1,85 @@
+#include "compiler/passes/unset_variables.h"
+
+#include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+/// The placeholder is the low byte of this variable's address, which LLVM cannot know. If it were
+/// zero, LLVM would drop the program's own stores of zero, and the fill could never be removed.
+constexpr StringLiteral placeholder_name = "clutch.unset";
+
+Constant* placeholder(Module& module) {
+  Type* byte = Type::getInt8Ty(module.getContext());
+  GlobalVariable* variable = module.getOrInsertGlobal(placeholder_name, byte);
+  variable->setAlignment(Align(1));
+  return ConstantExpr::getPtrToInt(variable, byte);
+}
+
+/// The instructions after which the variable's contents are undefined.
+SmallVector<Instruction*> beginnings(AllocaInst& variable) {
+  SmallVector<Instruction*> starts;
+  for (User* user : variable.users()) {
+    auto* marker = dyn_cast<IntrinsicInst>(user);
+    if (marker != nullptr && marker->getIntrinsicID() == Intrinsic::lifetime_start) {
+      starts.push_back(marker);
+    }
+  }
+  if (starts.empty()) starts.push_back(&variable);
+  return starts;
+}
+
+void fill(AllocaInst& variable) {
+  const std::optional<TypeSize> size = variable.getAllocationSize(variable.getDataLayout());
+  if (!size || !variable.isStaticAlloca()) return;
+  Type* type = variable.getAllocatedType();
+  for (Instruction* beginning : beginnings(variable)) {
+    BasicBlock::iterator place = std::next(beginning->getIterator());
+    while (isa<AllocaInst>(*place)) ++place;
+    IRBuilder<> builder(place->getParent(), place);
+    if (type->isAggregateType()) {
+      builder.CreateMemSet(&variable, placeholder(*variable.getModule()), size->getFixedValue(),
+                           variable.getAlign());
+    } else if (!type->isTargetExtTy()) {
+      builder.CreateAlignedStore(Constant::getNullValue(type), &variable, variable.getAlign());
+    }
+  }
+}
+
+}  // namespace
+
+void fill_unset_variables(Module& module) {
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    for (Instruction& instruction : function.getEntryBlock()) {
+      if (auto* variable = dyn_cast<AllocaInst>(&instruction)) fill(*variable);
+    }
+  }
+}
+
+void settle_unset_variables(Module& module, std::uint64_t largest_fill) {
+  GlobalVariable* variable = module.getNamedGlobal(placeholder_name);
+  if (variable == nullptr) return;
+  Constant* unset = placeholder(module);
+  SmallVector<WeakVH> users(unset->users());
+  for (Value* user : users) {
+    auto* filling = dyn_cast<MemSetInst>(user);
+    if (filling == nullptr) continue;
+    const std::optional<APInt> size = filling->getLengthInBytes();
+    if (!size || size->ugt(largest_fill)) filling->eraseFromParent();
+  }
+  variable->replaceAllUsesWith(Constant::getNullValue(variable->getType()));
+  variable->eraseFromParent();
+  for (Value* user : users) {
+    auto* instruction = dyn_cast_or_null<Instruction>(user);
+    Value* known = instruction ? simplifyInstruction(instruction, module.getDataLayout()) : nullptr;
+    if (known != nullptr) replaceAndRecursivelySimplify(instruction, known);
+  }
+}
+
+}  // namespace clutch
