@@ -189,23 +189,28 @@ std::size_t character_constant_length(std::string_view text) {
   return end < text.size() && text[end] == '\'' ? end + 1 : 0;
 }
 
+/// Whether a single quote after `word` is an apostrophe, as in `-I bob's`, or part of a string.
+bool takes_apostrophe(std::string_view word) {
+  constexpr std::string_view signs = "!%&(*+,-/:<=>?[^{|~";
+  return signs.find(word.back()) == std::string_view::npos ||
+         std::ranges::count(word, '"') % 2 != 0;
+}
+
 /// Adds to `word` what the single quote at the start of `text` stands for, and returns how much of
-/// `text` that took. In the middle of a value the quote is an apostrophe, as in `-I bob's`.
+/// `text` that took. In the middle of a value, quotes go only if they hold a space.
 std::size_t take_single_quote(std::string_view text, std::string& word) {
+  const bool starts_word = word.empty() || word == "-D" || word == "-U" || word == "-I";
   const bool starts_value = !word.empty() && word.find('=') == word.size() - 1;
-  if (const std::size_t length = character_constant_length(text); starts_value && length != 0) {
-    word += text.substr(0, length);
-    return length;
-  }
-  const bool may_open =
-      starts_value || word.empty() || word == "-D" || word == "-U" || word == "-I";
+  const bool is_inside = !starts_word && !starts_value;
   const std::size_t close = text.find('\'', 1);
-  if (!may_open || close == std::string_view::npos) {
-    word += '\'';
-    return 1;
+  std::size_t kept = starts_word ? 0 : character_constant_length(text);
+  if (close == std::string_view::npos || (is_inside && takes_apostrophe(word))) {
+    kept = 1;
+  } else if (kept == 0 && is_inside && text.find(' ') > close) {
+    kept = close + 1;
   }
-  word += text.substr(1, close - 1);
-  return close + 1;
+  word += kept != 0 ? text.substr(0, kept) : text.substr(1, close - 1);
+  return kept != 0 ? kept : close + 1;
 }
 
 }  // namespace

@@ -164,6 +164,20 @@ TEST_CASE_METHOD(Fixture, "Recursion runs, with work-items, private arrays and i
   CHECK(read<cl_uint>(words) == Words{6765, 1, 41, 5050});
 }
 
+TEST_CASE_METHOD(Fixture, "A block captures values, and knows its work-item") {
+  const std::string options = GENERATE("", "-cl-std=CL2.0", "-cl-std=CL3.0 -cl-opt-disable");
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(global uint* words) {
+      const uint own = words[get_global_id(0)];
+      uint (^scaled)(uint) = ^(uint factor) { return own * factor + (uint)get_global_id(0); };
+      words[get_global_id(0)] = scaled(10) + scaled(100);
+    })",
+                                     options);
+  const Buffer words = upload(Words{3, 5});
+  run(kernel, {{2}}, words);
+  CHECK(read<cl_uint>(words) == Words{330, 552});
+}
+
 TEST_CASE_METHOD(Fixture, "child: endless recursion", "[.child]") {
   const Kernel kernel = build_kernel(R"(
     uint collect(uint n) { return n == 0 ? 0 : rotate(collect(n + 2), n) + 1; }

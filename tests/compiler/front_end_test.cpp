@@ -61,6 +61,8 @@ TEST_CASE("single quotes group words, but a character constant keeps them") {
   CHECK(holds("A == 55 && B == 32 && C == 10", R"(-DA='7' -DB=' ' -D C='\n')"));
   CHECK(holds("A == 39 && B == 65 && C == 34", R"(-DA='\'' -DB='\x41' -DC='"')"));
   CHECK(holds("A == 1 && B == 97", "-I bob's -DA='b'-'a' -I eve's -DB=('a')"));
+  CHECK(holds("A == 42 && B == 33 && C == 1", "-DA=6*'(3 + 4)' -DB=1+' ' -DC=('b'-'a')"));
+  CHECK(holds("A == 0x6162 && B == 1", R"(-w -DA=('ab') -DS=\"('\" -DB=1 -DT=\"')\")"));
 }
 
 TEST_CASE("NVIDIA's own options are taken") {
@@ -94,7 +96,7 @@ TEST_CASE("the macros say what the device is") {
   CHECK(holds("__OPENCL_C_VERSION__ == 200", "-cl-std=CL2.0"));
   CHECK(holds("__FAST_RELAXED_MATH__", "-cl-fast-relaxed-math"));
   CHECK_FALSE(holds("__NVPTX__ || __NV_CL_C_VERSION || cl_nv_pragma_unroll", ""));
-  CHECK(holds("__NV_CL_C_VERSION && cl_nv_pragma_unroll && !__CUDA_ARCH__", "", "sm_90"));
+  CHECK(holds("__NV_CL_C_VERSION == 300 && cl_nv_pragma_unroll && !__CUDA_ARCH__", "", "sm_90"));
   for (const std::string& processor : each_family()) {
     CHECK(holds("__IMAGE_SUPPORT__ && __opencl_c_images && !__opencl_c_pipes", "-cl-std=CL3.0",
                 processor));

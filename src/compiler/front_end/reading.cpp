@@ -76,6 +76,8 @@ class Translation : public clang::EmitLLVMOnlyAction {
     preprocessor.addPPCallbacks(std::make_unique<BuiltinTests>(reading_.processor_specific));
     set_up_warnings(preprocessor, context_.job.target.family, context_.options.warnings_are_errors);
     free_newer_keywords(preprocessor);
+    // Clang ties blocks to enqueuing from the device. NVIDIA's compiler takes them without that.
+    compiler.getLangOpts().Blocks = compiler.getLangOpts().OpenCLVersion >= 200;
     if (dialect_ == Dialect::standard) {
       EmitLLVMOnlyAction::ExecuteAction();
     } else {

@@ -98,7 +98,7 @@ class NvptxBackend final : public Backend {
             "-target-feature",
             features_,
             "-U__CUDA_ARCH__",
-            "-D__NV_CL_C_VERSION=120",
+            "-D__NV_CL_C_VERSION=300",
             "-DFP_FAST_FMA=1",
             "-DFP_FAST_FMAF=1",
             "-ffp-contract=fast-honor-pragmas"};
