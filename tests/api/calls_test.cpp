@@ -108,9 +108,9 @@ TEST_CASE_METHOD(Fixture, "A deep tree of helpers gives what its source says") {
       return x;
     })";
   for (int level = 1; level <= depth; ++level) {
-    const std::string below = "f" + std::to_string(level - 1);
-    source += "uint f" + std::to_string(level) + "(local uint* slots, uint x) { return " + below +
-              "(slots, " + below + "(slots, x)); }\n";
+    const std::string below = "f" + std::to_string(level - 1) + "(slots, ";
+    source += "uint f" + std::to_string(level) + "(local uint* slots, uint x) { return ";
+    source.append(below).append(below).append("x)); }\n");
   }
   const Kernel kernel = build_kernel(source + R"(kernel void k(global uint* words) {
       local uint slots[2];

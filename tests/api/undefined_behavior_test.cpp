@@ -34,8 +34,8 @@ TEST_CASE_METHOD(Fixture, "A variable that was never set starts at zero, and del
        "int choice; switch (choice) { case 3: w[1] = 0; } *w = 42;",
        "int index; *w = w[index + 42];",
        "struct { int n; float f; } s; s.n += w[40]; s.f += w[2]; *w = s.n + s.f;",
-       "int bins[3]; for (int i = 0; i < 3; i++) bins[i] += w[14];"
-       "*w = bins[0] + bins[1] + bins[2];",
+       ("int bins[3]; for (int i = 0; i < 3; i++) bins[i] += w[14];"
+        "*w = bins[0] + bins[1] + bins[2];"),
        "int flags[4]; if (flags[w[2]] == 9) w[1] = 0; *w = 42;",
        "global int* later; if (w[1] == 5) later = w; *w = 42; if (w[1] == 5) *later = 0;",
        "if (forgets(w) == 3) w[2] = 0;"},
@@ -51,10 +51,10 @@ TEST_CASE_METHOD(Fixture, "A read past an array, whose value is not used, delete
        arrays + "for (int i = 0; i < 4; i++) sum += a[i] * (i < 3); *w = sum;",
        arrays + "for (int i = 0; i < 4; i++) if (a[i] > 0 && i < 3) sum += a[i]; *w = sum;",
        arrays + "int i = 0; while (a[i] != 0 && i < 3) sum += a[i++]; *w = sum;",
-       "int sum = 0; for (int i = 0; i < 4; i++) if (table[i] > w[1] && i < 3) sum += table[i];"
-       "*w = sum;",
-       "int3 v = (int3)(w[13], w[14], w[15]); int sum = 0;"
-       "for (int i = 0; i < 4; i++) if (v[i] > 0 && i < 3) sum += v[i]; *w = sum;"},
+       ("int sum = 0; for (int i = 0; i < 4; i++) if (table[i] > w[1] && i < 3) sum += table[i];"
+        "*w = sum;"),
+       ("int3 v = (int3)(w[13], w[14], w[15]); int sum = 0;"
+        "for (int i = 0; i < 4; i++) if (v[i] > 0 && i < 3) sum += v[i]; *w = sum;")},
       1, "constant int table[3] = {13, 14, 15};");
 }
 
@@ -69,12 +69,12 @@ TEST_CASE_METHOD(Fixture, "A warp's lanes exchange through local memory with no 
   if (device_info<cl_uint>(CL_DEVICE_VENDOR_ID) != 0x10DE) return;
   check_bodies(
       *this,
-      {"local int s[48]; s[lane] = 1; s[32 + lane / 2] = 0;"
-       "for (int step = 16; step > 0; step /= 2) s[lane] += s[lane + step];"
-       "if (lane == 0) *w = s[0] + 10;",
-       "local float s[64]; s[lane] = 0; s[lane + 32] = w[1];"
-       "for (int step = 1; step < w[32]; step *= 2) s[lane + 32] += s[lane + 32 - step];"
-       "if (lane == 31) *w = s[63] + 10;",
+      {("local int s[48]; s[lane] = 1; s[32 + lane / 2] = 0;"
+        "for (int step = 16; step > 0; step /= 2) s[lane] += s[lane + step];"
+        "if (lane == 0) *w = s[0] + 10;"),
+       ("local float s[64]; s[lane] = 0; s[lane + 32] = w[1];"
+        "for (int step = 1; step < w[32]; step *= 2) s[lane + 32] += s[lane + 32 - step];"
+        "if (lane == 31) *w = s[63] + 10;"),
        "local int s[32]; s[lane] = w[lane + 11]; int v = s[lane ^ 31]; if (lane == 0) *w = v;",
        "local int s; if (lane == 5) s = w[42]; int v = s; if (lane == 20) *w = v;",
        "local int s[48]; s[lane] = 1; fold(s, lane); if (lane == 0) *w = s[0] + 38;"},

@@ -1,3 +1,4 @@
+#include "base/format.h"
 #include "compiler/runner.h"
 #include "support/catch.h"
 
@@ -13,9 +14,9 @@ std::string call_tree(const std::string& attributes, const std::string& leaf, in
   const std::string parameters = "(local uint* slots, image2d_t image, uint x) {";
   std::string source = attributes + " uint f0" + parameters + leaf + "}\n";
   for (int level = 1; level <= depth; ++level) {
-    const std::string below = "f" + std::to_string(level - 1) + "(slots, image, ";
-    source += attributes + " uint f" + std::to_string(level) + parameters + "return " + below +
-              below + below + "x) + 1) + 2); }\n";
+    const std::string below = format("f{}(slots, image, ", level - 1);
+    source += format("{} uint f{}{}return {}{}{}x) + 1) + 2); }}\n", attributes, level, parameters,
+                     below, below, below);
   }
   return source + "kernel void k(global uint* p, image2d_t image) { local uint slots[64]; *p = f" +
          std::to_string(depth) + "(slots, image, *p); }";

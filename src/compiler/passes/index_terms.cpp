@@ -16,7 +16,9 @@ std::int64_t low_bits(const APInt& number) { return number.sextOrTrunc(32).getSE
 std::int64_t low_bits(std::int64_t number) { return static_cast<std::int32_t>(number); }
 
 void add_term(Address& address, const Value* value, std::int64_t scale) {
-  if ((address.terms[value] += scale) == 0) address.terms.erase(value);
+  std::int64_t& total = address.terms[value];
+  total += scale;
+  if (total == 0) address.terms.erase(value);
 }
 
 void add_index(Address& address, const Value* index, std::int64_t scale, unsigned depth) {
