@@ -69,9 +69,18 @@ class Process:
 
     def __exit__(self, *_: object) -> None:
         # An application that ends by itself also ends its own worker processes.
+        self.tell(signal.SIGCONT)
         self.connection.close()
         self.child.join(5)
         self.stop()
+
+    def pause(self) -> None:
+        """Holds the process until its next call. Idle threads, such as OpenMP's, may spin."""
+        self.tell(signal.SIGSTOP)
+
+    def tell(self, number: int) -> None:
+        if self.child.pid and self.child.is_alive():
+            os.kill(self.child.pid, number)
 
     def stop(self) -> None:
         self.child.kill()
@@ -83,6 +92,7 @@ class Process:
         *arguments: Parameters.args,
         **keywords: Parameters.kwargs,
     ) -> Answer:
+        self.tell(signal.SIGCONT)
         try:
             self.connection.send((function, arguments, keywords))
             if not self.connection.poll(max(self.deadline - time.monotonic(), 0)):

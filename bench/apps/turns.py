@@ -61,6 +61,7 @@ def measure_operation(
         for each in order:
             if not measurements[each.driver].failure:
                 yield each, measurements[each.driver]
+                each.process.pause()
 
     for each, measurement in sound(contestants):
         with noting_failure(measurement):
@@ -80,6 +81,9 @@ def measure_operation(
 
     for each, measurement in sound((contestants + contestants[::-1]) * rounds):
         with noting_failure(measurement):
+            # The GPU and the caches were another process's until now.
+            if slowest < OPERATION_SECONDS / 10:
+                each.process.call(session.time_steps, 1)
             measurement.turns.append(each.process.call(session.time_steps, steps))
 
     for each, measurement in sound(contestants):
