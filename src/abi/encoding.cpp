@@ -1,5 +1,6 @@
 // Jobs, results and program binaries as CBOR. A program binary is `magic`, one byte of format
-// version, the content_hash() of the rest, and a CBOR map.
+// version, the content_hash() of the rest, and a CBOR map. A result is its binary's size, that
+// binary, and a CBOR map: the parser would take the binary a byte at a time, at every cached build.
 //
 // A json tree allocates even to destroy itself, and is left broken if a small allocation fails. So
 // each lives within a MustNotFail.
@@ -30,6 +31,10 @@ constexpr bool is_vector<std::vector<T>> = true;
 template <class T>
 constexpr bool is_record = std::is_class_v<T> && !std::ranges::range<T>;
 
+/// These are many, and only the build that wrote them reads them, so it knows their defaults.
+template <class T>
+constexpr bool omits_defaults = std::is_same_v<T, KernelInfo> || std::is_same_v<T, ArgumentInfo>;
+
 // Strings are encoded as bytes, because source text and logs need not be UTF-8.
 template <class T>
 json to_tree(const T& value) {
@@ -41,7 +46,13 @@ json to_tree(const T& value) {
     return tree;
   } else if constexpr (is_record<T>) {
     json tree = json::object();
-    fields([&](const char* name, auto member) { tree[name] = to_tree(value.*member); }, &value);
+    const auto write = [&]<class Field>(const char* name, Field T::* member) {
+      if constexpr (omits_defaults<T> && std::is_scalar_v<Field>) {
+        if (value.*member == T{}.*member) return;
+      }
+      tree[name] = to_tree(value.*member);
+    };
+    fields(write, &value);
     return tree;
   } else {
     return value;
@@ -128,7 +139,9 @@ std::string encode(const CompileJob& job) {
 
 std::string encode(const CompileResult& result) {
   const MustNotFail must_not_fail;
-  return to_bytes(to_tree(result));
+  const std::uint64_t size = result.binary.size();
+  return std::string(reinterpret_cast<const char*>(&size), sizeof size) + result.binary +
+         to_bytes(to_tree(result));
 }
 
 CompileJob decode_compile_job(std::string_view bytes) {
@@ -136,7 +149,12 @@ CompileJob decode_compile_job(std::string_view bytes) {
 }
 
 CompileResult decode_compile_result(std::string_view bytes) {
-  return decode<CompileResult>(bytes, "the compiler's answer");
+  std::uint64_t size = 0;
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&size), sizeof size));
+  require(size < bytes.size(), CL_INVALID_BINARY, "the compiler's answer is cut short");
+  auto result = decode<CompileResult>(bytes.substr(size), "the compiler's answer");
+  result.binary = bytes.substr(0, size);
+  return result;
 }
 
 std::string encode(const ProgramBinary& binary) {

@@ -121,10 +121,10 @@ void fields(auto visit, const IncludedFile* /*type*/) {
   visit("hash", &IncludedFile::hash);
 }
 
+/// The binary travels beside these.
 void fields(auto visit, const CompileResult* /*type*/) {
   visit("status", &CompileResult::status);
   visit("log", &CompileResult::log);
-  visit("binary", &CompileResult::binary);
   visit("included_files", &CompileResult::included_files);
 }
 
