@@ -10,9 +10,10 @@ namespace clutch {
 /// ends a small share late, and a long one wakes rarely.
 void nap_until(auto condition) {
   using namespace std::chrono_literals;
-  for (std::chrono::nanoseconds nap = 30us; !condition(); nap += nap / 32) {
-    nap = std::min<std::chrono::nanoseconds>(nap, 2ms);
-    std::this_thread::sleep_for(nap);
+  using Clock = std::chrono::steady_clock;
+  for (const Clock::time_point start = Clock::now(); !condition();) {
+    std::this_thread::sleep_for(
+        std::clamp<Clock::duration>((Clock::now() - start) / 32, 30us, 2ms));
   }
 }
 
