@@ -78,6 +78,10 @@ TEST_CASE("lanes wait for each other only where one may read what another stored
   };
   CHECK(waits("s[i] += s[i + 2]; s[i] += s[i + 1];") == 1);
   CHECK(waits("s[i] = p[i]; barrier(CLK_LOCAL_MEM_FENCE); p[i] = s[i + 1];") == 0);
+  CHECK(waits("for (int k = 0; k < n; ++k) { s[(k + 1) % 2 * 256 + i] = p[k];"
+              "p[i] += s[k % 2 * 256 + p[0]]; barrier(CLK_LOCAL_MEM_FENCE); }") == 0);
+  CHECK(waits("for (int k = 1; k < n; k *= 2) s[i] += s[i + k]; barrier(CLK_LOCAL_MEM_FENCE);") >
+        0);
   CHECK(waits("s[i * 8 + n] = p[i]; p[i] = s[i * 8 + p[0]];") == 0);
   CHECK(waits("s[i + 64 * n] = p[i]; p[i] = s[i + 64 * p[0]];") == 0);
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -9,6 +10,7 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "compiler/passes/address_spaces.h"
+#include "compiler/passes/call_graph.h"
 #include "compiler/passes/index_terms.h"
 
 using namespace llvm;
@@ -23,6 +25,7 @@ struct Access {
   Address address;
   std::int64_t size = 0;
   bool is_volatile = false;
+  const BasicBlock* block = nullptr;
 };
 
 /// Such a call may be get_local_id(). This pass runs again once it is inlined.
@@ -44,17 +47,17 @@ std::optional<Access> local_access(const Instruction& instruction) {
   Address address = split_address(*pointer, layout);
   if (any_of(make_first_range(address.terms), awaits_inlining)) return std::nullopt;
   return Access{std::move(address), static_cast<std::int64_t>(size.getFixedValue()),
-                instruction.isVolatile()};
+                instruction.isVolatile(), instruction.getParent()};
 }
 
-bool is_register(const Value* value, std::initializer_list<Intrinsic::ID> registers) {
+bool is_call_of(const Value* value, std::initializer_list<Intrinsic::ID> intrinsics) {
   const auto* call = dyn_cast<IntrinsicInst>(value);
-  return call != nullptr && is_contained(registers, call->getIntrinsicID());
+  return call != nullptr && is_contained(intrinsics, call->getIntrinsicID());
 }
 
 bool is_lane(const Value* value) {
-  return is_register(value,
-                     {Intrinsic::nvvm_read_ptx_sreg_tid_x, Intrinsic::nvvm_read_ptx_sreg_laneid});
+  return is_call_of(value,
+                    {Intrinsic::nvvm_read_ptx_sreg_tid_x, Intrinsic::nvvm_read_ptx_sreg_laneid});
 }
 
 /// The bytes between the places where neighbouring lanes store, or zero if they all store at one.
@@ -70,30 +73,36 @@ std::int64_t lane_stride(const Address& address) {
 
 bool is_multiple_of_group_size(const Value* value) {
   const auto is_size = [](const Value* factor) {
-    return is_register(without_conversions(factor), {Intrinsic::nvvm_read_ptx_sreg_ntid_x});
+    return is_call_of(without_conversions(factor), {Intrinsic::nvvm_read_ptx_sreg_ntid_x});
   };
   const auto* product = dyn_cast<MulOperator>(value);
   return is_size(value) || (product != nullptr && any_of(product->operand_values(), is_size));
 }
 
+enum class Exchange : std::uint8_t { no, possible, plain };
+
 /// Whether a lane's load looks as if it reads what another lane of its warp has stored. It does not
 /// where each work-item has a row or a column of an array to itself.
-bool is_exchange(const Access& store, const Access& load) {
+Exchange judge(const Access& store, const Access& load) {
   if (store.address.base != load.address.base || (store.is_volatile && load.is_volatile)) {
-    return false;
+    return Exchange::no;
   }
+  const auto possible_if = [](bool holds) { return holds ? Exchange::possible : Exchange::no; };
   const Address distance = difference(load.address, store.address);
   const std::int64_t stride = lane_stride(store.address);
   const std::int64_t offset = std::abs(distance.offset);
-  if (stride == 0) return !distance.terms.empty() || offset < std::max(store.size, load.size);
-  if (distance.terms.empty()) {
-    return offset % stride == 0 && offset > 0 && offset < warp_size * stride;
+  if (stride == 0) {
+    return possible_if(!distance.terms.empty() || offset < std::max(store.size, load.size));
   }
-  if (any_of(make_first_range(distance.terms), is_lane)) return true;
-  if (stride > store.size) return false;
-  return offset % (warp_size * stride) != 0 || any_of(distance.terms, [&](const auto& term) {
-           return term.second % (warp_size * stride) != 0 && !is_multiple_of_group_size(term.first);
-         });
+  const std::int64_t row = warp_size * stride;
+  if (distance.terms.empty()) {
+    return offset % stride == 0 && offset > 0 && offset < row ? Exchange::plain : Exchange::no;
+  }
+  const auto values = make_first_range(distance.terms);
+  if (any_of(values, is_lane)) return Exchange::possible;
+  if (stride > store.size || any_of(values, is_multiple_of_group_size)) return Exchange::no;
+  return possible_if(offset % row != 0 || any_of(make_second_range(distance.terms),
+                                                 [&](auto scale) { return scale % row != 0; }));
 }
 
 /// A function that is not inlined yet may hold a barrier. This pass runs again once it is inlined.
@@ -102,6 +111,44 @@ bool may_order_lanes(const Instruction& instruction) {
   return call != nullptr && call->isConvergent() && call->mayWriteToMemory() &&
          !call->onlyAccessesInaccessibleMemory();
 }
+
+bool is_barrier(const Instruction& instruction) {
+  return may_order_lanes(instruction) && !is_call_of(&instruction, {Intrinsic::nvvm_bar_warp_sync});
+}
+
+/// Finds the code whose author does without barriers. Elsewhere, an address that cannot be worked
+/// out is taken to be another part of the array, as in a double buffer, where waits cost much.
+class BarrierFreeCode {
+ public:
+  BarrierFreeCode(Function& function, const LoopInfo& loops)
+      : loops_(loops), is_kernel_(is_kernel(function)) {
+    for (const BasicBlock& block : function) {
+      if (none_of(block, is_barrier)) continue;
+      for (const Loop* loop = loops.getLoopFor(&block); loop; loop = loop->getParentLoop()) {
+        waiting_loops_.insert(loop);
+      }
+      before_barrier_.insert_range(predecessors(&block));
+    }
+    for (std::size_t index = 0; index < before_barrier_.size(); ++index) {
+      before_barrier_.insert_range(predecessors(before_barrier_[index]));
+    }
+  }
+
+  /// Whether the kernel has no barrier after the load, or a loop with none holds both accesses.
+  bool holds(const BasicBlock& store, const Instruction& load) const {
+    const BasicBlock& block = *load.getParent();
+    const Loop* loop = loops_.getLoopFor(&block);
+    if (loop && loop->contains(&store) && !waiting_loops_.contains(loop)) return true;
+    return is_kernel_ && !before_barrier_.contains(&block) &&
+           std::none_of(load.getIterator(), block.end(), is_barrier);
+  }
+
+ private:
+  const LoopInfo& loops_;
+  const bool is_kernel_;
+  SmallPtrSet<const Loop*, 4> waiting_loops_;
+  SetVector<const BasicBlock*> before_barrier_;
+};
 
 void wait_for_active_lanes(Instruction& before) {
   IRBuilder<> builder(&before);
@@ -122,7 +169,7 @@ class PendingStores {
 
   /// Takes in the stores that are pending after the block's predecessors, and adds the waits that
   /// the block needs.
-  void visit(BasicBlock& block) {
+  void visit(BasicBlock& block, const BarrierFreeCode& free) {
     Stores pending;
     for (const BasicBlock* before : predecessors(&block)) pending.insert_range(at_end_[before]);
     bool has_stored = false;
@@ -131,11 +178,15 @@ class PendingStores {
       const auto found = accesses_.find(&instruction);
       if (found == accesses_.end()) continue;
       const Access& access = found->second;
+      const auto needs_wait = [&](const Access* store) {
+        const Exchange exchange = judge(*store, access);
+        return exchange == Exchange::plain ||
+               (exchange == Exchange::possible && free.holds(*store->block, instruction));
+      };
       if (isa<StoreInst>(instruction)) {
         pending.insert(&access);
         has_stored = true;
-      } else if (any_of(nearest(pending),
-                        [&](const Access* store) { return is_exchange(*store, access); })) {
+      } else if (any_of(nearest(pending), needs_wait)) {
         wait_for_active_lanes(place_to_wait(instruction, has_stored));
         pending.clear();
         has_changed_ = true;
@@ -171,13 +222,14 @@ class PendingStores {
 }  // namespace
 
 PreservedAnalyses SynchronizeWarpExchanges::run(Function& function,
-                                                FunctionAnalysisManager& /*analyses*/) {
+                                                FunctionAnalysisManager& analyses) {
   PendingStores stores(function);
   if (!stores.has_stores()) return PreservedAnalyses::all();
+  const BarrierFreeCode free(function, analyses.getResult<LoopAnalysis>(function));
   const ReversePostOrderTraversal<Function*> order(&function);
   // The second round sees the stores of a loop's earlier turn.
   for (int round = 0; round < 2; ++round) {
-    for (BasicBlock* block : order) stores.visit(*block);
+    for (BasicBlock* block : order) stores.visit(*block, free);
   }
   return stores.has_changed() ? PreservedAnalyses::none().preserveSet<CFGAnalyses>()
                               : PreservedAnalyses::all();
