@@ -9,6 +9,7 @@
 #include "core/memory_report.h"
 #include "core/pointers.h"
 #include "ext/extension.h"
+#include "queue/context_queues.h"
 #include "queue/ops/application_work.h"
 
 /// cl_clutch_native's functions and queries.
@@ -37,7 +38,9 @@ cl_device_id clGetDeviceFromNativeCLUTCH(cl_platform_id platform, cl_native_api_
 void* clGetNativePointerCLUTCH(cl_mem handle, cl_device_id device, cl_int* error) {
   return guarded(error, [&]() -> void* {
     Buffer& buffer = unwrap(handle);
-    return host_pointer(buffer.address_on(unwrap_device(device, buffer.context().devices())));
+    Device& owner = unwrap_device(device, buffer.context().devices());
+    buffer.context().part<ContextQueues>().expose_buffers();
+    return host_pointer(buffer.address_on(owner));
   });
 }
 
@@ -92,6 +95,7 @@ cl_int clEnqueueNativeWorkCLUTCH(cl_command_queue queue, cl_native_work_clutch w
             "buffers is {}, but its length is {}", handles ? "given" : "null", count);
     std::vector<Buffer*> buffers;
     for (cl_mem handle : std::span(handles, count)) buffers.push_back(&enqueue.buffer(handle));
+    if (count > 0) buffers[0]->context().part<ContextQueues>().expose_buffers();
     const auto call = [=](void* stream, void* const* pointers) {
       cl_int code = CL_SUCCESS;
       const bool returned = call_deferring_exit([&] { code = work(stream, pointers, user_data); });

@@ -172,8 +172,8 @@ class Driver {
   /// Host memory in a copy must be pinned, unless `streams_reach_pageable` or finish() follows.
   virtual void copy(StreamHandle stream, CopyDirection direction, std::uint64_t destination,
                     std::uint64_t source, std::uint64_t size) = 0;
-  /// Gives an idle stream a small write from any host memory. Returns false, having done nothing,
-  /// if it will not. It needs `writes_pageable_quickly`.
+  /// Gives a stream a small write from any host memory, if it has no other work than such writes.
+  /// Returns false, having done nothing, if it will not. It needs `writes_pageable_quickly`.
   virtual bool write_pageable(StreamHandle /*stream*/, DeviceAddress /*destination*/,
                               const void* /*source*/, std::uint64_t /*size*/) {
     return false;

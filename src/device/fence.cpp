@@ -135,20 +135,21 @@ void FencePool::add_signal(StreamHandle stream, Fence& fence) {
 }
 
 FenceHandle FencePool::take(bool timed) {
-  std::unique_lock lock(mutex_);
-  std::vector<FenceHandle>& idle = idle_[timed ? 1 : 0];
-  if (idle.empty()) {
-    lock.unlock();
-    return driver_.create_fence(timed);
+  {
+    const Lock lock(mutex_);
+    std::vector<FenceHandle>& idle = idle_[timed ? 1 : 0];
+    if (!idle.empty()) {
+      FenceHandle handle = idle.back();
+      idle.pop_back();
+      return handle;
+    }
   }
-  FenceHandle handle = idle.back();
-  idle.pop_back();
-  return handle;
+  return driver_.create_fence(timed);
 }
 
 void FencePool::give_back(const Fence& fence) noexcept {
   try {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (fence.resets_ == driver_.resets()) idle_[fence.timed_ ? 1 : 0].push_back(fence.handle_);
   } catch (const std::bad_alloc&) {
     driver_.destroy_fence(fence.handle_);
@@ -156,9 +157,11 @@ void FencePool::give_back(const Fence& fence) noexcept {
 }
 
 void FencePool::clear() noexcept {
-  std::unique_lock lock(mutex_);
-  const auto idle = std::exchange(idle_, {});
-  lock.unlock();
+  decltype(idle_) idle;
+  {
+    const Lock lock(mutex_);
+    idle.swap(idle_);
+  }
   for (const std::vector<FenceHandle>& handles : idle) {
     for (FenceHandle handle : handles) driver_.destroy_fence(handle);
   }

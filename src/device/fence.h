@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -106,9 +105,9 @@ class FencePool {
   void add_signal(StreamHandle stream, Fence& fence);
 
   Driver& driver_;
-  std::mutex mutex_;
+  Mutex mutex_;
   /// Untimed, then timed.
-  std::array<std::vector<FenceHandle>, 2> idle_;
+  std::array<std::vector<FenceHandle>, 2> idle_ CLUTCH_GUARDED_BY(mutex_);
   /// Kept for the life of the process, since the driver frees its own pinned memory at exit.
   const std::unique_ptr<SignalPage> page_ = std::make_unique<SignalPage>();
   std::atomic<PageState> page_state_ = PageState::pageable;

@@ -35,13 +35,43 @@ ContextQueues::ContextQueues(Context& context) {
 }
 
 void ContextQueues::add(Queue& queue) {
-  const Lock lock(mutex_);
-  queues_.insert(&queue);
+  {
+    const Lock lock(mutex_);
+    queues_.insert(&queue);
+    find_sole_queue();
+  }
+  wait_for_early_ends();
 }
 
 void ContextQueues::remove(Queue& queue) {
   const Lock lock(mutex_);
   queues_.erase(&queue);
+  if (sole_ == &queue) sole_ = nullptr;
+  find_sole_queue();
+}
+
+void ContextQueues::expose_buffers() {
+  {
+    const Lock lock(mutex_);
+    is_exposed_ = true;
+    find_sole_queue();
+  }
+  wait_for_early_ends();
+}
+
+void ContextQueues::find_sole_queue() {
+  has_sole_queue_ = queues_.size() == 1 && !is_exposed_;
+  if (has_sole_queue_) sole_ = *queues_.begin();
+}
+
+void ContextQueues::wait_for_early_ends() {
+  const MustNotFail must_not_fail;
+  Ref<Queue> former;
+  {
+    const Lock lock(mutex_);
+    if (sole_ && !has_sole_queue_) former = Ref<Queue>::if_alive(*sole_);
+  }
+  if (former) former->wait_for_early_ends();
 }
 
 std::vector<Ref<Queue>> ContextQueues::busy_queues() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <set>
 #include <vector>
 
@@ -21,6 +22,12 @@ class ContextQueues {
   void add(Queue& queue);
   void remove(Queue& queue);
 
+  /// Whether one queue is the only way to the buffers' device memory. Only then may a write be seen
+  /// to end early, before the device has its bytes. The caller holds that queue's lock.
+  bool has_sole_queue() const { return has_sole_queue_; }
+  /// The application is about to learn where a buffer lies, and may then reach it with no queue.
+  void expose_buffers();
+
   /// Runs the events' callbacks, in order.
   JobQueue& callbacks() { return callbacks_; }
   /// Runs the host's transfers that no thread is waiting for. Four of them fill the bus.
@@ -34,9 +41,15 @@ class ContextQueues {
  private:
   std::vector<Ref<Queue>> busy_queues();
   void drain();
+  void find_sole_queue() CLUTCH_REQUIRES(mutex_);
+  void wait_for_early_ends();
 
   Mutex mutex_;
   std::set<Queue*> queues_ CLUTCH_GUARDED_BY(mutex_);
+  bool is_exposed_ CLUTCH_GUARDED_BY(mutex_) = false;
+  /// The last queue that was the only one, while it lives.
+  Queue* sole_ CLUTCH_GUARDED_BY(mutex_) = nullptr;
+  std::atomic<bool> has_sole_queue_ = false;
   JobQueue host_work_{4};
   JobQueue callbacks_{1};
 };

@@ -52,6 +52,9 @@ struct Situation {
   bool is_blocking;
   /// The application may wait for the stream by itself, and then expects the results.
   bool stream_is_shared;
+  /// The application may wait for the command's event, nothing that it can see is ahead of the
+  /// command, and it can reach device memory only through this queue.
+  bool may_end_early = false;
 };
 
 /// The work of one command; the kinds are in ops/. An operation keeps what it uses alive, and is
@@ -124,6 +127,9 @@ class Operation {
   bool is_brief = false;
   /// It is a copy to the device that takes microseconds, so a run of these can share one fence.
   bool is_small_upload = false;
+  /// Once issued, it needs nothing more of the application's, and changes only what later commands
+  /// can see. So its event ends then. Only for a Situation that allows it.
+  bool ends_early = false;
   /// What the stream will move between the host and the device.
   std::uint64_t bus_bytes = 0;
 };

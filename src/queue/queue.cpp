@@ -63,6 +63,7 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags
 Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags,
              StreamHandle stream)
     : Queue(context, device, flags, std::vector<cl_queue_properties>()) {
+  const Locked lock(*this);
   scheduler_.shares_stream = true;
   scheduler_.timelines().adopt(stream);
 }

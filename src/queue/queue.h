@@ -95,6 +95,8 @@ class Queue : public Object {
                       std::vector<Ref<Event>>& events);
   /// If another thread is retiring commands, this waits until some have ended, and returns true.
   bool wait_for_retirement();
+  /// Waits until the device has the bytes of the writes that were seen to end early.
+  void wait_for_early_ends();
   /// The watcher's visit: see Tending::visit().
   std::uint64_t tend(bool only_prompt);
 

@@ -263,6 +263,19 @@ bool Queue::wait_for_retirement() {
   return true;
 }
 
+void Queue::wait_for_early_ends() {
+  Timeline* timeline = nullptr;
+  std::optional<Timeline::Mark> mark;
+  {
+    const Locked lock(*this);
+    timeline = scheduler_.timelines().first();
+    if (!timeline || timeline->early_serial() <= timeline->reached_serial()) return;
+    if (const Timeline::Mark* next = timeline->mark_for(timeline->early_serial())) mark = *next;
+  }
+  // The queue learns of a fault by itself.
+  if (mark) attempt("waiting for a device", [&] { mark->fence->wait(); });
+}
+
 std::uint64_t Queue::tend(bool only_prompt) {
   Deferred deferred;
   if (!mutex_.try_lock()) return host_nanoseconds() + retry_nanoseconds;

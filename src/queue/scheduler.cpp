@@ -288,7 +288,8 @@ Situation Scheduler::situation_of(const Command& command) {
   return {.runs_now =
               (!earlier || earlier->idle()) && std::ranges::all_of(command.dependencies, has_ended),
           .is_blocking = command.is_blocking,
-          .stream_is_shared = shares_stream};
+          .stream_is_shared = shares_stream,
+          .may_end_early = may_end_early(command)};
 }
 
 /// Whether the queue's own order puts the event's command before any that depends on it.
@@ -325,7 +326,9 @@ void Scheduler::issue(Command& command, Timeline& timeline, Deferred& deferred) 
     timeline.abandon_newest();
     fail(command, failures_.add(report_exception("issuing a command")));
   }
-  if (command.event) {
+  if (command.operation->ends_early && !command.outcome.failed()) {
+    end_early(command, deferred);
+  } else if (command.event) {
     command.event->advance(CL_SUBMITTED);
     serve(command, deferred);
   }

@@ -98,6 +98,8 @@ class Scheduler {
   void take_failure(Command& command, const Command::Dependency& dependency);
   void fail(Command& command, Outcome outcome);
   void issue(Command& command, Timeline& timeline, Deferred& deferred);
+  bool may_end_early(const Command& command);
+  void end_early(Command& command, Deferred& deferred);
   bool publish_position(Command& command, Deferred& deferred);
   void give_to_host(Command& command, Deferred& deferred);
   void pass_turn(Command& command);

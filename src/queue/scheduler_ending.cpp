@@ -5,6 +5,7 @@
 
 #include "base/invariant.h"
 #include "queue/completion.h"
+#include "queue/context_queues.h"
 #include "queue/queue.h"
 #include "queue/scheduler.h"
 
@@ -51,6 +52,27 @@ bool Scheduler::end_host_work(Command& command, cl_int code, Deferred& deferred)
   if (!command.outcome.failed()) note_writes_by_host(command);
   begin_retiring(command);
   return true;
+}
+
+bool Scheduler::may_end_early(const Command& command) {
+  if (!command.is_reported || command.is_blocking || command.profile() || !queue_.in_order() ||
+      shares_stream || !queue_.siblings().has_sole_queue()) {
+    return false;
+  }
+  const Timeline* earlier = timelines_.first();
+  const auto has_ended = [](const Command::Dependency& each) { return each.event->has_ended(); };
+  // The event would have to pass on a failure that the application has not been told of.
+  return (!earlier || earlier->seems_idle()) &&
+         std::ranges::all_of(command.dependencies, has_ended) && !failures_.ended().first_unseen();
+}
+
+/// The command goes on as one that has no event, so the next clFinish reports any failure.
+void Scheduler::end_early(Command& command, Deferred& deferred) {
+  command.timeline->note_early_end();
+  command.is_reported = false;
+  Ref<Event> event = std::exchange(command.event, nullptr);
+  event->command(*this) = nullptr;
+  event->complete(deferred);
 }
 
 void Scheduler::begin_retiring(Command& command) {

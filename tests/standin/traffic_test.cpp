@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "standin/standin_fixture.h"
+#include "support/commands.h"
 #include "support/process.h"
 
 namespace clutch::test {
@@ -51,6 +52,23 @@ struct Traffic : Fixture {
 
 cl_mem_flags each_mode() {
   return GENERATE(as<cl_mem_flags>(), 0, CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR);
+}
+
+TEST_CASE_METHOD(Traffic, "A small write's event ends in the call, and later work has its bytes",
+                 "[gpu]") {
+  const Buffer buffer = make_buffer(size);
+  const std::size_t bytes = GENERATE(4, 64 << 10, 512 << 10);
+  for (int turn = 0; turn < 3; ++turn) {
+    std::ranges::fill(host, turn);
+    Event written;
+    ok(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, bytes, host.data(), 0, nullptr,
+                            written.out()));
+    CHECK(status_of(written) == CL_COMPLETE);
+    std::ranges::fill(host, -1);
+    if (turn == 2) queue = make_queue();
+    increment(queue, buffer, bytes / sizeof(int));
+    CHECK(read<int>(buffer)[bytes / sizeof(int) - 1] == turn + 1);
+  }
 }
 
 TEST_CASE_METHOD(Traffic, "A read-only map uploads nothing", "[gpu]") {

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "queue/context_queues.h"
 #include "queue/queue.h"
 #include "support/catch.h"
 #include "support/eventually.h"
@@ -15,6 +16,7 @@ struct Script {
   Route route = Route::stream;
   bool takes_scratch = false;
   bool is_small_upload = false;
+  bool can_end_early = false;
   bool fails_to_issue = false;
   /// Each runs if it is set. An operation that has `finish` finishes slowly.
   std::function<void()> finish;
@@ -37,7 +39,8 @@ class Scripted final : public Operation {
     ++script_.destroyed;
   }
 
-  Route route(const Situation& /*situation*/) override {
+  Route route(const Situation& situation) override {
+    ends_early = script_.can_end_early && situation.may_end_early;
     return takes_scratch && !is_prepared_ ? Route::prepare : script_.route;
   }
   void prepare() override {
@@ -267,6 +270,36 @@ TEST_CASE_METHOD(Rig, "Only a few of a queue's commands hold scratch memory at a
   REQUIRE(drain());
   CHECK(first.prepared == 100);
   CHECK(first.started == 100);
+}
+
+TEST_CASE_METHOD(Rig, "A write ends early only if nothing that can be seen is ahead of it") {
+  first.can_end_early = first.is_small_upload = true;
+  CHECK(submit(*queue, first)->status() == CL_COMPLETE);
+  CHECK(submit(*queue, first)->status() == CL_COMPLETE);
+  CHECK(first.destroyed == 0);
+  submit(*queue, second);
+  CHECK(submit(*queue, first)->status() == CL_SUBMITTED);
+  REQUIRE(drain());
+  // What they hold is bounded.
+  unsigned early = 0;
+  for (int turn = 0; turn < 100; ++turn) early += submit(*queue, first)->has_ended() ? 1 : 0;
+  CHECK(early == 16);
+}
+
+TEST_CASE_METHOD(Rig, "Another way to the buffers waits for early writes, and for no later work") {
+  first.can_end_early = first.is_small_upload = true;
+  CHECK(submit(*queue, first)->status() == CL_COMPLETE);
+  submit(*queue, second, {}, false);
+  const bool is_queue = GENERATE(true, false);
+  std::future<void> opened = std::async(std::launch::async, [&] {
+    is_queue ? void(make_queue()) : context->part<ContextQueues>().expose_buffers();
+  });
+  CHECK(opened.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+  driver.run(1);
+  opened.get();
+  CHECK(second.destroyed == 0);
+  REQUIRE(drain());
+  CHECK(submit(*queue, first)->status() == CL_SUBMITTED);
 }
 
 TEST_CASE_METHOD(Rig, "A long chain between two queues ends in order, with no recursion") {

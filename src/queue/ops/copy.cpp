@@ -9,6 +9,9 @@ namespace {
 
 /// Copying this much on the calling thread takes about as long as waking another.
 constexpr std::uint64_t largest_bounce = 256 * kibibyte;
+/// A write that ends early is copied by its caller. Other threads would be quicker only if they
+/// found free cores.
+constexpr std::uint64_t largest_early_write = 4 * mebibyte;
 /// Copying this much between two places on the host takes less time than a call to a driver.
 constexpr std::uint64_t largest_brief = 64 * kibibyte;
 
@@ -127,7 +130,7 @@ bool Copy::is_onto_itself() const {
 
 Route Copy::route(const Situation& situation) {
   const Device* source = transfer_.source.location;
-  needs_finish = is_small_upload = false;
+  needs_finish = is_small_upload = ends_early = false;
   is_brief = !transfer_.device() && transfer_.extent.bytes() <= largest_brief;
   if (is_onto_itself()) return Route::none;
   if (transfer_.device() != &device_) return Route::host;
@@ -143,22 +146,39 @@ Route Copy::route_with_host(const Situation& situation) {
   const bool is_small = transfer_.extent.bytes() <= largest_bounce;
   const bool is_awaited_now = situation.is_blocking && situation.runs_now;
   if (is_awaited_now && is_small_write(transfer_)) return Route::host;
-  if (!is_reached_) is_reached_ = transfer_.streams_reach_host();
+  const auto is_reached = [&] {
+    if (!is_reached_) is_reached_ = transfer_.streams_reach_host();
+    return *is_reached_;
+  };
+  const bool is_write = unsettled_ == Unsettled::destination && !situation.is_blocking;
+  const bool is_tiny = transfer_.extent.bytes() <= largest_brief;
+  // A program that waits for such a write goes on at once. Pinned memory needs no copy to be
+  // written from, so only a write that goes inline is worth one.
+  const bool may_end_early =
+      is_write && situation.may_end_early && !accesses.front().buffer->storage().host_copy() &&
+      transfer_.extent.bytes() <= largest_early_write && memory_.hazards().host_may_read(host);
+  is_inline_ = may_end_early && is_small_write(transfer_);
+  if (is_inline_) {
+    ends_early = is_small_upload = true;
+    return Route::stream;
+  }
+  const bool can_end_early = may_end_early && !is_reached();
   // NVIDIA's driver takes a small write's bytes during the call, and programs reuse their memory.
-  const bool takes_bytes_now = unsettled_ == Unsettled::destination && !situation.is_blocking &&
-                               device_.properties().streams_reach_pageable &&
-                               transfer_.extent.bytes() <= largest_brief &&
-                               memory_.hazards().host_may_read(host);
-  if (*is_reached_ && !takes_bytes_now) {
+  const bool takes_bytes_now =
+      can_end_early || (is_write && is_tiny && device_.properties().streams_reach_pageable &&
+                        memory_.hazards().host_may_read(host));
+  if (!takes_bytes_now && is_reached()) {
     if (!memory_.hazards().stream_may_use(host)) return Route::host;
   } else {
     // A bounced read is delivered after the stream's end, which the application may be watching.
-    const bool bounces = is_small && (downloads ? !situation.stream_is_shared
-                                                : memory_.hazards().host_may_read(host));
+    const bool bounces =
+        takes_bytes_now || (is_small && (downloads ? !situation.stream_is_shared
+                                                   : memory_.hazards().host_may_read(host)));
     if (!bounces) return Route::host;
     if (!bounce_) bounce_ = memory_.reuse_pinned(device_, transfer_.extent.bytes());
     if (!bounce_) return is_prepared_ ? Route::host : Route::prepare;
     needs_finish = downloads;
+    ends_early = can_end_early;
     // The device fetches from memory sooner than from a core's cache, but such stores take longer.
     stores_ = is_awaited_now ? Stores::past_cache : Stores::cached;
   }
@@ -179,6 +199,7 @@ void Copy::prepare() {
 
 void Copy::issue(StreamHandle stream) {
   if (is_onto_itself()) return;
+  if (is_inline_) return issue_inline(stream);
   if (by_kernel_) {
     transfer_.count(device_);
     return by_kernel_->issue(stream, transfer_);
@@ -193,6 +214,17 @@ void Copy::issue(StreamHandle stream) {
   if (needs_finish) return into_bounce.issue(stream);
   into_bounce.copy_on_host(stores_);
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.issue(stream);
+}
+
+/// The driver puts the bytes of pageable memory among its commands, so that a later kernel need not
+/// wait for a copy engine. It may read other memory only later, so it is given a copy.
+void Copy::issue_inline(StreamHandle stream) {
+  const std::byte* source = host_pointer(transfer_.source.layout.start);
+  inlined_.assign(source, source + transfer_.extent.width);
+  require(device_.driver().write_pageable(stream, transfer_.destination.layout.start,
+                                          inlined_.data(), inlined_.size()),
+          CL_OUT_OF_RESOURCES, "the driver refused a write of {} bytes", inlined_.size());
+  transfer_.count(device_);
 }
 
 bool Copy::repeatable() const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "mem/box.h"
 #include "mem/host_hazards.h"
@@ -76,6 +77,7 @@ class Copy : public Operation {
 
   bool is_onto_itself() const;
   Route route_with_host(const Situation& situation);
+  void issue_inline(StreamHandle stream);
   Place bounce_place() const { return packed_on_host(bounce_.address(), transfer_.extent); }
 
   Device& device_;
@@ -88,6 +90,8 @@ class Copy : public Operation {
   /// Small pageable transfers pass through this, to stay on the stream.
   Block bounce_;
   bool is_prepared_ = false;
+  bool is_inline_ = false;
+  std::vector<std::byte> inlined_;
   Stores stores_ = Stores::cached;
   std::optional<HostHazards::Write> pending_write_;
 };

@@ -1,6 +1,7 @@
 #include "queue/stream/timeline.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "base/error.h"
@@ -21,6 +22,20 @@ constexpr std::size_t remembered_kernels = 64;
 constexpr unsigned longest_upload_run = 16;
 
 bool is_observed(const Command& command) { return command.event && command.event->is_observed(); }
+
+/// Whether other threads have made several launches in the moment since this thread's last. A
+/// driver gets through more launches than graphs then, though each graph starts sooner.
+bool is_among_many_launchers() {
+  constexpr std::uint64_t many = 4;
+  constexpr std::uint64_t moment_nanoseconds = 100'000;
+  static std::atomic<std::uint64_t> launches = 0;
+  thread_local std::uint64_t last_launch = 0;
+  thread_local std::uint64_t last_crowded_at = 0;
+  const std::uint64_t launch = launches.fetch_add(1, std::memory_order_relaxed);
+  if (launch - std::exchange(last_launch, launch) <= many) return false;
+  const std::uint64_t now = host_nanoseconds();
+  return now - std::exchange(last_crowded_at, now) < moment_nanoseconds;
+}
 
 }  // namespace
 
@@ -77,6 +92,12 @@ void Timeline::abandon_newest() {
   given_ = newest_;
 }
 
+void Timeline::note_early_end() { early_ = newest_; }
+
+bool Timeline::seems_idle() const {
+  return idle() || (early_ == newest_ && newest_ - retired_ < longest_upload_run);
+}
+
 void Timeline::give(Command& command) {
   Operation& operation = *command.operation;
   flush();
@@ -105,7 +126,7 @@ void Timeline::give(Command& command) {
 void Timeline::launch_alone(std::uint64_t serial, const KeptLaunch& launch) {
   Driver& driver = device_.driver();
   KernelSequence* kernel = nullptr;
-  if (device_.properties().graphs_launch_sooner) {
+  if (device_.properties().graphs_launch_sooner && !is_among_many_launchers()) {
     kernel = &recognise(lone_kernels_, {&launch, 1}, remembered_kernels);
     kernel->prepare(driver, {&launch, 1}, launches_for_graph);
   }
@@ -185,7 +206,7 @@ void Timeline::pay_owed_fence() {
   if (owed_from_ == 0) return;
   // The application may have released its events meanwhile.
   std::uint64_t serial = std::max(std::exchange(owed_from_, 0), reached_ + 1);
-  while (serial <= given_ && !is_observed(at(serial))) ++serial;
+  while (serial <= given_ && serial != early_ && !is_observed(at(serial))) ++serial;
   if (serial <= given_) add_mark(device_.fences().record(stream_.get()));
 }
 

@@ -61,6 +61,13 @@ class Timeline {
   /// Gives the stream the launches that were held back. If that fails, so do their commands.
   void flush();
 
+  /// The newest command's event has ended, though its work has not. A fence will follow it.
+  void note_early_end();
+  /// The last such command.
+  std::uint64_t early_serial() const { return early_; }
+  /// Whether all that is in flight has been seen to end, and there is room for more of that.
+  bool seems_idle() const;
+
   bool idle() const { return retired_ == newest_; }
   /// Whether the stream is known to have done all its work.
   bool is_caught_up() const { return reached_ == newest_; }
@@ -140,6 +147,7 @@ class Timeline {
   std::uint64_t given_ = 0;
   std::uint64_t reached_ = 0;
   std::uint64_t retired_ = 0;
+  std::uint64_t early_ = 0;
   std::uint64_t polled_at_ = 0;
   std::uint64_t submissions_ = 0;
   std::uint64_t reached_submissions_ = 0;
