@@ -6,6 +6,7 @@
 #include "ext/extension.h"
 #include "mem/buffer.h"
 #include "program/kernel.h"
+#include "queue/context_queues.h"
 
 namespace clutch::api {
 namespace {
@@ -29,6 +30,7 @@ std::vector<DeviceAddress> device_addresses(Buffer& buffer) {
   const auto& properties = (buffer.parent() ? *buffer.parent() : buffer).properties();
   require(properties.size() > 1 && properties[1] == CL_TRUE, CL_INVALID_OPERATION,
           "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+  buffer.context().part<ContextQueues>().expose_buffers();
   return buffer.publish_addresses();
 }
 

@@ -53,6 +53,7 @@ cl_mem clCreateBufferFromNativeCLUTCH(cl_context handle, cl_device_id device_han
     flags = checked_access_flags(flags);
     require(size != 0, CL_INVALID_BUFFER_SIZE, "size is zero");
     const ByteRange bytes = ByteRange{0, size}.shifted(address_of(pointer));
+    context.part<ContextQueues>().expose_buffers();
     if (const Ref<Buffer> own = allocation_at(context, pointer)) {
       pointer_range(*own, pointer, size);
       require(own->allocation()->serves(device), CL_INVALID_VALUE,

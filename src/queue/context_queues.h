@@ -25,8 +25,10 @@ class ContextQueues {
   /// Whether one queue is the only way to the buffers' device memory. Only then may a write be seen
   /// to end early, before the device has its bytes. The caller holds that queue's lock.
   bool has_sole_queue() const { return has_sole_queue_; }
-  /// The application is about to learn where a buffer lies, and may then reach it with no queue.
+  /// The application knows, or is about to learn, where a buffer lies. It may then reach the buffer
+  /// with no queue, or give its address as a transfer's host memory.
   void expose_buffers();
+  bool are_buffers_exposed() const { return is_exposed_; }
 
   /// Runs the events' callbacks, in order.
   JobQueue& callbacks() { return callbacks_; }
@@ -46,7 +48,7 @@ class ContextQueues {
 
   Mutex mutex_;
   std::set<Queue*> queues_ CLUTCH_GUARDED_BY(mutex_);
-  bool is_exposed_ CLUTCH_GUARDED_BY(mutex_) = false;
+  std::atomic<bool> is_exposed_ = false;
   /// The last queue that was the only one, while it lives.
   Queue* sole_ CLUTCH_GUARDED_BY(mutex_) = nullptr;
   std::atomic<bool> has_sole_queue_ = false;

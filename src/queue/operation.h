@@ -52,6 +52,8 @@ struct Situation {
   bool is_blocking;
   /// The application may wait for the stream by itself, and then expects the results.
   bool stream_is_shared;
+  /// What the application calls host memory may be a buffer that earlier commands write.
+  bool buffers_are_exposed = false;
   /// The application may wait for the command's event, nothing that it can see is ahead of the
   /// command, and it can reach device memory only through this queue.
   bool may_end_early = false;

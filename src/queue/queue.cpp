@@ -197,6 +197,10 @@ void Queue::finish() {
     }
   }
   for (const Ref<Event>& event : events) wait_until_ended(*event);
+  // One of those events may have ended early meanwhile.
+  if (const Scheduler::Obstacle early = early_writes(); early.timeline) {
+    wait_through(*early.timeline, early.serial);
+  }
   require(!failures_.take_report(), CL_OUT_OF_RESOURCES, "a command in the queue has failed");
 }
 

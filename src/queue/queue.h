@@ -138,6 +138,8 @@ class Queue : public Object {
   void admit(std::unique_ptr<Command> command, Admitted& admitted, Deferred& deferred)
       CLUTCH_REQUIRES(mutex_);
   void follow_foreign_work(Deferred& deferred) CLUTCH_REQUIRES(mutex_);
+  /// The last write that ended early, if it may still be in flight.
+  Scheduler::Obstacle early_writes();
   void poll_all();
   /// Until another thread has changed something.
   void sleep() CLUTCH_REQUIRES(mutex_);

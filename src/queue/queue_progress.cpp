@@ -263,14 +263,21 @@ bool Queue::wait_for_retirement() {
   return true;
 }
 
+Scheduler::Obstacle Queue::early_writes() {
+  const Locked lock(*this);
+  Timeline* timeline = scheduler_.timelines().first();
+  if (!timeline || timeline->early_serial() <= timeline->reached_serial()) return {};
+  return {.timeline = timeline, .serial = timeline->early_serial()};
+}
+
 void Queue::wait_for_early_ends() {
-  Timeline* timeline = nullptr;
+  const Scheduler::Obstacle early = early_writes();
+  if (!early.timeline) return;
   std::optional<Timeline::Mark> mark;
   {
     const Locked lock(*this);
-    timeline = scheduler_.timelines().first();
-    if (!timeline || timeline->early_serial() <= timeline->reached_serial()) return;
-    if (const Timeline::Mark* next = timeline->mark_for(timeline->early_serial())) mark = *next;
+    if (early.serial <= early.timeline->reached_serial()) return;
+    if (const Timeline::Mark* next = early.timeline->mark_for(early.serial)) mark = *next;
   }
   // The queue learns of a fault by itself.
   if (mark) attempt("waiting for a device", [&] { mark->fence->wait(); });

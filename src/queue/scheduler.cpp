@@ -289,6 +289,7 @@ Situation Scheduler::situation_of(const Command& command) {
               (!earlier || earlier->idle()) && std::ranges::all_of(command.dependencies, has_ended),
           .is_blocking = command.is_blocking,
           .stream_is_shared = shares_stream,
+          .buffers_are_exposed = queue_.siblings().are_buffers_exposed(),
           .may_end_early = may_end_early(command)};
 }
 

@@ -78,6 +78,23 @@ TEST_CASE_METHOD(Native,
         CL_INVALID_VALUE);
 }
 
+TEST_CASE_METHOD(Native, "A write from wrapped host memory follows the commands that fill it") {
+  constexpr std::size_t size = 4096;
+  const Fixture owner;
+  const Buffer pinned = owner.make_buffer(size, CL_MEM_ALLOC_HOST_PTR);
+  std::uint8_t* memory = map(owner.queue, pinned, CL_MAP_WRITE, 0, size);
+  const Buffer wrapped(create(wrap_pointer, context, device, 0, size, memory));
+  const Buffer copy = make_buffer(size);
+  const Buffer large = make_buffer(16 << 20);
+  for (std::uint8_t value = 1; value <= 5; ++value) {
+    ok(clEnqueueFillBuffer(queue, large, &value, 1, 0, 16 << 20, 0, nullptr, nullptr));
+    ok(clEnqueueFillBuffer(queue, wrapped, &value, 1, 0, size, 0, nullptr, nullptr));
+    ok(clEnqueueWriteBuffer(queue, copy, CL_FALSE, 0, size, memory, 0, nullptr, nullptr));
+    CHECK(read<std::uint8_t>(copy) == Bytes(size, value));
+  }
+  unmap(owner.queue, pinned, memory);
+}
+
 TEST_CASE_METHOD(Native, "Native work takes its turn, with its buffers valid on the device") {
   const cl_command_queue_properties properties =
       GENERATE(0, CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

@@ -54,6 +54,23 @@ cl_mem_flags each_mode() {
   return GENERATE(as<cl_mem_flags>(), 0, CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR);
 }
 
+TEST_CASE_METHOD(Traffic, "No write ends early once a device address is known", "[cuda]") {
+  constexpr cl_mem_properties private_address = 0x5000;
+  constexpr cl_mem_info device_address = 0x5001;
+  const std::array<cl_mem_properties, 3> properties{private_address, CL_TRUE, 0};
+  const Buffer buffer(
+      create(clCreateBufferWithProperties, context, properties.data(), 0, size, nullptr));
+  std::vector<cl_ulong> addresses(devices.size());
+  ok(clGetMemObjectInfo(buffer, device_address, addresses.size() * sizeof(cl_ulong),
+                        addresses.data(), nullptr));
+  const Counter inline_copies("pageable_copies");
+  Event written;
+  ok(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 64, host.data(), 0, nullptr, written.out()));
+  ok(clFinish(queue));
+  // Only a write that ends early is handed to the driver as pageable memory.
+  CHECK(inline_copies() == 0);
+}
+
 TEST_CASE_METHOD(Traffic, "A small write's event ends in the call, and later work has its bytes",
                  "[gpu]") {
   const Buffer buffer = make_buffer(size);

@@ -286,6 +286,18 @@ TEST_CASE_METHOD(Rig, "A write ends early only if nothing that can be seen is ah
   CHECK(early == 16);
 }
 
+TEST_CASE_METHOD(Rig, "A finish waits for a write that ends early while it is waiting") {
+  first.can_end_early = true;
+  const Ref<Event> written = submit(*queue, first, {gate.get()});
+  std::future<void> finished = std::async(std::launch::async, [&] { queue->finish(); });
+  CHECK(finished.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+  gate->set(CL_COMPLETE);
+  CHECK(written->status() == CL_COMPLETE);
+  CHECK(finished.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+  driver.run();
+  finished.get();
+}
+
 TEST_CASE_METHOD(Rig, "Another way to the buffers waits for early writes, and for no later work") {
   first.can_end_early = first.is_small_upload = true;
   CHECK(submit(*queue, first)->status() == CL_COMPLETE);

@@ -39,6 +39,17 @@ BufferBox within(Buffer& holder, Layout host) {
   return {holder, host.shifted(-holder.fixed_address())};
 }
 
+/// The driver refuses memory that is partly pinned, and the application may have pinned whole pages
+/// of the heap.
+void write_in_parts(Driver& driver, StreamHandle stream, DeviceAddress destination,
+                    std::span<const std::byte> bytes) {
+  if (driver.write_pageable(stream, destination, bytes.data(), bytes.size())) return;
+  const std::size_t half = bytes.size() / 2;
+  require(half > 0, CL_OUT_OF_RESOURCES, "the driver refused a write");
+  write_in_parts(driver, stream, destination, bytes.first(half));
+  write_in_parts(driver, stream, destination + half, bytes.subspan(half));
+}
+
 }  // namespace
 
 bool redirect_to_host(Access& write, const Situation& situation) {
@@ -166,7 +177,7 @@ Route Copy::route_with_host(const Situation& situation) {
   // NVIDIA's driver takes a small write's bytes during the call, and programs reuse their memory.
   const bool takes_bytes_now =
       can_end_early || (is_write && is_tiny && device_.properties().streams_reach_pageable &&
-                        memory_.hazards().host_may_read(host));
+                        !situation.buffers_are_exposed && memory_.hazards().host_may_read(host));
   if (!takes_bytes_now && is_reached()) {
     if (!memory_.hazards().stream_may_use(host)) return Route::host;
   } else {
@@ -221,9 +232,7 @@ void Copy::issue(StreamHandle stream) {
 void Copy::issue_inline(StreamHandle stream) {
   const std::byte* source = host_pointer(transfer_.source.layout.start);
   inlined_.assign(source, source + transfer_.extent.width);
-  require(device_.driver().write_pageable(stream, transfer_.destination.layout.start,
-                                          inlined_.data(), inlined_.size()),
-          CL_OUT_OF_RESOURCES, "the driver refused a write of {} bytes", inlined_.size());
+  write_in_parts(device_.driver(), stream, transfer_.destination.layout.start, inlined_);
   transfer_.count(device_);
 }
 
