@@ -123,7 +123,8 @@ TEST_CASE_METHOD(Fixture, "A small write behind a running kernel takes its bytes
       {{1}}, busy);
   cl_uint word = 0;
   for (; word < 4; ++word) {
-    ok(clEnqueueWriteBuffer(queue, words, CL_FALSE, 4 * word, 4, &word, 0, nullptr, nullptr));
+    ok(clEnqueueWriteBuffer(queue, words, CL_FALSE, sizeof word * word, 4, &word, 0, nullptr,
+                            nullptr));
   }
   CHECK(read<cl_uint>(words) == std::vector<cl_uint>{0, 1, 2, 3});
 }
