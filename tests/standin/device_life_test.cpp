@@ -209,7 +209,9 @@ TEST_CASE_METHOD(Fixture, "child: children exit while the pools are watched", "[
 }
 
 TEST_CASE("A forked child can exit, whatever Clutch's threads were doing", "[gpu]") {
-  check_child("child: children exit while the pools are watched", {{"STANDIN_QUERY_MS", "50"}});
+  // A forked child lacks those threads, so LeakSanitizer would report whatever they were holding.
+  check_child("child: children exit while the pools are watched",
+              {{"STANDIN_QUERY_MS", "50"}, {"LSAN_OPTIONS", "detect_leaks=0"}});
 }
 
 TEST_CASE_METHOD(Fixture, "child: a buffer moves between two devices", "[.child]") {
