@@ -1,7 +1,8 @@
 #pragma once
 
 /// The entry points of optional features that Clutch lacks, each with the code that the
-/// specification gives for its absence. To add a feature, move its names to entry_points.h.
+/// specification gives for the feature's absence (see "OpenCL 3.0 Backwards Compatibility"). To add
+/// a feature, move its names to entry_points.h.
 // clang-format off
 #define CLUTCH_ABSENT_ENTRY_POINTS(X) \
   X(clSetDefaultDeviceCommandQueue, CL_INVALID_OPERATION, "device queues") \
@@ -18,7 +19,7 @@
   X(clReleaseDeviceEXT, CL_INVALID_DEVICE, "sub-devices") \
   X(clRetainDeviceEXT, CL_INVALID_DEVICE, "sub-devices")
 
-/// Outside Windows these slots have no type, and no loader calls them.
+/// The Direct3D entry points. Outside Windows their slots have no type, and no loader calls them.
 #define CLUTCH_DIRECT3D_ENTRY_POINTS(X) \
   X(clGetDeviceIDsFromD3D10KHR, cl_int) \
   X(clCreateFromD3D10BufferKHR, cl_mem) \

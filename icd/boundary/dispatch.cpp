@@ -15,7 +15,8 @@
 namespace clutch::api {
 namespace {
 
-// No name is listed twice, and there are as many as OpenCL 3.0 has slots: so none is left null.
+// These checks show that no slot is left null: the enum refuses a name that is listed twice, and
+// the assertion counts as many names as OpenCL 3.0 has slots.
 #define CLUTCH_NUMBER(name, ...) slot_##name,
 enum Slot {
   CLUTCH_ENTRY_POINTS(CLUTCH_NUMBER) CLUTCH_ABSENT_ENTRY_POINTS(CLUTCH_NUMBER)
@@ -28,8 +29,8 @@ static_assert(slot_count ==
 template <class Result, class... Parameters>
 Result result_of(Result (*)(Parameters...));
 
-/// Does what an entry point of an absent feature must: it checks the handle that it was called on,
-/// and gives `code` in the way that its signature does.
+/// Implements an entry point of an absent feature. Checks the handle in the first argument, and
+/// then fails with `code`, which is either returned or stored in the last argument.
 template <class Result, class First, class... Rest>
 Result refuse(const char* entry_point, cl_int code, const char* feature, First first,
               Rest... rest) noexcept {
@@ -73,7 +74,8 @@ cl_icd_dispatch make_table() noexcept {
   return table;
 }
 
-/// OpenCL 3.1 adds one slot. A header that has it leaves the spare one unused.
+/// The dispatch table, with room for the one slot that OpenCL 3.1 adds. If the Khronos headers
+/// already have that slot, `spare` is unused.
 struct Table {
   Table() noexcept : named(make_table()) {
     const auto added = api::clGetKernelSuggestedLocalWorkSize;

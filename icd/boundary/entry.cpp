@@ -7,7 +7,8 @@
 namespace clutch::api {
 namespace {
 
-/// The compiler gives a whole signature: "cl_int clutch::api::clFinish(cl_command_queue)".
+/// Extracts the function's name from the signature that the compiler gives, such as "cl_int
+/// clutch::api::clFinish(cl_command_queue)".
 std::string_view name_of(const std::source_location& entry_point) {
   std::string_view name = entry_point.function_name();
   name = name.substr(0, name.find('('));

@@ -19,7 +19,7 @@ namespace clutch::api {
 /// Logs the exception in flight under the entry point's name, and returns its code.
 cl_int report_failure(const std::source_location& entry_point) noexcept;
 
-/// Stands around the work of every entry point.
+/// Lives for the length of every API call. Refuses the call in a forked child, and traces it.
 class Call {
  public:
   explicit Call(const std::source_location& entry_point);
@@ -28,16 +28,16 @@ class Call {
   std::optional<TracedScope> traced_;
 };
 
-/// Calls a function of the application's. Every call of one goes through this, so that the code
-/// below need not care if it ends its thread: that happens when `guarded` or the pool's job is
-/// done.
+/// Calls one of the application's functions. All such calls must go through here, because the
+/// function may end its thread. The thread's exit is then postponed until `guarded`, or the
+/// background job, has finished.
 template <class... Parameters, class... Args>
 void call_back(void (*function)(Parameters...), Args... arguments) {
   call_deferring_exit([&] { function(arguments...); });
 }
 
-/// For an entry point that returns a code, and that never waits, calls a device's driver or lets an
-/// object go. It saves the 6 ns that `guarded` spends on holding off the thread's cancellation.
+/// Wraps an entry point that returns a code, and that never waits, calls a device's driver or
+/// destroys an object. It saves the 6 ns that `guarded` spends on disabling thread cancellation.
 template <class Body>
 cl_int guarded_without_waits(Body&& body,
                              std::source_location entry_point = std::source_location::current()) {
@@ -50,7 +50,7 @@ cl_int guarded_without_waits(Body&& body,
   }
 }
 
-/// For any other entry point that returns a code. One must not run inside another's body.
+/// Wraps any other entry point that returns a code. Calls of `guarded` must not be nested.
 template <class Body>
 cl_int guarded(Body&& body, std::source_location entry_point = std::source_location::current()) {
   cl_int code = CL_SUCCESS;
@@ -64,7 +64,7 @@ cl_int guarded(Body&& body, std::source_location entry_point = std::source_locat
   return code;
 }
 
-/// For an entry point that returns a pointer, and its code through `error`, which may be null.
+/// Wraps an entry point that returns a pointer, and stores the code in `error` unless that is null.
 template <class Body>
 std::invoke_result_t<Body> guarded(
     cl_int* error, Body&& body,

@@ -127,15 +127,16 @@
   X(clSetContextDestructorCallback)
 // clang-format on
 
-/// Each entry point has the type that the Khronos headers give it, so a definition with another
-/// signature fails to link. One calls another as `api::clName`, or the loader's would match too.
+/// Declares each entry point with its type from the Khronos headers, so a definition with another
+/// signature fails to link. Entry points must call each other as `api::clName`, because the bare
+/// name would match the loader's function too.
 namespace clutch::api {
 
 #define CLUTCH_DECLARE(name) decltype(::name) name;  // NOLINT(bugprone-macro-parentheses)
 CLUTCH_ENTRY_POINTS(CLUTCH_DECLARE)
 #undef CLUTCH_DECLARE
 
-/// OpenCL 3.1's, which older headers lack.
+/// OpenCL 3.1 adds this entry point, so older headers do not declare it.
 cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kernel,
                                          cl_uint dimensions, const size_t* offset,
                                          const size_t* global_size, size_t* suggested);

@@ -1,6 +1,7 @@
 #include "boundary/entry_points.h"
 
-// All that a loader looks up by name. It reaches everything else through the dispatch table.
+// These are the only functions that a loader looks up by name. It reaches all others through the
+// dispatch table.
 extern "C" {
 
 [[gnu::visibility("default")]] cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries,

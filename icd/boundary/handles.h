@@ -21,13 +21,14 @@ class Sampler;
 
 }  // namespace clutch
 
-/// Between OpenCL's handles and Clutch's objects.
+/// Conversions between OpenCL's handles and Clutch's objects.
 namespace clutch::api {
 
-/// The table that the loader calls through, which also tells our handles from other drivers'.
+/// The table that the loader calls through. Its address also tells Clutch's handles from those of
+/// other drivers.
 const void* dispatch_table();
 
-/// What a handle type stands for, and the code for a bad one.
+/// Gives the class that a handle type stands for, and the error code for an invalid handle.
 template <class ClHandle>
 struct HandleTraits;
 
@@ -65,7 +66,7 @@ typename Traits::Type& unwrap(ClHandle cl_handle, cl_int invalid = Traits::inval
   return *static_cast<typename Traits::Type*>(handle);
 }
 
-/// An object's handle, with no new reference. Null gives null.
+/// Returns an object's handle without adding a reference. A null object gives a null handle.
 template <class T>
 auto wrap(T* object) {
   Handle* handle = object;
@@ -73,14 +74,14 @@ auto wrap(T* object) {
   return reinterpret_cast<decltype(handle_type(object))>(handle);
 }
 
-/// An object's handle, with a reference that the application now holds.
+/// Returns an object's handle, and adds a reference for the application.
 template <class T>
 auto hand_over(const Ref<T>& object) {
   object->retain_for_application();
   return wrap(object.get());
 }
 
-/// The same with the caller's own reference, which saves two atomic operations.
+/// Like hand_over(), but transfers the caller's own reference, which saves two atomic operations.
 template <class T>
 auto give_away(Ref<T>&& object) {
   object->count_for_application();

@@ -18,7 +18,7 @@ inline Image& unwrap_image(cl_mem handle) {
   return *static_cast<Image*>(reinterpret_cast<Handle*>(handle));
 }
 
-/// For the calls that take either.
+/// Accepts either a buffer or an image.
 inline Buffer& unwrap_memory(cl_mem handle, cl_int invalid = CL_INVALID_MEM_OBJECT) {
   return is_image(handle) ? unwrap_image(handle) : unwrap(handle, invalid);
 }

@@ -9,14 +9,14 @@
 
 namespace clutch::api {
 
-/// The last three parameters of every clGet*Info call. Each method gives the whole answer, and
-/// fails with CL_INVALID_VALUE if the caller's room is too small for it.
+/// Holds the last three parameters of a clGet*Info call. Each method writes the whole answer, and
+/// fails with CL_INVALID_VALUE if the caller's buffer is too small.
 class InfoReply {
  public:
   InfoReply(std::size_t capacity, void* destination, std::size_t* size)
       : capacity_(capacity), destination_(destination), size_(size) {}
 
-  /// Name T as the specification's table does; the value converts to it.
+  /// Answers with one value. Pass as T the return type from the specification's table of queries.
   template <class T>
   void value(const std::type_identity_t<T>& answer) const {
     bytes(&answer, sizeof(T));  // NOLINT(bugprone-sizeof-expression): handles are pointers.
@@ -29,19 +29,19 @@ class InfoReply {
                      reinterpret_cast<const char*>(first));
   }
 
-  /// A list of that one value, or an empty list.
+  /// Answers with a list that holds `answer` if `is_listed`, and is otherwise empty.
   void value_if(bool is_listed, cl_uint answer) const {
     bytes(&answer, is_listed ? sizeof answer : 0);
   }
 
-  /// With a terminating zero.
+  /// Answers with the string and its terminating zero.
   void string(std::string_view answer) const;
   void bytes(const void* answer, std::size_t size) const;
 
-  /// The caller's room, or zero if it asks only for the size.
+  /// The size of the caller's buffer, or zero if the caller asks only for the answer's size.
   std::size_t room() const { return destination_ ? capacity_ : 0; }
 
-  /// Whether an answer has been given, for a query that several functions are asked in turn.
+  /// Whether an answer has been given. This lets several functions try a query in turn.
   bool answered() const { return answered_; }
 
  private:

@@ -1,4 +1,5 @@
-// The library has its own C++ runtime, so these replace nothing of the application's.
+// The library has its own copy of the C++ runtime, so these operators do not replace the
+// application's.
 
 #include <cstdlib>
 #include <new>

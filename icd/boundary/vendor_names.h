@@ -2,7 +2,7 @@
 
 #include <CL/cl_ext.h>
 
-/// What NVIDIA's and AMD's own headers define, and Khronos's lack.
+/// Constants that NVIDIA's and AMD's own headers define, and that the Khronos headers lack.
 
 #ifndef CL_DEVICE_PCI_BUS_ID_NV
 #define CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV 0x4007
