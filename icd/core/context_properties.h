@@ -6,8 +6,9 @@
 
 namespace clutch::api {
 
-/// Checks the list, and returns it with its terminating zero. A bad name or value, other than a bad
-/// platform, fails with `invalid`. OpenGL's handles are checked when they are used.
+/// Checks a list of context properties, and returns a copy with the terminating zero. A bad
+/// platform fails with CL_INVALID_PLATFORM, and any other bad name or value with `invalid`.
+/// OpenGL's handles are checked later, when they are used.
 std::vector<cl_context_properties> checked_context_properties(const cl_context_properties* list,
                                                               cl_int invalid = CL_INVALID_PROPERTY);
 

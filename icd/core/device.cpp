@@ -13,7 +13,7 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint num_
                       cl_device_id* devices, cl_uint* num_devices) {
   return guarded([&] {
     check_list_reply(num_entries, devices, num_devices);
-    // Many applications read the count without looking at the code.
+    // Many applications read the count without checking the error code.
     if (num_devices) *num_devices = 0;
     const std::vector<cl_device_id> found = wrap_all(devices_of_type(platform, type));
     if (devices) std::copy_n(found.begin(), std::min<size_t>(found.size(), num_entries), devices);
@@ -21,7 +21,7 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint num_
   });
 }
 
-// Every device is a root device, whose count of references never changes.
+// Every device is a root device, whose reference count never changes (see clRetainDevice).
 cl_int clRetainDevice(cl_device_id device) {
   return guarded([&] { unwrap(device); });
 }
@@ -30,7 +30,7 @@ cl_int clReleaseDevice(cl_device_id device) {
   return guarded([&] { unwrap(device); });
 }
 
-// Each device's times are converted to the host's clock, so the two timers are one.
+// Clutch converts every device's times to the host's clock, so both timers read the same.
 cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_time, cl_ulong* host_time) {
   return guarded([&] {
     unwrap(device);

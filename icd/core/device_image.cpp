@@ -7,7 +7,7 @@ void answer_image_query(Device& /*device*/, cl_device_info name, const InfoReply
   switch (name) {
     case CL_DEVICE_IMAGE_SUPPORT:
       return reply.value<cl_bool>(CL_TRUE);
-    // Only the size of the arguments bounds these.
+    // The real limit on these is only the total size of a kernel's arguments.
     case CL_DEVICE_MAX_READ_IMAGE_ARGS:
       return reply.value<cl_uint>(256);
     case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
@@ -15,7 +15,7 @@ void answer_image_query(Device& /*device*/, cl_device_info name, const InfoReply
       return reply.value<cl_uint>(64);
     case CL_DEVICE_MAX_SAMPLERS:
       return reply.value<cl_uint>(32);
-    // In texels.
+    // Both alignments are counted in texels.
     case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
     case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
       return reply.value<cl_uint>(1);

@@ -18,10 +18,11 @@
 namespace clutch::api {
 namespace {
 
-/// A `long16`, the largest type. Sub-buffers start at multiples of it.
+/// The alignment of sub-buffers. The specification requires at least the size of a `long16`, the
+/// largest type (see CL_DEVICE_MEM_BASE_ADDR_ALIGN).
 constexpr cl_uint base_alignment = 128;
-/// `__constant` arguments are read from global memory, so these two bounds are only advice:
-/// applications choose between `__constant` and `__global` by them.
+/// `__constant` arguments are read from global memory, so these two limits are only advice.
+/// Applications use them to choose between `__constant` and `__global`.
 constexpr cl_ulong constant_buffer_size = 4 * mebibyte;
 constexpr cl_uint constant_arguments = 64;
 
@@ -47,7 +48,7 @@ void answer_identity_query(Device& device, cl_device_info name, const InfoReply&
     case CL_DRIVER_VERSION:
       return reply.string(driver_version(facts));
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
-      // The required form, with a date that claims no submission to Khronos.
+      // The string has the required form, but its date claims no submission to Khronos.
       return reply.string("v0000-01-01-00");
     case CL_DEVICE_EXTENSIONS:
       return answer_extension_names(device_extensions(facts), reply);
@@ -143,7 +144,8 @@ void answer_absent_feature_query(Device& /*device*/, cl_device_info name, const 
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
       return reply.value<cl_uint>(0);
-    // Bit fields, a list that holds only its end, and a null handle: all are as wide as size_t.
+    // These answers are empty bit fields, an empty zero-terminated list and a null handle. Each is
+    // a zero as wide as size_t.
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:

@@ -5,8 +5,8 @@
 #include "boundary/info.h"
 #include "device/device.h"
 
-/// The core queries of clGetDeviceInfo that have a file of their own. Each function answers those
-/// of its subject, and leaves the reply alone for any other.
+/// Groups of core clGetDeviceInfo queries that have a file of their own. Each function answers the
+/// queries of its group, and leaves `reply` untouched for any other.
 namespace clutch::api {
 
 void answer_language_query(Device& device, cl_device_info name, const InfoReply& reply);

@@ -13,7 +13,8 @@
 namespace clutch::api {
 namespace {
 
-/// CL_DEVICE_OPENCL_C_VERSION stays at 1.2, because 2.0 would promise pipes and device enqueue.
+/// The answer to CL_DEVICE_OPENCL_C_ALL_VERSIONS. CL_DEVICE_OPENCL_C_VERSION stays at 1.2, because
+/// the specification allows a newer version there only with all optional features, such as pipes.
 constexpr std::array language_versions = std::to_array<LanguageOption>({
     {"OpenCL C", CL_MAKE_VERSION(1, 0, 0)},
     {"OpenCL C", CL_MAKE_VERSION(1, 1, 0)},
@@ -68,7 +69,7 @@ void answer_language_query(Device& device, cl_device_info name, const InfoReply&
     case CL_DEVICE_ILS_WITH_VERSION:
       return reply.array(spirv_versions());
 
-    // Work-items are scalar on every device: a GPU's lanes are its vectors.
+    // Scalar code suits every device, because a GPU vectorises across work-items by itself.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
@@ -98,7 +99,7 @@ void answer_language_query(Device& device, cl_device_info name, const InfoReply&
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
       return reply.value<cl_device_atomic_capabilities>(atomic_capabilities(facts) |
                                                         CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
-    // Zero means each type's own size.
+    // Zero means that each type's natural alignment is preferred.
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
@@ -108,10 +109,10 @@ void answer_language_query(Device& device, cl_device_info name, const InfoReply&
       return reply.value<cl_uint>(
           has_sub_groups(facts) ? divide_up(facts.max_group_size, facts.simd_width) : 0);
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-      // In OpenCL 3.0, this promise is what the extension adds to the feature.
+      // The specification requires CL_TRUE from a device that has cl_khr_subgroups.
       return reply.value<cl_bool>(speaks(facts, "cl_khr_subgroups"));
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
-      // Partial groups are launches of their own, which any device can run.
+      // Clutch runs partial work-groups as separate launches, which works on any device.
       return reply.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
       return reply.value<cl_bool>(speaks(facts, "__opencl_c_work_group_collective_functions"));

@@ -54,7 +54,7 @@ cl_event clCreateUserEvent(cl_context context, cl_int* error) {
 
 cl_int clSetUserEventStatus(cl_event handle, cl_int status) {
   return guarded([&] {
-    // A callback may release the event before this returns.
+    // Hold a reference, because a callback may release the event before this call returns.
     const Ref<Event> event = unwrap(handle);
     require(event->type() == CL_COMMAND_USER, CL_INVALID_EVENT, "it is not a user event");
     require(status <= CL_COMPLETE, CL_INVALID_VALUE,
@@ -79,7 +79,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* handles) {
     const Events listed =
         unwrap_events(count, handles, unwrap(handles[0]).context(), CL_INVALID_EVENT);
     const std::vector<Ref<Event>> events(listed.begin(), listed.end());
-    // The last is likely to end last, and then the others need no wait.
+    // Wait for the last event first. It usually ends last, and the others then need no wait.
     std::for_each(events.rbegin(), events.rend(), [](const Ref<Event>& event) { event->wait(); });
     for (const Ref<Event>& event : events) {
       require(event->status() == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,

@@ -26,7 +26,7 @@ std::uint64_t checked_size(const char* name, std::uint64_t size, std::uint64_t l
   return size;
 }
 
-/// The descriptor's sizes, with no pitches yet.
+/// Checks the format and the descriptor, and returns a shape whose pitches are not yet set.
 ImageShape checked_sizes(const cl_image_format* format, const cl_image_desc* description) {
   require(format != nullptr, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null");
   const auto [order, channel_type] = *format;
@@ -51,7 +51,7 @@ ImageShape checked_sizes(const cl_image_format* format, const cl_image_desc* des
   return shape;
 }
 
-/// Fills in a pitch of zero.
+/// Checks a pitch, and replaces a pitch of zero with `least`.
 std::uint64_t checked_pitch(const char* name, std::uint64_t pitch, std::uint64_t least,
                             std::uint64_t step) {
   require(pitch == 0 || (pitch >= least && pitch % step == 0), CL_INVALID_IMAGE_DESCRIPTOR,
@@ -111,7 +111,7 @@ cl_mem create(cl_context context_handle, const cl_mem_properties* given_properti
   Context& context = unwrap(context_handle);
   const MemoryProperties checked(context, given_properties, MemoryProperties::Of::image);
   std::vector<cl_mem_properties> properties = checked.list();
-  // Applications pass on the flag with which they asked for formats.
+  // This flag is only for clGetSupportedImageFormats, but applications pass it here too.
   given_flags &= ~cl_mem_flags{CL_MEM_KERNEL_READ_AND_WRITE};
   const cl_mem_flags flags = checked_memory_flags(given_flags);
   ImageShape shape = checked_sizes(format, description);
@@ -155,7 +155,8 @@ cl_mem create(cl_context context_handle, const cl_mem_properties* given_properti
   return hand_over(make_ref<Image>(context, flags, shape, host_ptr, std::move(properties)));
 }
 
-/// The calls of OpenCL 1.1 have no descriptor, and one code for any bad size or pitch.
+/// Implements clCreateImage2D and clCreateImage3D. They take no descriptor, so they report any bad
+/// size or pitch as CL_INVALID_IMAGE_SIZE.
 cl_mem create_by_sizes(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                        const cl_image_desc& description, void* host_ptr) {
   try {

@@ -23,7 +23,7 @@ ClHandle handle_at(const void* value) {
   return handle;
 }
 
-/// Null where the application passes a null pointer.
+/// Returns the buffer that `value` names, or null if the application passes a null pointer.
 Buffer* buffer_argument(const Kernel& kernel, cl_uint index, const void* value) {
   cl_mem handle = value ? handle_at<cl_mem>(value) : nullptr;
   if (!handle) return nullptr;
@@ -61,7 +61,8 @@ void set_sampler(Kernel& kernel, cl_uint index, const Sampler& sampler) {
   kernel.set_value(index, &bits);
 }
 
-/// The argument is a buffer if its value is the handle of one, and is otherwise a number.
+/// Sets an argument that may be a pointer or an integer. The value counts as a buffer if it is a
+/// buffer's handle, and otherwise as a number.
 void set_number_or_buffer(Kernel& kernel, cl_uint index, const void* value) {
   cl_mem handle = value ? handle_at<cl_mem>(value) : nullptr;
   const std::uint64_t word = address_of(handle);
@@ -123,7 +124,7 @@ cl_int clCreateKernelsInProgram(cl_program handle, cl_uint capacity, cl_kernel* 
     if (kernels) {
       require(capacity >= names.size(), CL_INVALID_VALUE,
               "the program has {} kernels, but there is room for {}", names.size(), capacity);
-      // The application gets all of them or none.
+      // Create every kernel before handing any over, so that a failure leaks none.
       std::vector<Ref<Kernel>> made;
       made.reserve(names.size());
       for (const std::string& name : names) made.push_back(make_ref<Kernel>(program, name));

@@ -4,7 +4,8 @@
 
 #include "program/kernel.h"
 
-/// The checks and the work of clSetKernelArg, clSetKernelArgSVMPointer and clSetKernelExecInfo.
+/// These functions implement clSetKernelArg, clSetKernelArgSVMPointer and clSetKernelExecInfo, with
+/// their checks.
 namespace clutch::api {
 
 void set_argument(Kernel& kernel, cl_uint index, size_t size, const void* value);

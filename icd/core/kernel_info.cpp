@@ -79,7 +79,7 @@ void answer(const ArgumentInfo& argument, cl_kernel_arg_info name, const InfoRep
   }
 }
 
-/// The device may be left out where the kernel has only one.
+/// `device` may be null if the kernel has only one device (see clGetKernelWorkGroupInfo).
 const Kernel::Instance& instance_on(const Kernel& kernel, cl_device_id device) {
   if (!device) {
     require(kernel.instances().size() == 1, CL_INVALID_DEVICE,
@@ -116,7 +116,7 @@ void answer_work_group(const Kernel& kernel, const Kernel::Instance& instance,
           instance.program->device().properties().preferred_group_multiple());
     case CL_KERNEL_LOCAL_MEM_SIZE:
       return reply.value<cl_ulong>(kernel.local_memory_size(*code.info));
-    // The drivers do not tell spilled registers from the rest of private memory.
+    // The drivers do not report spilled registers separately from other private memory.
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
     case CL_KERNEL_PRIVATE_MEM_SIZE:
       return reply.value<cl_ulong>(code.function.limits.private_memory_size);
@@ -133,7 +133,8 @@ size_t items_in_input(size_t input_size, const void* input) {
   return local[0] * local[1] * local[2];
 }
 
-/// A local size of as many dimensions as the reply has room for, or zeros if there is none.
+/// Returns a local size that gives exactly `count` sub-groups, or zeros if there is none. It has as
+/// many dimensions as the caller has room for.
 std::vector<size_t> local_size_for_count(const Kernel::Instance& instance, size_t width,
                                          size_t count, size_t capacity) {
   const size_t dimensions = capacity == 0 ? 3 : std::clamp<size_t>(capacity / sizeof(size_t), 1, 3);

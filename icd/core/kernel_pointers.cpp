@@ -8,7 +8,7 @@
 #include "core/pointers.h"
 #include "program/kernel.h"
 
-/// Giving a kernel memory by its address: SVM, USM and cl_ext_buffer_device_address.
+/// The calls that give a kernel memory by address: SVM, USM and cl_ext_buffer_device_address.
 namespace clutch::api {
 namespace {
 

@@ -11,24 +11,26 @@
 
 namespace clutch::api {
 
-/// The properties of a new buffer or image, checked.
+/// The checked properties of a new buffer or image.
 class MemoryProperties {
  public:
   enum class Of : bool { buffer, image };
 
   MemoryProperties(Context& context, const cl_mem_properties* list, Of object);
 
-  /// As the application gave them.
+  /// The properties as the application gave them.
   const std::vector<cl_mem_properties>& list() const { return list_; }
-  /// Whether they name memory to import. The rest is for those that do.
+  /// Whether the properties name memory to import. The functions below apply only if they do.
   bool imports() const { return device_ != nullptr; }
 
-  /// Takes the place of check_host_pointer().
+  /// Replaces check_host_pointer() for imported memory.
   static void check_import(cl_mem_flags flags, const void* host_ptr);
   std::shared_ptr<Allocation> import(std::uint64_t size) const;
-  /// Hands over an object that was made from that allocation, and closes the descriptor.
+  /// Returns the handle of an object that was made from import()'s allocation, and closes the
+  /// application's descriptor.
   cl_mem finish_import(const Ref<Buffer>& object) const;
-  /// The same for an image with storage of its own, whose texels Vulkan has in optimal tiling.
+  /// Like finish_import(), for an image that Vulkan keeps in optimal tiling. Such an image has
+  /// storage of its own.
   cl_mem import_tiled(const Ref<Image>& image) const;
 
  private:

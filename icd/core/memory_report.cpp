@@ -15,7 +15,7 @@ namespace {
 /// In the order of PointerType.
 constexpr std::array type_names{"coarse SVM", "fine SVM", "host USM", "device USM", "shared USM"};
 
-/// Of each kind, so that a leak in a loop does not flood the log.
+/// The most leaked objects of each type to list, so that a leak in a loop does not flood the log.
 constexpr std::size_t most_listed = 10;
 
 void log_accounts(Device& device, std::size_t index) {
@@ -31,7 +31,8 @@ void log_accounts(Device& device, std::size_t index) {
   }
 }
 
-/// An SVM or USM allocation is a buffer that was never given a handle.
+/// Returns the SVM or USM allocation that the object stands for, or null. Such an object is a
+/// buffer that was never given a handle.
 const Allocation* allocation_of(const Object& object) {
   const auto* buffer = dynamic_cast<const Buffer*>(&object);
   return buffer && !object.dispatch ? buffer->allocation() : nullptr;
@@ -87,7 +88,7 @@ void report_memory() noexcept {
 
 cl_memory_account_clutch read_account(Device& device, MemoryKind kind) {
   const MemoryAccount& account = device.account(kind);
-  // In this order, so that other threads cannot make the live count negative.
+  // Read the frees first, so that other threads cannot make the live count negative.
   const std::uint64_t frees = account.frees;
   const std::uint64_t allocations = account.allocations;
   return {account.bytes,       account.peak_bytes,   allocations,      frees,

@@ -8,8 +8,8 @@ namespace clutch::api {
 
 cl_memory_account_clutch read_account(Device& device, MemoryKind kind);
 
-/// If CLUTCH_LOG asks for it, the process will log every account when it exits, and the objects
-/// that it never released.
+/// If CLUTCH_LOG asks for the memory report, arranges to log it at exit. The report lists every
+/// memory account, and the objects that the application never released.
 void report_memory_at_exit();
 
 }  // namespace clutch::api

@@ -22,11 +22,12 @@ namespace {
 struct Identity {
   std::string_view name = "Clutch";
   std::string_view vendor = "The Clutch project";
-  /// What stands between the OpenCL version and Clutch's name.
+  /// The text between the OpenCL version and Clutch's name in CL_PLATFORM_VERSION.
   std::string version_infix;
 };
 
-/// Some applications choose their vendor's fast paths by the platform's strings alone.
+/// Returns the strings that CLUTCH_IDENTITY asks for. The setting exists because some applications
+/// choose a vendor's fast paths by the platform's strings alone.
 Identity identity() {
   const PlatformIdentity wanted = settings().identity;
   if (wanted == PlatformIdentity::clutch) return {};
@@ -52,7 +53,7 @@ cl_ulong host_timer_resolution() {
 
 bool imports(const Device& device) { return device.properties().imports_descriptors; }
 
-/// False if there are none.
+/// Whether `can` holds for every device. Returns false if there are no devices.
 bool all_devices(bool (*can)(const Device&)) {
   const std::vector<Device*> devices = platform_devices();
   return !devices.empty() && std::ranges::all_of(devices, [&](Device* each) { return can(*each); });

@@ -12,7 +12,7 @@
 namespace clutch::api {
 namespace {
 
-/// One end of a copy: an allocation, or else memory of the host's.
+/// One end of a copy, which is either in an allocation or in ordinary host memory.
 struct End {
   End(Context& context, const void* pointer, std::size_t size)
       : allocation(allocation_at(context, pointer)), address(address_of(pointer)) {

@@ -13,8 +13,8 @@
 #include "queue/ops/free.h"
 #include "queue/ops/hints.h"
 
-/// What SVM and USM share. An allocation of either is a Buffer that has no handle, and each one's
-/// commands take the other's pointers too.
+/// The code that SVM and USM share. An allocation of either kind is a Buffer that has no handle,
+/// and the SVM and USM commands accept each other's pointers.
 namespace clutch::api {
 
 /// The size of a `long16`.
@@ -26,29 +26,34 @@ void* allocate_pointer(Context& context, const AllocationRequest& request);
 
 /// The SVM or USM allocation that holds the pointer, or null.
 Ref<Buffer> allocation_at(Context& context, const void* pointer);
-/// The same, but it fails with CL_INVALID_VALUE if there is none.
+/// Like allocation_at(), but fails with CL_INVALID_VALUE if no allocation holds the pointer.
 Ref<Buffer> required_allocation(Context& context, const void* pointer);
-/// `size` bytes from `pointer`, which must lie within that allocation.
+/// Returns the range of `size` bytes at `pointer`. Fails with `code` if the range passes the end of
+/// the allocation.
 PointerRange pointer_range(Buffer& allocation, const void* pointer, std::size_t size,
                            cl_int code = CL_INVALID_VALUE);
 
-/// The allocation that begins at the pointer and is of that family, or CL_INVALID_VALUE.
+/// Returns the allocation that begins at `pointer`. Fails with CL_INVALID_VALUE if there is none,
+/// or if it is not of the kind (SVM or USM) that `svm` says.
 Ref<Buffer> allocation_to_free(Context& context, const void* pointer, bool svm);
-/// The same, from a call of the application's.
+/// Frees an allocation from an API call, and not from a command. Commands that still use the memory
+/// keep it until they end.
 void free_now(Buffer& allocation);
 
-/// A buffer whose `host_ptr` lies in an SVM or USM allocation, or null if it lies in none.
+/// Creates a buffer whose `host_ptr` lies in an SVM or USM allocation. Returns null if `host_ptr`
+/// lies in none.
 Ref<Buffer> buffer_from_allocation(Context& context, cl_mem_flags flags, AllocMode mode,
                                    std::size_t size, void* host_ptr,
                                    const std::vector<cl_mem_properties>& properties);
 
-/// If an image's `host_ptr` lies in mirrored SVM, brings the bytes there that the host lacks.
+/// If an image's `host_ptr` lies in mirrored SVM, brings the host's side of those bytes up to date.
 void update_mirror_for_image(Context& context, const void* host_ptr, std::size_t size);
 
 /// Fails with CL_INVALID_ARG_VALUE unless the argument is a global or constant pointer.
 void require_pointer_argument(const Kernel& kernel, cl_uint index);
 
-/// These check the arguments of their calls. A null operation has nothing to do.
+/// These functions check the arguments of a copy or a fill on pointers, and return its operation.
+/// They return null if there is nothing to do.
 std::unique_ptr<Operation> copy_pointers_command(const CommandTarget& target, void* destination,
                                                  const void* source, std::size_t size);
 std::unique_ptr<Operation> fill_pointer_command(const CommandTarget& target, void* destination,

@@ -17,16 +17,17 @@ namespace {
 
 using ProgramCallback = void(cl_program program, void* user_data);
 
-/// One of the strings that make a source.
+/// Returns one of the strings of clCreateProgramWithSource. A length of zero means that the string
+/// is zero-terminated.
 std::string_view source_piece(const char* text, size_t length) {
   require(text != nullptr, CL_INVALID_VALUE, "one of the source strings is null");
-  // Many applications count the terminating zero, as `sizeof source` does.
+  // Many applications include the terminating zero in the length, as `sizeof source` does.
   std::string_view piece = length > 0 ? std::string_view(text, length) : text;
   while (piece.ends_with('\0')) piece.remove_suffix(1);
   return piece;
 }
 
-/// The devices of a call that gives something for each of them.
+/// Unwraps a device list that must be given, and must name no device twice.
 std::vector<Device*> listed_devices(const Context& context, cl_uint count,
                                     const cl_device_id* list) {
   require(list != nullptr, CL_INVALID_VALUE, "device_list is null");
@@ -35,7 +36,7 @@ std::vector<Device*> listed_devices(const Context& context, cl_uint count,
   return devices;
 }
 
-/// Gives every binary its status before it fails for the first bad one.
+/// Opens each device's binary. Sets every entry of `statuses` before it throws the first failure.
 std::vector<std::shared_ptr<const Binary>> open_binaries(std::span<Device* const> devices,
                                                          const size_t* lengths,
                                                          const unsigned char** binaries,
@@ -84,7 +85,7 @@ std::vector<EmbeddedHeader> unwrap_headers(const Context& context, cl_uint count
     const std::optional<std::string>& source = unwrap_program(programs[i], context).source();
     require(names[i] != nullptr, CL_INVALID_VALUE, "the name of header {} is null", i);
     if (!source) fail(CL_INVALID_OPERATION, "header '{}' was not made from source", names[i]);
-    // Of several with one name, the first counts.
+    // If several headers have the same name, the first is used (see clCompileProgram).
     if (std::ranges::count(headers, names[i], &EmbeddedHeader::name) == 0) {
       headers.push_back({names[i], *source});
     }
@@ -168,12 +169,13 @@ cl_program clLinkProgram(cl_context context_handle, cl_uint num_devices,
       inputs.emplace_back(unwrap_program(handle, context));
     }
     program = make_ref<Program>(context, unwrap_devices(num_devices, devices, context.devices()));
-    // The callback gets the handle before this call returns it.
+    // Retain the program now, because the callback gets the handle before this call returns it.
     program->retain_for_application();
     program->link(make_request(*program, 0, nullptr, options, notify, user_data), inputs);
   });
   if (error) *error = code;
-  // A link that ran and failed still gives a program, for its log.
+  // A link that began and then failed still returns a program, so that the application can read the
+  // log (see clLinkProgram).
   if (code == CL_SUCCESS || code == CL_LINK_PROGRAM_FAILURE) return wrap(program.get());
   if (program) program->release_for_application();
   return nullptr;

@@ -22,7 +22,8 @@ std::vector<size_t> binary_sizes(const Program& program) {
   return sizes;
 }
 
-/// The one query whose `param_value` is read: it lists where each device's binary goes.
+/// Answers CL_PROGRAM_BINARIES. Here `param_value` is an input: an array of pointers that say where
+/// each device's binary goes (see clGetProgramInfo).
 void answer_binaries(const Program& program, size_t capacity, void* value, size_t* size) {
   const size_t list_size = program.devices().size() * sizeof(unsigned char*);
   require(!value || capacity >= list_size, CL_INVALID_VALUE,

@@ -34,7 +34,7 @@ StreamPriority priority_of(cl_queue_properties hint, const DeviceProperties& dev
 }
 
 struct QueueProperties {
-  /// The whole list.
+  /// The application's list with its terminating zero, for CL_QUEUE_PROPERTIES_ARRAY.
   std::vector<cl_queue_properties> kept;
   cl_command_queue_properties flags = 0;
   StreamPriority priority = StreamPriority::usual;
@@ -143,7 +143,7 @@ cl_int clFlush(cl_command_queue queue) {
 }
 
 cl_int clFinish(cl_command_queue queue) {
-  // A callback may release the queue before this returns.
+  // Hold a reference, because a callback may release the queue before this call returns.
   return guarded([&] { Ref(unwrap(queue))->finish(); });
 }
 

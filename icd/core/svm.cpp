@@ -31,12 +31,13 @@ PointerType checked_type(const Context& context, cl_svm_mem_flags flags) {
   return PointerType::fine_svm;
 }
 
-/// The work of a map or an unmap. `mapping` is null for the unmap of a pointer that is not mapped.
+/// Returns the operation of an SVM map or unmap. `mapping` is null for the unmap of a pointer that
+/// is not mapped.
 std::unique_ptr<Operation> bring(Device& device, Buffer& buffer,
                                  const std::shared_ptr<const Mapping>& mapping, bool to_host) {
   if (mapping && mapping->mirror)
     return (to_host ? map_operation : unmap_operation)(device, buffer, mapping);
-  // Managed pages come when they are touched, but far faster when they are asked for together.
+  // Managed pages migrate when they are touched, but prefetching them together is far faster.
   const PointerRange range{buffer, mapping ? mapping->host.span(mapping->box.extent) : ByteRange{}};
   auto prefetch = std::make_unique<Prefetch>(device, to_host);
   if (range.buffer.allocation()->request().type == PointerType::coarse_svm) prefetch->add(range);
@@ -135,7 +136,8 @@ cl_int clEnqueueSVMUnmap(cl_command_queue queue, void* pointer, cl_uint wait_cou
   return guarded([&] {
     const Enqueue enqueue(queue, wait_count, wait_list, event);
     const Ref<Buffer> buffer = required_allocation(enqueue.context(), pointer);
-    // The specification has no error for a pointer that is not mapped.
+    // The mapping may be null: clEnqueueSVMUnmap specifies no error for a pointer that is not
+    // mapped.
     const auto mapping = buffer->allocation()->take_map(address_of(pointer));
     try {
       enqueue.submit(CL_COMMAND_SVM_UNMAP, bring(enqueue.device(), *buffer, mapping, false));
