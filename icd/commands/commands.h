@@ -9,8 +9,8 @@
 #include "program/kernel.h"
 #include "program/ndrange.h"
 
-/// The commands on buffers and kernels that can be both enqueued and recorded. Each function checks
-/// the arguments of its call. A null operation has nothing to do.
+/// The commands on buffers and kernels that can be either enqueued or recorded in a command buffer.
+/// Each function checks the arguments of its call, and returns null if there is nothing to do.
 namespace clutch::api {
 
 std::unique_ptr<Operation> copy_buffer_command(const CommandTarget& target, cl_mem source,
@@ -32,11 +32,12 @@ std::unique_ptr<Operation> fill_buffer_command(const CommandTarget& target, cl_m
                                                const void* pattern, size_t pattern_size,
                                                size_t offset, size_t size);
 
-/// `offset` is where the fill starts, in a buffer or in the address space.
+/// Checks a fill's pattern, and returns its bytes. `offset` is where the fill starts: either an
+/// offset in a buffer or an address.
 std::span<const std::byte> checked_pattern(const void* pattern, size_t pattern_size, size_t offset,
                                            size_t size);
 cl_map_flags checked_map_flags(cl_map_flags flags, const Buffer& buffer);
-/// Checks the flags too.
+/// Checks the flags, and returns whether they ask for a migration to the host.
 bool migrates_to_host(cl_mem_migration_flags flags);
 
 Kernel& unwrap_kernel(const CommandTarget& target, cl_kernel handle);

@@ -49,7 +49,7 @@ Buffer& CommandTarget::memory(cl_mem handle) const {
 
 void Enqueue::require_no_failed_event() const {
   for (Event* awaited : wait_list_) {
-    // The query counts the failure as seen.
+    // Unlike status(), query() records that the application has been told of the failure.
     require(!awaited->has_ended() || awaited->query() == CL_COMPLETE, dependency_failed,
             "an event of the wait list has failed");
   }

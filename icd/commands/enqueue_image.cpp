@@ -12,8 +12,8 @@
 namespace clutch::api {
 namespace {
 
-/// A box of an image, in bytes, with the three axes that the application gave: so the layers of a
-/// 1D array are its rows.
+/// A box in an image, measured in bytes. Its axes are those of the application's region, so the
+/// layers of a 1D array count as rows.
 struct Region {
   BufferBox box;
   Extent extent;
@@ -40,8 +40,8 @@ Region checked_region(Image& image, const size_t* origin, const size_t* region) 
   return {{image, layout}, extent};
 }
 
-/// Whether a box takes whole rows of a padded image. With their padding, those rows are one range
-/// of bytes, which is quicker to fill or copy.
+/// Whether a box covers whole rows of a padded image. A command may then include the padding, which
+/// makes the rows one contiguous range that is quicker to fill or copy.
 bool may_take_padding(const Image& image, Extent extent) {
   return image.is_padded() && extent.width == image.shape().extent().width;
 }
@@ -52,7 +52,8 @@ Layout checked_host_layout(const ImageShape& shape, Extent extent, std::uint64_t
   require(shape.has_slices() || slice_pitch == 0, CL_INVALID_VALUE,
           "the slice pitch is {}, but the image has no slices", slice_pitch);
   const auto at_least = [](const char* name, std::uint64_t pitch, std::uint64_t least) {
-    // Far beyond any memory, yet small enough that no product with a size overflows.
+    // This limit is far beyond any real memory, yet small enough that multiplying it by an image's
+    // size cannot overflow.
     constexpr std::uint64_t absurd_pitch = std::uint64_t{1} << 47;
     require(pitch == 0 || pitch >= least, CL_INVALID_VALUE, "the {} pitch {} is less than {}", name,
             pitch, least);

@@ -30,7 +30,8 @@ NDRange checked_ndrange(cl_uint dimensions, const size_t* offset, const size_t* 
   require(dimensions >= 1 && dimensions <= range.global_size.size(), CL_INVALID_WORK_DIMENSION,
           "work_dim is {}, not 1, 2 or 3", dimensions);
   if (offset) std::copy_n(offset, dimensions, range.offset.begin());
-  // No global size is an empty range.
+  // A null global size means an empty range, which succeeds and does nothing (see
+  // clEnqueueNDRangeKernel).
   range.global_size[0] = 0;
   if (global_size) std::copy_n(global_size, dimensions, range.global_size.begin());
   if (local_size) {

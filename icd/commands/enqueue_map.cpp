@@ -12,7 +12,7 @@ cl_map_flags checked_map_flags(cl_map_flags flags, const Buffer& buffer) {
   constexpr cl_map_flags read_write = CL_MAP_READ | CL_MAP_WRITE;
   require(flags == CL_MAP_WRITE_INVALIDATE_REGION || (flags & ~read_write) == 0, CL_INVALID_VALUE,
           "map_flags {:#x} is not a valid mix", flags);
-  // With no flag the application has not said, so it gets all that the buffer allows.
+  // With no flags, the map gets all the access that the buffer allows.
   if (flags == 0) {
     flags = buffer.host_may_write() ? CL_MAP_WRITE : CL_MAP_READ;
   }
