@@ -16,90 +16,96 @@ namespace clutch {
 
 class Timeline;
 
-/// What a command means for the others of an out-of-order queue.
+/// How a marker or a barrier orders the other commands of an out-of-order queue.
 struct Ordering {
-  /// It ends after all that the queue held before it.
+  /// The command ends only after every command that was enqueued before it.
   bool follows_all = false;
-  /// All later commands start after it.
+  /// Every command that is enqueued later starts only after this one.
   bool holds_later = false;
 };
 
-/// An operation on its way through a queue. The queue's Scheduler owns it, and uses it under the
-/// queue's lock. The stages say when one thread also works on it with no lock held.
+/// An operation on its way through a queue. The queue's Scheduler owns the command, and uses it
+/// under the queue's lock. In some stages, one thread also works on it with no lock held.
 struct Command final : boost::intrusive::list_base_hook<>, Recycled<Command> {
-  /// Value-initialising would clear the whole of it first.
+  /// This constructor is not defaulted, because value-initialisation would then zero the whole
+  /// object first.
   Command() {}
 
   enum class Stage : std::uint8_t {
-    /// Waiting for its turn, or for dependencies.
+    /// The command is waiting for its turn, or for its dependencies.
     parked,
-    /// Waiting for its own queue's earlier work: until `timeline` has retired `serial`, if known.
+    /// The command is waiting for earlier work of its own queue. If `timeline` is set, the wait
+    /// lasts until that timeline has retired `serial`.
     stalled,
-    /// One thread is preparing its operation.
+    /// One thread is running the operation's prepare().
     preparing,
-    /// For the first host thread that claims it.
+    /// The command's host work can start, and the first thread to claim the command will do it.
     ready_for_host,
-    /// One thread is doing its work.
+    /// One thread is doing the command's host work.
     running_on_host,
-    /// On a timeline, as `serial`.
+    /// The command has been issued to `timeline`, with the number `serial`.
     on_stream,
-    /// Its work is over. One thread has it to itself, to finish it and destroy its operation.
+    /// The work has ended. One thread has sole use of the command, to finish it and destroy its
+    /// operation.
     retiring,
   };
 
   struct Dependency {
     Ref<Event> event;
-    /// If not, it only sets an order.
+    /// Whether the event's failure fails the command too. If not, the dependency only sets an
+    /// order.
     bool carries_failure;
-    /// The command is among the event's waiters.
+    /// True while the command is registered as one of the event's waiters.
     bool is_unmet = false;
   };
 
   void depend_on(Event& other, bool carries_failure) {
     if (other.status() != CL_COMPLETE) dependencies.push_back({other, carries_failure});
   }
-  /// Settles that the command fails. It still ends in its turn.
+  /// Marks the command as failed. The command still ends in its turn.
   void fail(Outcome failure) {
     outcome = std::move(failure);
     if (operation) operation->note_failure();
     if (event) event->will_fail(outcome);
   }
-  /// Null unless it is profiled.
+  /// Null unless the command is profiled.
   Profile* profile() const { return event ? event->profile() : nullptr; }
 
   cl_command_type type = 0;
   std::unique_ptr<Operation> operation;
   /// Null unless something can observe the command.
   Ref<Event> event;
-  /// They are kept to the end, as the command must not be seen to end before they do.
+  /// These are kept until the command ends, because it must not be seen to end before they do.
   boost::container::small_vector<Dependency, 2> dependencies;
   Outcome outcome;
 
   Stage stage = Stage::parked;
   Route route = Route::none;
   Ordering ordering;
-  /// The application can learn its outcome, from an event or from a blocking call.
+  /// The application can learn the command's outcome, from an event or from a blocking call.
   bool is_reported = false;
-  /// A thread is waiting for it, and will do the host's part.
+  /// A thread is waiting for the command, and will do any host work that it has.
   bool is_blocking = false;
-  /// The scheduler made it, to bring bytes to another command.
+  /// The scheduler added the command, to bring bytes to where another command needs them.
   bool is_move = false;
-  /// Its enqueue call has yet to return, and will run the application's code if that is ready.
+  /// The command's enqueue call has not returned yet, and will run the application's code if the
+  /// command is ready.
   bool is_being_submitted = false;
   bool holds_scratch = false;
-  /// Once its failure has been spread: the last of the commands behind it that this reached.
+  /// Set once a failure has been spread from or through this command: the last command that the
+  /// failure reached. A later spread skips to there.
   Command* failure_reaches = nullptr;
 
-  /// The number of dependencies that are unmet, and the first that may be.
+  /// The number of unmet dependencies, and the index of the first that may still be unmet.
   std::uint32_t unmet = 0;
   std::uint32_t first_unmet = 0;
   Timeline* timeline = nullptr;
   std::uint64_t serial = 0;
-  /// The thread that does its host work.
+  /// The thread that does the command's host work.
   std::thread::id runner;
 };
 
-/// Owns the commands in it.
+/// A list that owns its commands.
 class CommandList
     : public boost::intrusive::list<Command, boost::intrusive::constant_time_size<true>> {
  public:

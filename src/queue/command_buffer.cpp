@@ -14,9 +14,9 @@
 
 namespace clutch {
 
-/// One command of a run: a recording, or else an operation that is made anew each time.
+/// One command of a run. It either replays a recording, or makes a new operation for each run.
 struct CommandBuffer::Part {
-  /// Null if there is nothing to do this time.
+  /// Returns null if the part has nothing to do in this run.
   std::unique_ptr<Operation> make_operation(Device& device) const {
     if (recording) return recording->replay();
     const auto& [kernel, range] = command.launch;
@@ -25,11 +25,11 @@ struct CommandBuffer::Part {
     return std::make_unique<RunKernel>(*kernel, device, range, /*recorded=*/true);
   }
 
-  /// The index of the first command that it runs.
+  /// The index in `commands_` of the first command that the part runs.
   std::size_t first;
   Ref<Recording> recording;
   Command command;
-  /// It saves the command's launch, which the next part runs.
+  /// The part saves the command's launch in a capture, and the next part runs the launch.
   bool is_capture = false;
 };
 
@@ -55,7 +55,8 @@ std::uint32_t CommandBuffer::record(Launch launch, const Ref<MutableCommand>& ha
 
 CommandBuffer::Command CommandBuffer::make_command(Launch launch) const {
   Device& device = queue_->device();
-  // RunKernel refuses a kernel that was not built for the device, which no update could mend.
+  // A launch that lacks arguments waits for an update. But no update can mend a kernel that was not
+  // built for the device, so RunKernel must refuse that one now.
   const bool must_wait = !launch.kernel->has_all_arguments() && launch.kernel->on(device);
   std::shared_ptr<Operation> operation;
   if (!must_wait) {
@@ -89,7 +90,8 @@ NDRange CommandBuffer::range_of(const MutableCommand& command) {
 
 void CommandBuffer::update(std::span<const MutableCommand* const> commands,
                            const std::function<void(std::size_t, Launch&)>& edit) {
-  // These go once the lock is released, as a buffer's last owner runs the application's callbacks.
+  // Declared before the lock, so that they are destroyed after it is released: destroying a buffer
+  // runs the application's callbacks.
   std::map<std::size_t, Command> changed;
   std::shared_ptr<const Version> replaced;
   const std::lock_guard lock(editing_);
@@ -131,7 +133,7 @@ CommandBuffer::Version CommandBuffer::make_version(const Version& former) const 
   Recording::Operations run;
   const auto end_run = [&](std::size_t end) {
     const std::size_t first = end - run.size();
-    // A capture's part has the same `first`, and comes before.
+    // Take the last match, because a capture's part has the same `first` and comes before it.
     const auto alike = std::ranges::equal_range(former, first, {}, &Part::first);
     Ref<Recording> recording = alike.empty() ? nullptr : alike.back().recording;
     if (!recording || recording->operations().size() != run.size()) {
@@ -169,7 +171,7 @@ Ref<Event> CommandBuffer::enqueue(Queue& queue, std::span<Event* const> wait_lis
   require(current != nullptr, CL_INVALID_OPERATION, "{}",
           state_ == State::recording ? "the command buffer has not been finalized"
                                      : "a launch in the command buffer lacks an argument");
-  // If a part cannot be made, none runs.
+  // Make all the parts before submitting any, so that none runs if one cannot be made.
   boost::container::small_vector<Submission, 1> parts;
   for (const Part& part : *current) {
     std::unique_ptr<Operation> operation = part.make_operation(queue.device());

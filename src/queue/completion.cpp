@@ -22,7 +22,7 @@ void resolve_times(const Command& command, const Queue& queue, QueueTrace& trace
   if (tracing()) trace.add(queue.device(), *command.operation, *profile, command.is_move);
 }
 
-/// The failures that the command's results go back to.
+/// Collects the failures that may have affected the command's results.
 Causes causes_of(const Command& command, const Queue& queue, const FailureLog& failures) {
   Causes causes;
   causes.add(command.outcome.cause);
@@ -34,8 +34,8 @@ Causes causes_of(const Command& command, const Queue& queue, const FailureLog& f
 }
 
 /// A failed command leaves stale bytes where it should have written, and so does any command that
-/// reads those or follows it. So each of them that can report a failure does, on whatever queue,
-/// until the application has been told.
+/// reads those bytes or follows the failed one. So every such command that can report a failure
+/// does so, on any queue, until the application has been told.
 void pass_on_failures(Command& command, const Queue& queue, FailureLog& failures) {
   const Causes causes = causes_of(command, queue, failures);
   const Ref<Failure> cause = causes.first_unseen();

@@ -9,16 +9,18 @@
 namespace clutch {
 namespace {
 
-/// The memory of smaller buffers is not worth a fence. It comes back when their queues next look.
+/// Reclaiming a smaller buffer is not worth a fence. Its memory comes back when its queue next
+/// retires commands.
 constexpr std::uint64_t smallest_worth_a_fence = 256 * kibibyte;
 
-/// The last is likely to end last, and then the others need no wait.
+/// Waits for the last event first. It usually ends last, and the others then need no wait.
 void wait_for(const std::vector<Ref<Event>>& events) {
   std::for_each(events.rbegin(), events.rend(),
                 [](const Ref<Event>& event) { wait_until_ended(*event); });
 }
 
-/// Whether the command will end with no help from the application, and no other stands for it.
+/// Whether drain() should wait for the command, which must be able to end without the application's
+/// help. On a stream only the newest command counts, as its end implies the others'.
 bool is_running(const Command& command) {
   if (command.stage == Command::Stage::on_stream) {
     return command.serial == command.timeline->newest_serial();
@@ -77,8 +79,8 @@ void ContextQueues::wait_for_early_ends() {
 std::vector<Ref<Queue>> ContextQueues::busy_queues() {
   std::vector<Ref<Queue>> busy;
   const Lock lock(mutex_);
-  // With the room taken first, no queue can be let go here, where its destructor would need the
-  // lock.
+  // Reserve first, so that push_back cannot throw and drop a queue's last reference here. The
+  // queue's destructor needs this lock.
   busy.reserve(queues_.size());
   for (Queue* queue : queues_) {
     if (!queue->is_busy()) continue;
@@ -107,9 +109,10 @@ void ContextQueues::wait_for_users(const Allocation& allocation) {
   wait_for(users);
 }
 
-/// Waits for all that is in flight, so that the memory of released buffers comes back.
+/// Waits for all the commands in flight, so that the memory of released buffers comes back.
 void ContextQueues::drain() {
-  // Each round may set more commands free. The count keeps other threads from prolonging it.
+  // Each round may let more commands start. The rounds are limited by the number of commands at the
+  // start, so that other threads cannot prolong the wait.
   std::uint64_t rounds = 1;
   for (std::uint64_t round = 0; round < rounds; ++round) {
     std::vector<Ref<Event>> running;

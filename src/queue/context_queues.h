@@ -13,25 +13,27 @@ namespace clutch {
 
 class Queue;
 
-/// What the queues of a context share, and what is done to all of them:
+/// The state that a context's queues share, and the actions that cover all of them. Get it with
 /// `context.part<ContextQueues>()`. Any thread may use it, and its lock is a leaf.
 class ContextQueues {
  public:
   explicit ContextQueues(Context& context);
 
-  /// For a queue's constructor and destructor.
+  /// A queue's constructor and destructor call these.
   void add(Queue& queue);
   void remove(Queue& queue);
 
-  /// Whether one queue is the only way to the buffers' device memory. Only then may a write be seen
-  /// to end early, before the device has its bytes. The caller holds that queue's lock.
+  /// Whether the application can reach the buffers' device memory through only one queue. Only then
+  /// may a write's event end early, before the device has the bytes. The caller holds that queue's
+  /// lock.
   bool has_sole_queue() const { return has_sole_queue_; }
-  /// The application knows, or is about to learn, where a buffer lies. It may then reach the buffer
-  /// with no queue, or give its address as a transfer's host memory.
+  /// Call this before the application learns a buffer's address. The application may then reach the
+  /// buffer without a queue, or pass the address as the host memory of a transfer.
   void expose_buffers();
   bool are_buffers_exposed() const { return is_exposed_; }
 
-  /// Whether the context has ever had a TiledImage, which commands must then be searched for.
+  /// Whether the context has ever had a TiledImage. If so, each new command must be checked for
+  /// one.
   bool has_tiled_images() const { return has_tiled_images_.load(std::memory_order_relaxed); }
   void note_tiled_image() { has_tiled_images_ = true; }
   /// Counts the waits for external semaphores that have been enqueued.
@@ -40,12 +42,13 @@ class ContextQueues {
 
   /// Runs the events' callbacks, in order.
   JobQueue& callbacks() { return callbacks_; }
-  /// Runs those that are Clutch's own, which must not wait behind the application's.
+  /// Runs Clutch's own event callbacks, which must not wait behind the application's.
   JobQueue& internal_callbacks() { return internal_callbacks_; }
-  /// Runs the host's transfers that no thread is waiting for. Four of them fill the bus.
+  /// Runs the host transfers that no thread is waiting for. Four at a time fill the bus.
   JobQueue& host_work() { return host_work_; }
 
-  /// The application has released a buffer that commands may still hold.
+  /// Call this when the application releases a buffer that commands may still hold. It has the
+  /// queues retire those commands, so that the buffer is destroyed.
   void abandon(Buffer& buffer);
   /// Waits for the commands enqueued so far that may touch the allocation.
   void wait_for_users(const Allocation& allocation);
@@ -59,7 +62,7 @@ class ContextQueues {
   Mutex mutex_;
   std::set<Queue*> queues_ CLUTCH_GUARDED_BY(mutex_);
   std::atomic<bool> is_exposed_ = false;
-  /// The last queue that was the only one, while it lives.
+  /// The last queue that was the context's only one. Null once that queue is destroyed.
   Queue* sole_ CLUTCH_GUARDED_BY(mutex_) = nullptr;
   std::atomic<bool> has_sole_queue_ = false;
   std::atomic<bool> has_tiled_images_ = false;

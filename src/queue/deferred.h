@@ -10,9 +10,11 @@
 
 namespace clutch {
 
-/// Work that was found necessary under a lock, and must not be done there: waking another queue,
-/// a driver's slow call, destroying what a command held. Declare it on the stack before the lock,
-/// and it does the work when it is destroyed.
+/// Collects work that is discovered under a lock but must not be done there, such as waking another
+/// queue, a slow driver call, or destroying what a command held. Declare a Deferred on the stack
+/// before taking the lock; its destructor does the work.
+///
+/// A step may add further steps, which run next, so a chain of any length needs no recursion.
 ///
 /// A step may add further steps, which run next. So a chain of any length needs no recursion.
 class Deferred {
@@ -37,7 +39,7 @@ class Deferred {
 
   void run() noexcept {
     const MustNotFail must_not_fail;
-    // Steps are still pending, so none may call the application or wait for other commands.
+    // Other steps are still pending, so no step may call the application or wait for commands.
     const NoCallbacksHere no_callbacks;
     for (Steps steps; steps.splice(steps.begin(), added_), !steps.empty(); steps.pop_front()) {
       try {

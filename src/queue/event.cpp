@@ -98,7 +98,8 @@ void Event::post(Subscription subscription) {
   });
 }
 
-/// Statuses count down to CL_COMPLETE, and failures lie below it.
+/// Posts the callbacks of every status that the event has reached, in order. Statuses count down to
+/// CL_COMPLETE, and failures lie below it.
 void Event::post_reached() {
   const cl_int now = status();
   if (std::exchange(posted_status_, now) == now) return;

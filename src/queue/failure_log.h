@@ -6,19 +6,21 @@
 
 namespace clutch {
 
-/// A queue's failure state: what its next clFinish must report, and what its commands must not
-/// hide. Any thread may use it, and its lock is a leaf.
+/// A queue's record of failures: those that its next clFinish must report, and those that its later
+/// commands must pass on. Any thread may use it, and its lock is a leaf.
 class FailureLog {
  public:
   explicit FailureLog(Context& context) : context_(context) {}
 
-  /// A command has failed by itself. The first such since the last report tells the context.
+  /// Records that a command has failed by itself, and returns that command's outcome. The first
+  /// such failure since the last report is also sent to the context's error callback.
   Outcome add(cl_int code);
-  /// A command that failed, or worked from stale bytes, is ending. A cause may be another queue's.
+  /// Records the end of a command that failed or read stale bytes. A cause may come from another
+  /// queue.
   void note_end(const Causes& causes);
-  /// The causes of such ends.
+  /// The causes that note_end() has recorded.
   Causes ended() const;
-  /// For clFinish: whether there is a failure to report. There is none afterwards.
+  /// Returns whether clFinish has a failure to report, and clears the record.
   bool take_report();
 
  private:
@@ -26,7 +28,7 @@ class FailureLog {
   mutable Mutex mutex_;
   Ref<Failure> own_ CLUTCH_GUARDED_BY(mutex_);
   Causes ended_ CLUTCH_GUARDED_BY(mutex_);
-  /// An earlier `own_` is still to be reported.
+  /// True if a failure that `own_` held earlier has yet to be reported.
   bool has_older_ CLUTCH_GUARDED_BY(mutex_) = false;
 };
 

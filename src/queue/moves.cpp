@@ -25,7 +25,8 @@ class Planner final : public Residency::Planner {
     access.residency().plan(access.location, access.range, access.reads, *this);
   }
 
-  /// If that move fails, the command is planned again and makes its own.
+  /// This sets only an order. If the earlier move fails, the command is planned again and makes its
+  /// own move.
   void follow(Mover& earlier) override { order(command_, earlier, false); }
 
   Mover& add_move(Coherence::Move move, std::span<Mover* const> suppliers,
@@ -69,7 +70,7 @@ class Planner final : public Residency::Planner {
   Queue& queue_;
   Command& command_;
   std::vector<std::unique_ptr<Command>>& moves_;
-  /// A move waits for this many of the command's dependencies: those that it had before.
+  /// The number of dependencies that the command had before planning. Each move inherits those.
   const std::size_t inherited_;
   const Access* access_ = nullptr;
 };

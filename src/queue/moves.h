@@ -7,8 +7,13 @@
 
 namespace clutch {
 
-/// Plans how the bytes that a command reads get to where it reads them. This is done when the
-/// command is about to start, and not when it is enqueued, as user events can reorder commands.
+/// Plans the moves that bring the bytes that a command reads to where it reads them. This happens
+/// when the command is about to start, not when it is enqueued, because user events can reorder
+/// commands.
+///
+/// The command gains a dependency on each move of those bytes that is already under way. Each range
+/// that is still missing becomes a new command in `moves`, which the caller must put in the queue
+/// even if this function throws. The caller holds the queue's lock.
 ///
 /// The command comes to depend on any moves of those bytes that are under way. Each range that is
 /// still missing becomes a command of its own in `moves`, which the caller must put in the queue

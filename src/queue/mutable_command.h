@@ -13,8 +13,8 @@ namespace clutch {
 
 class CommandBuffer;
 
-/// The application's name for a launch in a command buffer, which owns this. It never changes once
-/// it is recorded, and any thread may use it.
+/// The application's handle for a launch in a command buffer, which owns the handle. A
+/// MutableCommand never changes once it is recorded, and any thread may use it.
 class MutableCommand : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::mutable_command;
@@ -28,12 +28,12 @@ class MutableCommand : public Object {
         properties(std::move(given_properties)) {}
 
   CommandBuffer& owner;
-  /// The application's own, and not the clone that has the launch's arguments.
+  /// The application's own kernel, not the clone that holds the launch's arguments.
   const Ref<Kernel> kernel;
-  /// What an update may change.
+  /// The fields that an update may change.
   const cl_bitfield fields;
   const std::vector<cl_properties> properties;
-  /// Among the owner's commands.
+  /// The launch's index among the owner's commands.
   std::size_t index = 0;
 };
 

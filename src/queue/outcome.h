@@ -11,11 +11,12 @@ constexpr cl_int dependency_failed = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIS
 /// How a command ends. A failure is often known before the command's turn has come.
 struct Outcome {
   bool failed() const { return code != CL_COMPLETE; }
-  /// What this outcome means for a command that depends on it.
+  /// The outcome of a command that depends on this failed one.
   Outcome passed_on() const { return {dependency_failed, cause}; }
 
   cl_int code = CL_COMPLETE;
-  /// Null unless it goes back to a command that failed by itself, rather than to a user event.
+  /// The failed command that this outcome goes back to. Null after success, or if the failure came
+  /// from a user event.
   Ref<Failure> cause;
 };
 

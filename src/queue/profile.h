@@ -9,26 +9,27 @@
 
 namespace clutch {
 
-/// A command's times, in nanoseconds on the host's clock. Whichever thread has the command fills
-/// it in, and it does not change once the command has ended.
+/// A command's times, in nanoseconds on the host's clock. The thread that is handling the command
+/// fills them in, and they do not change once the command has ended.
 class Profile {
  public:
   explicit Profile(Device& device) : queued(host_nanoseconds()), device_(device) {}
 
-  /// Around work on a stream. `start` is a timed fence that the stream was just given, or null.
+  /// Call these before and after putting work on a stream. `start` is a timed fence that was just
+  /// recorded on the stream, or null to record a new one.
   void begin_on(StreamHandle stream, Ref<Fence> start);
   Ref<Fence> end_on(StreamHandle stream);
-  /// Before work on the host.
+  /// Call this before doing work on the host.
   void begin_on_host();
 
-  /// Counts the time of an earlier command that is really this one's work, like a map's move.
-  /// That command ends first.
+  /// Extends the times to cover an earlier command that does this one's work, such as a map's move.
+  /// That command must end first.
   void include(std::shared_ptr<Profile> part);
 
-  /// Works out the times once the work is done. It starts no earlier than `earliest`.
+  /// Works out the times once the work is done. The start time will be no earlier than `earliest`.
   void resolve(std::uint64_t earliest);
 
-  /// For the trace: the call that enqueued the command or, for a move, what needed it.
+  /// For the trace: the call that enqueued the command or, for a move, the command that needed it.
   std::string origin;
 
   std::uint64_t queued;

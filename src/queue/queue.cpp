@@ -19,12 +19,13 @@ void return_failure(const Outcome& outcome, bool blocking) {
     if (outcome.cause) outcome.cause->mark_seen();
     fail(outcome.code, "an event that the command waited for, or an earlier command, has failed");
   }
-  // The failure may stand for earlier commands too, of which this error says nothing.
+  // One Failure may also stand for earlier commands, which this error does not report.
   if (--outcome.cause->unreturned == 0) outcome.cause->mark_seen();
   fail(outcome.code, "the command failed");
 }
 
-/// Appends the events whose end implies the end of all that is in the queue, if it still can.
+/// Appends the events whose end implies the end of every command in the queue. It skips a retiring
+/// command that has no event, as it is too late to make one.
 void observe_frontier(Scheduler& scheduler,
                       boost::container::small_vector_base<Ref<Event>>& events) {
   scheduler.order().visit_frontier([&](Command& command) {
@@ -34,8 +35,8 @@ void observe_frontier(Scheduler& scheduler,
   });
 }
 
-/// Returns the priority's level. Making streams can wait for every running kernel, which an urgent
-/// queue's first command should not have to do.
+/// Creates streams of the priority in advance, and returns the priority's level. Creating a stream
+/// can wait for every running kernel, which an urgent queue's first command should not have to do.
 int prepare_streams(Device& device, StreamPriority priority) try {
   const int level = device.driver().priority_level(priority);
   if (level != 0) device.streams().take(level);
@@ -48,7 +49,7 @@ int prepare_streams(Device& device, StreamPriority priority) try {
 
 /// What is left for an enqueue call to do once the lock is released.
 struct Queue::Admitted {
-  /// Of the commands that may have failed by the time that the call returns, or that it waits for.
+  /// The events of the commands that the call waits for, or that may fail before it returns.
   boost::container::small_vector<Ref<Event>, 1> events;
   bool runs_application = false;
   bool must_be_issued = false;
@@ -65,7 +66,7 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags
       properties_(std::move(properties)),
       failures_(context),
       scheduler_(*this, prepare_streams(device, priority), failures_) {
-  // The first anchor is waited for, which is better done here than in an enqueue call.
+  // Getting the clock's first anchor blocks, which is better done here than in an enqueue call.
   if (profiles()) device.clock().anchor();
   device.fences().prepare_signals();
   siblings_.add(*this);
@@ -140,7 +141,7 @@ Ref<Event> Queue::submit_chain(std::span<Submission> parts) {
     }
     commands.push_back(std::move(command));
   }
-  // A stream that is known to be idle is the best choice.
+  // Find out which streams are idle, because an idle stream is the best choice for the command.
   if (!in_order()) poll_all();
 
   Admitted admitted;
@@ -167,7 +168,8 @@ Ref<Event> Queue::submit_chain(std::span<Submission> parts) {
 
 void Queue::admit(std::unique_ptr<Command> owned, Admitted& admitted, Deferred& deferred) {
   const Operation& operation = *owned->operation;
-  // A plain launch goes straight onto the stream, behind whatever is there.
+  // Account for any work that the application has put on the shared stream. A plain launch needs no
+  // such step, because it goes straight onto the stream, behind whatever is there.
   if (scheduler_.shares_stream && !(operation.accesses.empty() && operation.plain_launch())) {
     follow_foreign_work(deferred);
   }
@@ -199,7 +201,7 @@ void Queue::follow_foreign_work(Deferred& deferred) {
 
 void Queue::hold_wait(UserEvent& gate) {
   const Locked lock(*this);
-  // A thread that waits on another queue opens the gates that it comes to.
+  // Drop the gates that have been opened by threads that were waiting on other queues.
   std::erase_if(gates_, [](const Ref<UserEvent>& each) { return each->has_ended(); });
   gates_.emplace_back(gate);
   has_held_waits_ = true;
@@ -232,14 +234,15 @@ void Queue::finish() {
     const Locked lock(*this);
     if (scheduler_.shares_stream) follow_foreign_work(deferred);
     observe_frontier(scheduler_, events);
-    // It is too late to give the newest command an event, but it is among the next to end.
+    // If the newest command is retiring without an event, it is too late to give it one. It is in
+    // the next group of commands to complete, so wait for that group.
     const std::uint64_t completions = scheduler_.completions();
     while (events.empty() && scheduler_.retiring() > 0 && scheduler_.completions() == completions) {
       sleep();
     }
   }
   for (const Ref<Event>& event : events) wait_until_ended(*event);
-  // One of those events may have ended early meanwhile.
+  // One of those events may belong to a write that ended early, and whose work is still in flight.
   if (const Scheduler::Obstacle early = early_writes(); early.timeline) {
     wait_through(*early.timeline, early.serial);
   }

@@ -32,8 +32,10 @@ struct Submission {
   Ordering ordering;
 };
 
-/// A command queue: a lock, the Scheduler that it guards, and the steps that are done with the lock
-/// released. Any thread may call it, and keeps the queue alive meanwhile.
+/// A command queue. It consists of a lock, the Scheduler that the lock guards, and the steps that
+/// run with the lock released. Any thread may call a queue, and must keep it alive during the call.
+///
+/// Locks are taken in the order queue, storage, leaf, and no thread ever holds two queues' locks.
 ///
 /// Locks are taken in the order queue, storage, leaf, and no thread ever holds two queues' locks.
 class Queue : public Object {
@@ -44,7 +46,7 @@ class Queue : public Object {
   Queue(Context& context, Device& device, cl_command_queue_properties flags,
         std::vector<cl_queue_properties> properties,
         StreamPriority priority = StreamPriority::usual);
-  /// An in-order queue over a stream that stays the application's.
+  /// Creates an in-order queue over a stream that the application continues to own.
   Queue(Context& context, Device& device, cl_command_queue_properties flags, StreamHandle stream);
   ~Queue() override;
 
@@ -55,58 +57,61 @@ class Queue : public Object {
   const std::vector<cl_queue_properties>& properties() const { return properties_; }
   bool in_order() const { return (flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
   bool profiles() const { return (flags_ & CL_QUEUE_PROFILING_ENABLE) != 0; }
-  /// Whether it had unfinished commands a moment ago.
+  /// Whether the queue had unfinished commands a moment ago.
   bool is_busy() const { return is_busy_.load(std::memory_order_acquire); }
 
   // queue.cpp: the application's calls.
 
-  /// Returns the command's event, which may be null unless it was wanted. Throws if the command
-  /// fails at once, or if it is blocking and fails at all.
+  /// Enqueues a command, and returns its event, which may be null unless `wants_event` is set.
+  /// Throws if the command fails at once, or if it is blocking and fails at all.
   Ref<Event> submit(Submission submission) { return submit_as_one({&submission, 1}); }
-  /// Chains the parts, with no other command between them. The first has the wait list, and the
-  /// last one's event covers them all.
+  /// Enqueues the parts as a chain, with no other command between them. Only the first part's wait
+  /// list is used, and the last part's event covers them all.
   Ref<Event> submit_as_one(std::span<Submission> parts);
-  /// Gives the device the launches that were held back to go together, and the held waits.
+  /// Sends the device the launches that were held back for a batch, and the held semaphore waits.
   void flush();
-  /// Keeps the gate of a wait for an external semaphore, until the queue is flushed.
+  /// Holds back a wait for an external semaphore, by keeping its gate shut until the next flush.
   void hold_wait(UserEvent& gate);
-  /// The part of a flush that every blocking call does.
+  /// Releases the held semaphore waits. Every blocking call does this, as it implies a flush (see
+  /// clFlush).
   void send_held_waits() {
     if (has_held_waits_.load(std::memory_order_acquire)) [[unlikely]] {
       open_gates();
     }
   }
-  /// Waits for what the queue holds. Throws if a command has failed that no call has reported.
+  /// Waits for all the queue's commands. Throws if one has failed and no call has reported it.
   void finish();
-  /// An in-order queue's stream, for the application to put work on. From now on a command is on
-  /// the stream when its call returns, and follows the work that is there.
+  /// Returns an in-order queue's stream, for the application to put work on. From now on, each
+  /// command is on the stream when its call returns, and follows the work that is already there.
   StreamHandle share_stream();
 
-  // queue_progress.cpp: for the rest of queue/. The events are this queue's own.
+  // queue_progress.cpp: the calls of the rest of queue/. Each event must belong to this queue.
 
   struct Help {
     /// An event that must end first.
     Ref<Event> dependency;
-    /// The event depends on code that this very thread is inside.
+    /// True if the event depends on host work that the calling thread is itself in the middle of.
     bool gave_up = false;
   };
-  /// Takes one step towards the end of an event that the goal depends on, and may block for it.
+  /// Takes one step towards the end of an event that the goal depends on. The step may block.
   Help help(Event& event, const Goal& goal);
-  /// Has the event's command retired if the device has finished it.
+  /// Retires the event's command if the device has finished it.
   void refresh(Event& event, Deferred& deferred);
-  /// The event has a new callback or waiter.
+  /// Call this when the event has a new callback or waiter, which may need a fence or the watcher.
   void expedite(Event& event, Deferred& deferred);
-  /// Makes the event's command, which a user event is holding back, wait for `other` too.
+  /// Makes the event's command also wait for `other`. A user event must be holding the command
+  /// back.
   void add_dependency(Event& event, Event& other);
-  /// Sees to it that what the commands in flight hold is let go when they end.
+  /// Makes sure that the commands in flight are retired when they end, and so release what they
+  /// hold.
   void reclaim(bool promptly);
-  /// Appends the events of the chosen commands, among those that are not retiring. Returns the
-  /// number of unfinished commands.
+  /// Appends to `events` the event of each chosen command that is not already retiring. Returns the
+  /// number of unfinished commands in the queue.
   std::size_t observe(const std::function<bool(const Command&)>& is_chosen,
                       std::vector<Ref<Event>>& events);
-  /// If another thread is retiring commands, this waits until some have ended, and returns true.
+  /// If another thread is retiring commands, waits until some of them have ended, and returns true.
   bool wait_for_retirement();
-  /// Waits until the device has the bytes of the writes that were seen to end early.
+  /// Waits until the device has the bytes of the writes whose events ended early.
   void wait_for_early_ends();
   /// The watcher's visit: see Tending::visit().
   std::uint64_t tend(bool only_prompt);
@@ -127,7 +132,8 @@ class Queue : public Object {
   void set_busy(bool busy);
 
  private:
-  /// Holds the lock. Work that was accepted must end, so small allocations cannot fail meanwhile.
+  /// Holds the queue's lock. Commands that were accepted must be able to end, so small allocations
+  /// fall back on the reserve meanwhile.
   class CLUTCH_LOCKING(scoped_lockable) Locked {
    public:
     explicit Locked(Queue& queue) CLUTCH_LOCKING(acquire_capability(queue.mutex_));
@@ -154,7 +160,7 @@ class Queue : public Object {
   /// The last write that ended early, if it may still be in flight.
   Scheduler::Obstacle early_writes();
   void poll_all();
-  /// Until another thread has changed something.
+  /// Releases the lock, and sleeps until another thread has changed the scheduler's state.
   void sleep() CLUTCH_REQUIRES(mutex_);
   void wait_through(Timeline& timeline, std::uint64_t serial);
   void wait_for_mark(Timeline& timeline, const Timeline::Mark& mark, std::uint64_t bus_bytes,

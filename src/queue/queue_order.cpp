@@ -6,7 +6,7 @@
 namespace clutch {
 
 Command& QueueOrder::append(std::unique_ptr<Command> command) {
-  // A failure that is known already does not reach the commands that are enqueued after it.
+  // A failure that is already known does not spread to commands that are enqueued after it.
   const auto follow = [&](const Command& earlier) {
     command->depend_on(*earlier.event, !earlier.event->outcome().failed());
   };

@@ -1,4 +1,5 @@
-// The half of Queue that learns of ends and does commands' host work, with the lock released.
+// The half of Queue that detects the end of commands and does their host work, with the lock
+// released.
 
 #include <algorithm>
 #include <optional>
@@ -84,7 +85,7 @@ void Queue::wait_through(Timeline& timeline, std::uint64_t serial) {
 void Queue::wait_for_mark(Timeline& timeline, const Timeline::Mark& mark, std::uint64_t bus_bytes,
                           Deferred& deferred) {
   const cl_int code = attempt("waiting for a device", [&] { mark.fence->wait(bus_bytes); });
-  // Fences before a fault can still vouch for their commands.
+  // After a fault, poll the earlier fences, which may show that their commands succeeded.
   if (code != CL_COMPLETE) poll_all();
   retire(timeline, mark.serial, code, true, deferred);
 }
@@ -97,7 +98,7 @@ void Queue::poll_all() {
 }
 
 void Queue::poll(Timeline& timeline, const Timeline::Marks& marks, Deferred& deferred) {
-  // A fault shows at every later fence, so only the first can say which commands it struck.
+  // A fault shows at every later fence too, so only the first fence tells which commands it struck.
   bool is_reached = false;
   const cl_int code = marks.empty() ? CL_COMPLETE : attempt("asking a device", [&] {
     is_reached = marks.front().fence->reached();
@@ -114,7 +115,7 @@ void Queue::poll(Timeline& timeline, const Timeline::Marks& marks, Deferred& def
   if (serial == 0 && !marks.empty()) return;
   retire(timeline, serial, code, false, deferred);
   if (marks.empty() || serial == marks.back().serial) return;
-  // The next fence may have been left out of the sample, or may show a fault.
+  // Poll again, because the next fence may have been left out of the sample, or may show a fault.
   const Locked lock(*this);
   scheduler_.tending().poll(timeline, 0, deferred);
 }
@@ -131,7 +132,8 @@ void Queue::retire(Timeline& timeline, std::uint64_t reached, cl_int code, bool 
 
 void Queue::end_commands(Scheduler::Commands commands, Deferred& deferred, bool may_block) {
   const MustNotFail must_not_fail;
-  // A destructor callback that waited for this queue would wait for the thread that it runs on.
+  // Destructor callbacks must run on another thread. One that waited for this queue here would
+  // deadlock.
   const NoCallbacksHere no_callbacks;
   while (!commands.empty()) {
     Timeline* timeline = commands.front()->timeline;
@@ -139,7 +141,8 @@ void Queue::end_commands(Scheduler::Commands commands, Deferred& deferred, bool 
     CommandList ended;
     const Locked lock(*this);
     scheduler_.complete(commands, ended, deferred);
-    // What these ends set free on other queues must not wait for a slow command here.
+    // Deferred steps may start commands on other queues, which must not wait for a slow command
+    // here.
     may_block = may_block && deferred.empty();
     commands.clear();
     if (timeline && timeline->next_to_retire())
@@ -155,7 +158,7 @@ void Queue::retire_later(Timeline& timeline, Deferred& deferred) {
 
 void Queue::retire_slowly(Timeline& timeline, Deferred& deferred) {
   deferred.add([self = Ref(*this), &timeline](Deferred& /*later*/) {
-    // All of them write to standard output, so a second thread would gain nothing.
+    // Every slow command writes to standard output, so a second thread would gain nothing.
     static JobQueue& slow_work = *new JobQueue(1);
     slow_work.post([self, &timeline] {
       {
@@ -176,7 +179,7 @@ void Queue::wake(Command& command, std::uint32_t index, Deferred& deferred) {
 void Queue::prepare(Command& command, Deferred& deferred) {
   const cl_int code = attempt("preparing a command", [&] { command.operation->prepare(); });
   if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE && !may_wait_here()) {
-    // Commands in flight may free the memory, and another thread can wait for them.
+    // Commands in flight may free memory, so try again on a thread that can wait for them.
     return siblings_.host_work().post([self = Ref(*this), &command] {
       Deferred afterwards;
       self->prepare(command, afterwards);
@@ -242,12 +245,12 @@ void Queue::add_dependency(Event& event, Event& other) {
 
 void Queue::reclaim(bool promptly) {
   Deferred deferred;
-  // The watcher comes to a queue that is passed over here, only later.
+  // If the queue is locked, skip it. The watcher will retire its commands, only later.
   if (!mutex_.try_lock()) return;
   const Locked lock(*this, std::adopt_lock);
   for (Timeline& timeline : scheduler_.timelines()) {
     if (timeline.idle()) continue;
-    // The fence lets a later release find the memory free, with no thread to wake.
+    // Polling records a fence, which lets a later release free the memory without waking a thread.
     scheduler_.tending().poll(timeline, timeline.newest_serial(), deferred);
     if (promptly) scheduler_.tending().watch_promptly(timeline, timeline.newest_serial());
   }
@@ -289,7 +292,7 @@ void Queue::wait_for_early_ends() {
     if (early.serial <= early.timeline->reached_serial()) return;
     if (const Timeline::Mark* next = early.timeline->mark_for(early.serial)) mark = *next;
   }
-  // The queue learns of a fault by itself.
+  // Ignore a fault here, because the queue detects it by itself.
   if (mark) attempt("waiting for a device", [&] { mark->fence->wait(); });
 }
 

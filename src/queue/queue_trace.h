@@ -11,7 +11,8 @@
 
 namespace clutch {
 
-/// A queue's rows in the trace: as many as it has commands running at once. Any thread may use it.
+/// A queue's rows in the trace. There are as many rows as the queue has had commands running at
+/// once. Any thread may use it.
 class QueueTrace {
  public:
   static std::string name_of(const Operation& operation, const Profile& profile);

@@ -15,13 +15,14 @@ namespace {
 
 using Stage = Command::Stage;
 
-/// Enough for the stream to have work while the host finishes a command and prepares the next.
+/// This many keep the stream busy while the host finishes one command and prepares the next.
 constexpr std::size_t most_scratch_holders = 4;
-/// Commands that are only short of scratch memory pile up to this many before an enqueue waits.
+/// An enqueue call waits once the queue holds this many commands, if some are stalled for scratch
+/// memory.
 constexpr std::size_t longest_backlog = 8192;
 
-/// Makes the stream wait for the dependencies that are in flight elsewhere: the last on each
-/// stream.
+/// Makes the timeline's stream wait for the dependencies that are in flight on other streams. Only
+/// the latest on each stream needs a wait.
 void wait_for_dependencies(const Command& command, Timeline& timeline) {
   boost::container::small_vector<Event::Position, 2> latest;
   for (const Command::Dependency& dependency : command.dependencies) {
@@ -56,7 +57,8 @@ Command& Scheduler::admit(std::unique_ptr<Command> owned, Deferred& deferred) {
     start(command, deferred);
     start_ready(deferred);
   } else {
-    // A dependency's failure must reach it now, so that the commands enqueued later are spared.
+    // Register with the dependencies now, so that their failure reaches this command at once.
+    // Commands that are enqueued after the failure are then spared.
     park(command, Need::position, deferred);
   }
   return command;
@@ -111,7 +113,7 @@ Scheduler::Obstacle Scheduler::backlog(const Command& newest) {
   return {.timeline = timeline, .serial = timeline->reached_serial() + 1};
 }
 
-/// A list, as chains are too long for recursion.
+/// Starts the commands in `ready_`. A list is used because chains can be too long for recursion.
 void Scheduler::start_ready(Deferred& deferred) {
   while (!ready_.empty()) {
     Command& command = *ready_.front();
@@ -131,7 +133,7 @@ void Scheduler::start(Command& command, Deferred& deferred) {
     fail(command, failures_.add(report_exception("starting a command")));
     if (command.stage != Stage::parked || command.unmet > 0 || !order_.has_turn(command)) return;
   }
-  // A command that has failed, or has no work, keeps its place in the order.
+  // The command has failed or has no work, but it must still end in its turn.
   if (wait_for_all(command, deferred)) return;
   command.route = Route::none;
   if (command.profile()) command.profile()->begin_on_host();
@@ -141,7 +143,7 @@ void Scheduler::start(Command& command, Deferred& deferred) {
       [queue = Ref(queue_), &command](Deferred& later) { queue->end_commands({&command}, later); });
 }
 
-/// Returns false if nothing is left to do but to end the command.
+/// Starts or parks the command. Returns false if all that is left is to end it.
 bool Scheduler::try_to_start(Command& command, Deferred& deferred) {
   const auto must_wait = [&] {
     return !command.outcome.failed() && park(command, Need::position, deferred);
@@ -167,7 +169,8 @@ bool Scheduler::try_to_start(Command& command, Deferred& deferred) {
   return true;
 }
 
-/// Returns whether the command has more to wait for than it had.
+/// Plans the command's moves, and queues them. Returns whether the command now has more to wait
+/// for.
 bool Scheduler::add_moves(Command& command) {
   const auto has_one_copy = [](const Access& access) { return access.residency().has_one_copy(); };
   if (std::ranges::all_of(command.operation->accesses, has_one_copy)) return false;
@@ -198,7 +201,7 @@ void Scheduler::start_on_stream(Command& command, Deferred& deferred) {
     issue(command, timeline, deferred);
   } else if (command.operation->calls_application && queue_.in_order() &&
              timeline.needs_finish_through(timeline.newest_serial())) {
-    // The application's code may read what the host has yet to deliver.
+    // The application's code may read results that the host has yet to deliver.
     stall(command, &timeline, timeline.newest_serial());
   } else {
     // The code runs with no lock held, and only after that does the command count as issued.
@@ -212,7 +215,8 @@ void Scheduler::start_on_stream(Command& command, Deferred& deferred) {
   }
 }
 
-/// Returns whether the command has to wait. It is woken when it need wait no longer.
+/// Registers the command as a waiter on each dependency that does not yet meet `need`. Returns
+/// whether the command has to wait; if so, it is woken later.
 bool Scheduler::park(Command& command, Need need, Deferred& deferred) {
   command.first_unmet = 0;
   for (std::uint32_t index = 0; index < command.dependencies.size(); ++index) {
@@ -241,7 +245,8 @@ bool Scheduler::park(Command& command, Need need, Deferred& deferred) {
   return command.unmet > 0;
 }
 
-/// Returns whether the command has to wait, if all that it follows must have ended.
+/// Parks or stalls the command until everything that it follows has ended. Returns whether it has
+/// to wait.
 bool Scheduler::wait_for_all(Command& command, Deferred& deferred) {
   if (park(command, Need::end, deferred)) return true;
   Timeline* earlier = queue_.in_order() ? timelines_.first() : nullptr;
@@ -254,12 +259,13 @@ void Scheduler::stall(Command& command, Timeline* timeline, std::uint64_t serial
   command.stage = Stage::stalled;
   command.timeline = timeline;
   command.serial = serial;
-  // The others may be waiting for its scratch memory, so it must not wait behind them.
+  // A command that holds scratch memory goes first, as the others may be waiting for that memory.
   command.holds_scratch ? stalled_.push_front(&command) : stalled_.push_back(&command);
   if (timeline && !command.is_blocking) tending_.watch_promptly(*timeline, serial);
 }
 
-/// Returns false, having stalled the command, if too many others hold scratch memory.
+/// Lets the command hold scratch memory. If too many others hold some, stalls the command and
+/// returns false.
 bool Scheduler::take_scratch(Command& command) {
   if (!command.operation->takes_scratch || command.holds_scratch) return true;
   if (scratch_holders_.size() < most_scratch_holders) {
@@ -270,7 +276,7 @@ bool Scheduler::take_scratch(Command& command) {
     stall(command, oldest->timeline, oldest->serial);
     return false;
   }
-  // Any of them may end first.
+  // Any of the holders may end first, so watch them all.
   stall(command, nullptr, 0);
   for (const Command* holder : scratch_holders_) {
     if (holder->stage == Stage::on_stream)
@@ -340,11 +346,12 @@ void Scheduler::issue(Command& command, Timeline& timeline, Deferred& deferred) 
   if (timeline.take_poll_turn()) tending_.poll(timeline, command.serial, deferred);
 }
 
-/// Returns false if a stream cannot wait for the command in another command's place.
+/// Gives the command's event a Position, so that other streams can wait for the command. Returns
+/// false if that is not possible.
 bool Scheduler::publish_position(Command& command, Deferred& deferred) {
   if (command.stage != Stage::on_stream) return false;
   Timeline& timeline = *command.timeline;
-  // A fence does not cover what the host has yet to finish.
+  // A fence does not cover the host work that follows the stream's.
   if (timeline.needs_finish_through(command.serial)) return false;
   const Timeline::Mark* mark =
       command.serial > timeline.reached_serial() ? timeline.mark_for(command.serial) : nullptr;
@@ -364,7 +371,7 @@ void Scheduler::give_to_host(Command& command, Deferred& deferred) {
     const bool may_block = command.operation->calls_application;
     deferred.add([event = Ref(observe(command)), may_block](Deferred& /*later*/) {
       const Job job = [event] { event->queue()->run_if_ready(*event); };
-      // The application's code may wait for anything, so it takes no thread from the transfers.
+      // The application's code may block for any time, so it must not occupy a transfer thread.
       may_block ? run_in_background(job) : event->queue()->siblings().host_work().post(job);
     });
   }

@@ -12,9 +12,14 @@
 
 namespace clutch {
 
-/// All that a queue's lock guards, and the rules that take its commands from stage to stage. The
-/// Queue owns it, and calls it only under that lock. Whatever takes long, or concerns another
-/// queue, is left in the Deferred, and comes back through the Queue.
+/// The state that a queue's lock guards, and the rules that take commands from stage to stage. The
+/// Queue owns the Scheduler, and calls it only under that lock. Work that is slow, or that concerns
+/// another queue, is left in a Deferred, which calls back through the Queue.
+///
+/// A stream only ever receives work that can finish with no further action by the host. A command
+/// that is ready is issued at once, on the calling thread, and any other is parked. There is no
+/// scheduling thread: the thread that learns of a command's end starts the commands that waited for
+/// it.
 ///
 /// A stream only ever receives work that can finish with no further action by the host. A command
 /// that is ready is issued at once, on the calling thread; any other is parked. There is no
@@ -23,14 +28,15 @@ class Scheduler {
  public:
   using Commands = boost::container::small_vector<Command*, 8>;
 
-  /// What a thread that waits for a command can do about it. With nothing set, it can only sleep.
+  /// What holds a command up, which tells a waiting thread how to help. If no field is set, the
+  /// thread can only sleep.
   struct Obstacle {
-    /// Wait for this event first.
+    /// An event that must end first.
     Event* dependency = nullptr;
-    /// See to it that the timeline retires the serial.
+    /// A timeline that must retire `serial` first.
     Timeline* timeline = nullptr;
     std::uint64_t serial = 0;
-    /// This command's host work is ready, or is being done.
+    /// A command whose host work must be done first. The work is either ready or in progress.
     Command* host_work = nullptr;
   };
 
@@ -43,42 +49,46 @@ class Scheduler {
   bool shares_stream = false;
   /// Set whenever a sleeping thread may find something new to do.
   bool has_news = false;
-  /// The commands in Stage::retiring, and how often some have ended.
+  /// The number of commands in Stage::retiring, and the number of calls of complete() so far.
   std::uint64_t retiring() const { return retiring_; }
   std::uint64_t completions() const { return completions_; }
 
   // scheduler.cpp: from the queue to a stream or a host thread.
 
-  /// The command stays valid until the lock is released.
+  /// Adds a command to the queue, and starts it if it is ready. The returned reference is valid
+  /// until the lock is released.
   Command& admit(std::unique_ptr<Command> command, Deferred& deferred);
-  /// One of the command's dependencies has become what it waited for.
+  /// Notes that the command's dependency at `index` is met, and goes on if that was the last one.
   void wake(Command& command, std::uint32_t index, Deferred& deferred);
-  /// The command's operation has been prepared, or has failed with `code`.
+  /// Resumes a command whose prepare() has returned. `code` is CL_COMPLETE, or the failure.
   void end_preparation(Command& command, cl_int code, Deferred& deferred);
-  /// The command's event, made now if it has none. No other thread may be retiring it.
+  /// Returns the command's event, and creates it if there is none. No other thread may be retiring
+  /// the command.
   Event& observe(Command& command);
-  /// Gives an event's callbacks and waiters what they need of its command.
+  /// Provides what the callbacks and waiters of the command's event need (see Event::Needs).
   void serve(Command& command, Deferred& deferred);
-  /// The timeline that the queue's next enqueue should wait for, lest work pile up without bound.
+  /// Returns the work that the enqueue call should wait for, if any, so that commands do not pile
+  /// up without bound.
   Obstacle backlog(const Command& newest);
 
-  // scheduler_ending.cpp: from there to the end.
+  // scheduler_ending.cpp: from a stream or a host thread to the command's end.
 
   /// Gives a command that is ready for the host to this thread.
   void claim(Command& command);
-  /// Returns whether the command is now this thread's to retire. If not, it is on a stream.
+  /// Ends a command's host work. Returns true if this thread must now retire the command, and false
+  /// if the command is on a stream.
   bool end_host_work(Command& command, cl_int code, Deferred& deferred);
-  /// Takes the timeline's oldest commands that can end now, for this thread to finish. Unless it
-  /// `may_block`, one that finishes slowly is left to a background thread.
+  /// Takes the timeline's oldest commands that can end now, for this thread to finish. Unless
+  /// `may_block` is set, a command that finishes slowly is left to a background thread.
   Commands take_retirable(Timeline& timeline, bool may_block, Deferred& deferred);
-  /// Publishes the ends of finished commands, in order, and hands them over to `ended`.
+  /// Completes the events of finished commands, in order, and moves the commands to `ended`.
   void complete(const Commands& commands, CommandList& ended, Deferred& deferred);
   Obstacle obstacle_to(Command& command);
 
  private:
   /// What a parked command needs of its dependencies.
   enum class Need : std::uint8_t {
-    /// That a stream can wait for each in the command's place.
+    /// A Position for each dependency, so that the command's stream can do the waiting.
     position,
     end,
   };

@@ -14,10 +14,11 @@ namespace {
 
 using Stage = Command::Stage;
 
-/// So many ends are published together. More would delay the first of them.
+/// The most commands to retire in one group. A larger group would delay the end of the first.
 constexpr std::size_t largest_retirement = 256;
 
-/// The first dependency that the command is waiting for, if that is not about to wake it.
+/// Returns the first dependency that the command is still waiting for. It skips those that have
+/// ended, as they are about to wake the command.
 Event* first_unmet(Command& command) {
   for (; command.first_unmet < command.dependencies.size(); ++command.first_unmet) {
     const Command::Dependency& dependency = command.dependencies[command.first_unmet];
@@ -48,7 +49,7 @@ bool Scheduler::end_host_work(Command& command, cl_int code, Deferred& deferred)
     start_ready(deferred);
     return false;
   }
-  // After a failure, the copies that were valid before stay so.
+  // After a failure, the copies that were valid before stay valid.
   if (!command.outcome.failed()) note_writes_by_host(command);
   begin_retiring(command);
   return true;
@@ -61,12 +62,13 @@ bool Scheduler::may_end_early(const Command& command) {
   }
   const Timeline* earlier = timelines_.first();
   const auto has_ended = [](const Command::Dependency& each) { return each.event->has_ended(); };
-  // The event would have to pass on a failure that the application has not been told of.
+  // An event cannot end early while it would have to pass on a failure that is not yet reported.
   return (!earlier || earlier->seems_idle()) &&
          std::ranges::all_of(command.dependencies, has_ended) && !failures_.ended().first_unseen();
 }
 
-/// The command goes on as one that has no event, so the next clFinish reports any failure.
+/// Completes the command's event now. The command goes on without an event, so the next clFinish
+/// reports any failure.
 void Scheduler::end_early(Command& command, Deferred& deferred) {
   command.timeline->note_early_end();
   command.is_reported = false;
@@ -105,8 +107,9 @@ Scheduler::Commands Scheduler::take_retirable(Timeline& timeline, bool may_block
   return commands;
 }
 
-/// The work that a command waited for on other streams is done, but the application must also find
-/// those commands ended, with their results delivered, by the time that it sees this one's end.
+/// Returns whether the command's end must wait for dependencies on other streams. Their device work
+/// is done. But once the application sees this command end, it must also find those commands ended,
+/// with their results delivered.
 bool Scheduler::awaits_dependencies(Command& command, Deferred& deferred) {
   command.first_unmet = 0;
   for (std::uint32_t index = 0; index < command.dependencies.size(); ++index) {
@@ -146,7 +149,7 @@ void Scheduler::complete(const Commands& commands, CommandList& ended, Deferred&
   start_ready(deferred);
   if (order_.commands().empty()) {
     queue_.set_busy(false);
-    // The caller holds the queue too.
+    // This is never the last reference, because the caller holds the queue too.
     self_ = nullptr;
   }
 }
@@ -158,7 +161,7 @@ void Scheduler::restart_stalled(Deferred& deferred) {
     stalled_.pop_front();
     start(command, deferred);
     if (command.stage != Stage::stalled) continue;
-    // It keeps its place.
+    // The command has stalled again, so put it back at the front.
     if (stalled_.front() != &command) {
       stalled_.pop_back();
       stalled_.push_front(&command);

@@ -13,13 +13,13 @@ constexpr std::uint64_t microsecond = 1000;
 constexpr std::uint64_t millisecond = 1000 * microsecond;
 constexpr std::uint64_t never = UINT64_MAX;
 
-/// A launch is held back for at most twice this, if the application neither flushes nor launches
-/// more. Visits stay that frequent for a while after a burst, in case another comes.
+/// A launch is held back for at most twice `longest_hold`, if the application neither flushes nor
+/// launches more. Visits stay that frequent for `burst_patience`, in case another burst comes.
 constexpr std::uint64_t longest_hold = 200 * microsecond;
 constexpr std::uint64_t burst_patience = 5 * millisecond;
 
-/// A GPU's short work is spun for. After that the naps grow with the wait, so that an end is seen a
-/// small share late, and long work wakes the watcher rarely.
+/// The watcher spins on a GPU's work for `spin_time`. After that, its naps grow with the wait, so
+/// that an end is noticed only slightly late, and long work rarely wakes the watcher.
 constexpr std::uint64_t spin_time = millisecond;
 constexpr std::uint64_t spin_nap = 3 * microsecond;
 constexpr std::uint64_t prompt_nap = 30 * microsecond;
@@ -27,9 +27,10 @@ constexpr std::uint64_t soon_nap = millisecond;
 constexpr std::uint64_t longest_nap = 2 * millisecond;
 constexpr std::uint64_t waits_per_nap = 32;
 
-/// Work that nothing waits for is looked at this rarely, to give back the memory that it holds.
+/// The interval for checking work that nothing waits for, so that its memory is given back.
 constexpr std::uint64_t lazy_nap = 20 * millisecond;
-/// Waking the watcher costs an enqueue microseconds, so visits go on for a while after the work.
+/// Visits go on for this long after the last work, because waking the watcher again would cost an
+/// enqueue call microseconds.
 constexpr std::uint64_t idle_patience = 100 * millisecond;
 
 }  // namespace

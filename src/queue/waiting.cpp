@@ -12,20 +12,23 @@ namespace clutch {
 namespace {
 
 void work_towards(const Goal& goal) {
-  // Each of these must end before the one below it can.
+  // The chain of dependencies that is being followed. Each event must end before the previous one
+  // can.
   boost::container::small_vector<Ref<Event>, 4> path;
   while (!goal.is_met()) {
     while (!path.empty() && path.back()->has_ended()) path.pop_back();
     Event& next = path.empty() ? goal.event : *path.back();
     if (!next.queue()) {
       auto& gate = static_cast<UserEvent&>(next);
-      // To wait for what follows a held wait for an external semaphore is to flush it.
+      // This gate holds back a wait for an external semaphore. Blocking on it implies a flush, so
+      // open it.
       if (gate.type() == CL_COMMAND_SEMAPHORE_WAIT_KHR) {
         gate.set(CL_COMPLETE);
         gate.sleep_until_set();
         continue;
       }
-      // OpenGL's fences pass with no help from the caller, and so may a semaphore's signal.
+      // A wait for an issue gives up at a gate that only the caller could open. OpenGL's fences
+      // pass without the caller's help, and a semaphore's signal may do so too.
       if (goal.is_issue && gate.type() != CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR) {
         Ref<Event> signal = gate.opener();
         if (!signal) return;
@@ -52,7 +55,7 @@ void work_towards(const Goal& goal) {
 
 void wait_until_ended(Event& event) {
   work_towards({event, false});
-  // A busy program leaves its device idle only at such moments.
+  // A busy program's device is idle only just after a wait, so postponed work gets its chance now.
   if (Queue* queue = event.queue()) queue->device().idle_work().use_pause();
 }
 

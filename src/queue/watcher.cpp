@@ -13,7 +13,7 @@
 namespace clutch::watcher {
 namespace {
 
-/// A sleep cannot be shorter than this.
+/// A sleep cannot be shorter than this many nanoseconds, so the watcher yields for shorter waits.
 constexpr std::uint64_t shortest_sleep = 20'000;
 
 class Watcher {
@@ -34,7 +34,7 @@ class Watcher {
   }
 
  private:
-  /// Returns whether this is now the first visit.
+  /// Schedules a visit, and returns whether it is now the earliest one.
   bool schedule(Queue& queue, std::uint64_t time) CLUTCH_REQUIRES(mutex_) {
     const auto [known, is_new] = times_.try_emplace(&queue, time);
     if (!is_new) {
@@ -50,8 +50,8 @@ class Watcher {
     const NoCallbacksHere no_callbacks;
     while (const Ref<Queue> queue = next_due()) {
       std::uint64_t next = 0;
-      // The vendors' libraries shut down at exit. From then on, only what a callback or a parked
-      // command needs is looked at.
+      // The vendors' libraries shut down at exit. From then on, the watcher tends only the commands
+      // that a callback or a parked command is waiting for.
       if (!unless_exiting([&] { next = queue->tend(false); })) next = queue->tend(true);
       if (next == 0) continue;
       const Lock lock(mutex_);
@@ -59,7 +59,7 @@ class Watcher {
     }
   }
 
-  /// Null when no queue wants a visit.
+  /// Waits until a visit is due, and returns its queue. Returns null if no queue wants a visit.
   Ref<Queue> next_due() {
     for (;; std::this_thread::yield()) {
       const Lock lock(mutex_);

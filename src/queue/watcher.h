@@ -2,18 +2,18 @@
 
 #include <cstdint>
 
-/// The one background thread that follows every queue's streams, while there is work on any. It
-/// never waits for a fence and does nothing slow, so no queue can keep it from another. Any thread
-/// may call these, and their lock is a leaf.
+/// The watcher is the one background thread that follows the streams of every queue, for as long as
+/// any has work. It never waits for a fence and does nothing slow, so no queue can keep it from
+/// another. Any thread may call these functions, and their lock is a leaf.
 namespace clutch {
 
 class Queue;
 
 namespace watcher {
 
-/// Has Queue::tend() called at that time on the host's clock, or earlier if that was asked for.
+/// Has the watcher call Queue::tend() at `time` on the host's clock. An earlier request stands.
 void visit_by(Queue& queue, std::uint64_t time);
-/// For the queue's destructor.
+/// Cancels the queue's visit. The queue's destructor calls this.
 void forget(Queue& queue);
 
 }  // namespace watcher

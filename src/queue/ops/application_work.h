@@ -22,14 +22,14 @@ class HostCall final : public Operation {
   Job function_;
 };
 
-/// Stands on a timeline for whatever the application has put on a stream that it shares.
+/// Represents, on a timeline, whatever work the application has put on a shared stream.
 class ForeignWork final : public Operation {
  public:
   Route route(const Situation& /*situation*/) override { return Route::stream; }
 };
 
-/// Lets CUDA or HIP code put work on the queue's stream. The CPU device has no stream to lend, so
-/// there the code does the work itself, in its turn.
+/// Lets the application's CUDA or HIP code put work on the queue's stream. The CPU device has no
+/// stream to lend, so there the code does the work itself, in the command's turn.
 class NativeWork final : public Operation {
  public:
   using Function = std::function<cl_int(void* stream, void* const* pointers)>;

@@ -11,8 +11,8 @@ namespace {
 
 /// Copying this much on the calling thread takes about as long as waking another.
 constexpr std::uint64_t largest_bounce = 256 * kibibyte;
-/// A write that ends early is copied by its caller. Other threads would be quicker only if they
-/// found free cores.
+/// The calling thread copies the bytes of a write that ends early. Other threads would be quicker
+/// only if they found free cores.
 constexpr std::uint64_t largest_early_write = 4 * mebibyte;
 /// Copying this much between two places on the host takes less time than a call to a driver.
 constexpr std::uint64_t largest_brief = 64 * kibibyte;
@@ -21,8 +21,8 @@ Place place_of(BufferBox box, Device& device) {
   return box.buffer.storage().place_for(device, box.layout.shifted(box.buffer.window().begin));
 }
 
-/// The SVM or USM allocation that holds a box of what the application calls host memory, or null.
-/// Kernels write such memory, so it must be copied in the stream's order.
+/// If the application's "host memory" lies in an SVM or USM allocation, returns that allocation,
+/// and otherwise null. Kernels write such memory, so it must be copied in the stream's order.
 Ref<Buffer> checked_holder(ContextMemory& memory, Layout host, Extent extent) {
   Ref<Buffer> holder = memory.pointers().find(host.start);
   if (!holder) memory.require_not_freed(host.start);
@@ -38,8 +38,8 @@ BufferBox within(Buffer& holder, Layout host) {
   return {holder, host.shifted(-holder.fixed_address())};
 }
 
-/// The driver refuses memory that is partly pinned, and the application may have pinned whole pages
-/// of the heap.
+/// Writes the bytes, and splits them in halves whenever the driver refuses. The driver refuses
+/// memory that is partly pinned, and the application may have pinned whole pages of the heap.
 void write_in_parts(Driver& driver, StreamHandle stream, DeviceAddress destination,
                     std::span<const std::byte> bytes) {
   if (driver.write_pageable(stream, destination, bytes.data(), bytes.size())) return;
@@ -113,7 +113,8 @@ std::unique_ptr<Copy> Copy::move(Device& device, const Access& wanted, Coherence
 }
 
 void Copy::locate(const Situation& situation) {
-  // An application may give a mapped SVM pointer as it would any of the host's.
+  // An application may pass a mapped SVM pointer as ordinary host memory. The valid bytes are then
+  // on the host.
   for (const Access& each : accesses) {
     if (!each.is_with_host()) continue;
     (each.writes ? transfer_.destination : transfer_.source).location = on_host;
@@ -126,7 +127,7 @@ void Copy::locate(const Situation& situation) {
     place.layout.start = storage.allocated_address_on(access.location) + access.range.begin;
   };
   if (unsettled_ == Unsettled::source && storage.is_blank()) {
-    // There are no bytes to read.
+    // The buffer was never written, so there is nothing to copy.
     unsettled_ = Unsettled::neither;
     access.reads = false;
     transfer_.source = transfer_.destination;
@@ -138,7 +139,8 @@ void Copy::locate(const Situation& situation) {
   }
 }
 
-/// An application may read a USE_HOST_PTR buffer into the memory that it is made of.
+/// Whether the source and the destination are the same memory. That happens when an application
+/// reads a CL_MEM_USE_HOST_PTR buffer into the buffer's own host memory.
 bool Copy::is_onto_itself() const {
   const Place& from = transfer_.source;
   const Place& to = transfer_.destination;
@@ -173,8 +175,9 @@ Route Copy::route_with_host(const Situation& situation) {
   };
   const bool is_write = unsettled_ == Unsettled::destination && !situation.is_blocking;
   const bool is_tiny = transfer_.extent.bytes() <= largest_brief;
-  // A program that waits for such a write goes on at once. Pinned memory needs no copy to be
-  // written from, so only a write that goes inline is worth one.
+  // A write can end early if Clutch takes a copy of its bytes now, so that a program that waits for
+  // the write goes on at once. From pinned memory, that copy is worthwhile only for an inline
+  // write.
   const bool may_end_early =
       is_write && situation.may_end_early && !accesses.front().buffer->storage().host_copy() &&
       transfer_.extent.bytes() <= largest_early_write && memory_.hazards().host_may_read(host);
@@ -184,14 +187,16 @@ Route Copy::route_with_host(const Situation& situation) {
     return Route::stream;
   }
   const bool can_end_early = may_end_early && !is_reached();
-  // NVIDIA's driver takes a small write's bytes during the call, and programs reuse their memory.
+  // NVIDIA's driver takes a small write's bytes during the call, so programs reuse their memory at
+  // once. Clutch must do the same.
   const bool takes_bytes_now =
       can_end_early || (is_write && is_tiny && device_.properties().streams_reach_pageable &&
                         !situation.buffers_are_exposed && memory_.hazards().host_may_read(host));
   if (!takes_bytes_now && is_reached()) {
     if (!memory_.hazards().stream_may_use(host)) return Route::host;
   } else {
-    // A bounced read is delivered after the stream's end, which the application may be watching.
+    // A read must not bounce on a shared stream. Its bytes would be delivered after the stream's
+    // work ends, and the application may be waiting only for the stream.
     const bool bounces =
         takes_bytes_now || (is_small && (downloads ? !situation.stream_is_shared
                                                    : memory_.hazards().host_may_read(host)));
@@ -200,8 +205,9 @@ Route Copy::route_with_host(const Situation& situation) {
     if (!bounce_) return is_prepared_ ? Route::host : Route::prepare;
     needs_finish = downloads;
     ends_early = can_end_early;
-    // The device fetches from memory sooner than from a core's cache. In a write that ends early,
-    // such stores also spare the caller a fetch of each line that the device last read.
+    // Bypass the cache, because the device reads memory sooner than it reads a core's cache. In a
+    // write that ends early, this also spares the caller a fetch of each line that the device last
+    // read.
     stores_ = is_awaited_now || can_end_early ? Stores::past_cache : Stores::cached;
   }
   is_small_upload = is_small && !downloads && transfer_.extent.width == transfer_.extent.bytes();
@@ -211,7 +217,7 @@ Route Copy::route_with_host(const Situation& situation) {
 
 void Copy::prepare() {
   is_prepared_ = true;
-  // With no block, the host does the transfer in whatever way is left.
+  // If no block can be pinned, route() falls back to a transfer on the host.
   bounce_ = memory_.try_to_pin(device_, transfer_.extent.bytes());
 }
 
@@ -234,8 +240,9 @@ void Copy::issue(StreamHandle stream) {
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.issue(stream);
 }
 
-/// The driver puts the bytes of pageable memory among its commands, so that a later kernel need not
-/// wait for a copy engine. It may read other memory only later, so it is given a copy.
+/// The driver embeds the bytes of a small pageable write in its commands, so a later kernel need
+/// not wait for a copy engine. The driver may read any other memory later, so it gets a pageable
+/// copy.
 void Copy::issue_inline(StreamHandle stream) {
   const std::byte* source = host_pointer(transfer_.source.layout.start);
   inlined_.assign(source, source + transfer_.extent.width);

@@ -18,7 +18,8 @@ struct BufferBox {
   Access reading(Extent extent, Device& device) const {
     return {buffer, in_storage(extent).span(), &device, true, false};
   }
-  /// It also reads the gaps between the rows, which must survive.
+  /// If the box has gaps between its rows, the access also counts as a read, so that the gaps
+  /// survive.
   Access writing(Extent extent, Device& device) const {
     const Box box = in_storage(extent);
     return {buffer, box.span(), &device, box.has_gaps(), true};
@@ -28,22 +29,22 @@ struct BufferBox {
   Layout layout;
 };
 
-/// Has a small write go to the buffer's host copy, if that is where the bytes around it are and it
-/// can be done at once. On the device, each such write would split the buffer's next move in two.
-/// Returns whether the access is to the host now.
+/// Sends a small write to the buffer's host copy, if only the host has those bytes and the write
+/// can run at once. On the device, each such write would split the buffer's next move in two.
+/// Returns whether the access now goes to the host.
 bool redirect_to_host(Access& write, const Situation& situation);
 
-/// Every command that copies bytes: reads, writes and copies, of rows or not, the maps of buffers
-/// with no host side, and the moves that the scheduler adds.
+/// The operation of every command that copies bytes: reads, writes and copies (rectangular or not),
+/// maps that need a copy, and the moves that the scheduler adds.
 class Copy : public Operation {
  public:
-  /// `device` is the queue's. Host layouts start at an address.
+  /// `device` is the queue's device. A host layout starts at an address, not at an offset.
   static std::unique_ptr<Copy> read(Device& device, BufferBox source, Layout host, Extent extent);
   static std::unique_ptr<Copy> write(Device& device, BufferBox destination, Layout host,
                                      Extent extent);
   static std::unique_ptr<Copy> between(Device& device, BufferBox destination, BufferBox source,
                                        Extent extent);
-  /// Brings bytes that `wanted` reads from another copy of its buffer.
+  /// Makes a move, which fetches bytes that `wanted` reads from another copy of its buffer.
   static std::unique_ptr<Copy> move(Device& device, const Access& wanted, Coherence::Move move);
 
   Copy(Device& device, ContextMemory& memory, const Transfer& transfer)
@@ -52,7 +53,7 @@ class Copy : public Operation {
         transfer_(transfer),
         by_kernel_(RowCopy::if_quicker(memory.context(), transfer)) {}
 
-  /// The same work once more. The original must not have been submitted.
+  /// Makes another operation for the same work. The original must not have been submitted.
   Copy(const Copy& original)
       : Operation(original),
         device_(original.device_),
@@ -72,7 +73,7 @@ class Copy : public Operation {
   Description describe() const override;
 
  private:
-  /// The end whose place is chosen only when the command starts.
+  /// Which end of the copy, if any, has its location chosen only when the command starts.
   enum class Unsettled : std::uint8_t { neither, source, destination };
 
   bool is_onto_itself() const;
@@ -85,9 +86,9 @@ class Copy : public Operation {
   Transfer transfer_;
   std::optional<RowCopy> by_kernel_;
   Unsettled unsettled_ = Unsettled::neither;
-  /// Whether the streams can reach the host's end, once the driver has been asked.
+  /// Whether the streams can reach the host's end. Empty until the driver has been asked.
   std::optional<bool> is_reached_;
-  /// Small pageable transfers pass through this, to stay on the stream.
+  /// A pinned block that small pageable transfers pass through, so that they stay on the stream.
   Block bounce_;
   bool is_prepared_ = false;
   bool is_inline_ = false;

@@ -9,7 +9,7 @@ namespace clutch {
 namespace {
 
 constexpr std::uint64_t largest_seed = 64 * kibibyte;
-/// Doubling takes some tens of microseconds for this much, which is worth a build.
+/// Doubling the seed to this size takes tens of microseconds, which makes a kernel worth building.
 constexpr std::uint64_t smallest_for_kernel = 32 * mebibyte;
 constexpr std::uint64_t quad_size = 16;
 constexpr std::uint32_t group_size = 256;

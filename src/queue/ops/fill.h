@@ -13,7 +13,8 @@ namespace clutch {
 /// Repeats a pattern over part of a buffer.
 class Fill final : public Operation {
  public:
-  /// Each row of the box is a whole number of patterns, and as many from the buffer's start.
+  /// The width of each row of the box, and its offset in the buffer, are multiples of the pattern's
+  /// size.
   Fill(Device& device, BufferBox box, Extent extent, std::span<const std::byte> pattern);
   Fill(Device& device, Buffer& buffer, ByteRange range, std::span<const std::byte> pattern)
       : Fill(device, {buffer, {range.begin, range.size(), range.size()}}, {range.size()}, pattern) {
@@ -28,7 +29,7 @@ class Fill final : public Operation {
   std::unique_ptr<Operation> again() const override;
 
  private:
-  /// Every pattern's size divides its size.
+  /// The pattern, repeated to 128 bytes. Every pattern's size divides 128.
   using Repeated = std::array<std::byte, 128>;
 
   void fill_first_row(StreamHandle stream) const;
@@ -36,17 +37,18 @@ class Fill final : public Operation {
   void repeat_on_host(std::byte* to, std::uint64_t size) const;
 
   Driver& driver_;
-  /// The box onto itself, in the fewest dimensions. The first row is copied to the others.
+  /// A transfer of the box onto itself, in the fewest dimensions. The fill writes the first row,
+  /// and copies that row to the others.
   Transfer box_;
-  /// Of the first row.
+  /// The addresses of the first row.
   ByteRange addresses_;
   Repeated repeated_{};
-  /// Not zero for a pattern that the drivers can set by themselves.
+  /// The pattern's size if the driver's memset can store the pattern, and otherwise zero.
   std::uint32_t value_size_ = 0;
-  /// Any other pattern is stored by a kernel if the range is large.
+  /// The kernel that stores any other pattern, if the range is large.
   std::optional<BuiltinKernel> kernel_;
-  /// Or else it is uploaded from here, and then doubled until it fills the range. With no
-  /// pinned memory to be had, the first pattern is set a byte at a time.
+  /// Without a kernel, the pattern is uploaded from this block, and then doubled until it fills the
+  /// range. If no memory can be pinned, the first pattern is set a byte at a time.
   Block seed_;
   std::uint64_t seed_size_ = 0;
 };

@@ -8,13 +8,14 @@
 
 namespace clutch {
 
-/// Makes an SVM or USM allocation unknown. Its memory goes when no command holds it any more.
+/// Removes an SVM or USM allocation from the pointer table. Its memory is freed once no command
+/// holds it.
 inline void free_allocation(Buffer& allocation) {
   require(allocation.storage().memory().pointers().take(allocation), CL_INVALID_VALUE,
           "the memory at {:#x} has been freed already", allocation.fixed_address());
 }
 
-/// Frees allocations when the commands before it have ended, and holds up none that follow.
+/// Frees allocations once the commands before it have ended, without delaying later commands.
 class Free final : public Operation {
  public:
   explicit Free(std::vector<Ref<Buffer>> allocations) : allocations_(std::move(allocations)) {

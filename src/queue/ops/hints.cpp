@@ -3,7 +3,7 @@
 namespace clutch {
 namespace {
 
-/// It neither reads nor writes, but keeps the memory.
+/// Returns an access that neither reads nor writes, but keeps the buffer alive.
 Access holding(Buffer& buffer) { return {buffer, buffer.window(), on_host, false, false}; }
 
 }  // namespace
@@ -33,7 +33,8 @@ Route Advise::route(const Situation& /*situation*/) {
   return applies() ? Route::stream : Route::none;
 }
 
-/// The drivers take advice at once, and not in a stream's order. It changes no result.
+/// The drivers apply advice at once, not in a stream's order. That is safe, as advice changes no
+/// result.
 void Advise::issue(StreamHandle /*stream*/) {
   if (applies()) allocation_.advise(device_, addresses_, advice_);
 }

@@ -4,8 +4,8 @@
 
 #include "queue/operation.h"
 
-/// The commands that tell a driver where managed memory should be. For any other memory they only
-/// take their turn.
+/// The commands that tell a driver where managed memory should be. For any other memory they do no
+/// work, and only keep their place in the order.
 namespace clutch {
 
 /// Addresses within a buffer that has an allocation.
@@ -13,7 +13,7 @@ struct PointerRange {
   Buffer& buffer;
   ByteRange addresses;
 
-  /// Counted from the buffer's first byte.
+  /// The same range, as offsets from the buffer's first byte.
   ByteRange offsets() const { return addresses.shifted(-buffer.fixed_address()); }
 };
 

@@ -5,8 +5,8 @@
 namespace clutch {
 namespace {
 
-/// The work of a map or an unmap. If a map fails, the mapping's bytes are not the buffer's, and its
-/// unmap must then leave the buffer alone.
+/// Wraps the work of a map or an unmap. If a map fails, the mapped memory does not hold the
+/// buffer's bytes, so the unmap must leave the buffer alone.
 template <class Work>
 class Remap final : public Work {
  public:
@@ -37,8 +37,8 @@ class Remap final : public Work {
   bool is_void_ = false;
 };
 
-/// A map or an unmap of mirrored memory. It is the host's work, so that the commands that follow it
-/// find the bytes on the side where it has left them.
+/// A map or an unmap of mirrored memory. It runs as host work, so that later commands know which
+/// side of the mirror has the bytes when they start.
 class ThroughMirror : public Operation {
  public:
   ThroughMirror(Access access, const Mapping& mapping, bool is_map)
@@ -50,8 +50,8 @@ class ThroughMirror : public Operation {
   void run_on_host() override {
     is_map_ ? mapping_.mirror->map(mapping_) : mapping_.mirror->unmap(mapping_);
   }
-  /// An unmap can fail while earlier commands have yet to use the host's bytes. Those stay the true
-  /// ones until the mapping is destroyed, which is in the unmap's turn.
+  /// An unmap can fail while earlier commands still need the host's bytes. So a failed unmap leaves
+  /// those bytes valid until the mapping is destroyed, which happens in the unmap's turn.
   void note_failure() override {
     if (is_map_) mapping_.mirror->forget(mapping_);
   }
@@ -61,7 +61,7 @@ class ThroughMirror : public Operation {
   const bool is_map_;
 };
 
-/// A map may read the buffer, and an unmap may write it.
+/// Returns the operation of a map, which may read the buffer, or of an unmap, which may write it.
 std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
                                  std::shared_ptr<const Mapping> mapping, bool is_map) {
   const bool reads = is_map && mapping->downloads();
@@ -73,8 +73,8 @@ std::unique_ptr<Operation> remap(Device& device, Buffer& buffer,
     return std::make_unique<Remap<ThroughMirror>>(work, std::move(mapping), is_map);
   }
   Operation in_place;
-  // Residency knows only ranges, and the gaps of a box may change while it is mapped. So a box with
-  // gaps is copied, even if that is to and from its own place in the host copy.
+  // Residency tracks only whole ranges, and the gaps of a box may change while the box is mapped.
+  // So a box with gaps is always copied, even if it is mapped in place in the host copy.
   if (storage.maps_in_place() && (!box.has_gaps() || storage.residency().has_one_copy())) {
     in_place.accesses.push_back({buffer, box.span(), on_host, reads, writes});
   } else if (reads || writes) {

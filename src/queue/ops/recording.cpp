@@ -10,8 +10,8 @@
 namespace clutch {
 namespace {
 
-/// Graphs that an update has made useless are made again after so many runs, which keeps their cost
-/// small if every update does that.
+/// Graphs that an update has made useless are remade only after this many runs. That keeps their
+/// cost small if every update makes them useless.
 constexpr std::uint64_t runs_before_new_graphs = 8;
 constexpr std::uint64_t most_runs_between_questions = 64;
 
@@ -70,7 +70,7 @@ Recording::Recording(Recording& former, Operations operations)
     const std::shared_ptr<Operation>& operation = operations_[index];
     const Operation& old = *former.operations_[index];
     if (operation.get() == &old) continue;
-    // The variant that the old launch had may rest on facts that no longer hold.
+    // Choose again, because the old launch's variant may rely on facts that no longer hold.
     steps[index] = std::make_shared<ReplayPlan::Step>(operation, choice_for(*operation, 0));
     has_same_accesses &= std::ranges::equal(operation->accesses, old.accesses, is_same_access);
   }
@@ -80,7 +80,8 @@ Recording::Recording(Recording& former, Operations operations)
     find_accesses();
   }
   plan_ = std::make_shared<ReplayPlan>(*plan, std::move(steps));
-  // Where graphs cannot be updated, the next update would waste the new ones too.
+  // Remake lost graphs soon, unless the device cannot update graphs. The next update would then
+  // waste the new ones too.
   if (plan_->has_lost_graphs() && device_.properties().updates_graphs) {
     runs_.asks_at = std::min(runs_.asks_at, runs_.count + runs_before_new_graphs);
   }
@@ -88,12 +89,14 @@ Recording::Recording(Recording& former, Operations operations)
 
 Recording::~Recording() = default;
 
-/// All that any of the operations reads is brought to the device before the first.
+/// Merges the operations' accesses. Everything that any operation reads is brought to the device
+/// before the first one runs.
 void Recording::find_accesses() {
   std::set<std::tuple<const Storage*, std::uint64_t, std::uint64_t, bool, bool>> seen;
   for (const std::shared_ptr<Operation>& operation : operations_) {
     for (const Access& access : operation->accesses) {
-      // Only its count of writes tells that a read-only object must go back to OpenGL.
+      // Count a write to a read-only object, as only that count shows that the object must be
+      // copied back to OpenGL.
       const bool is_counted = access.writes && !access.buffer->kernels_may_write();
       if (!is_counted && !Access::matters(*access.buffer, access.writes)) continue;
       const auto [begin, end] = access.range;
@@ -145,13 +148,13 @@ std::shared_ptr<const ReplayPlan> Recording::next_plan() {
     plan = make_plan(std::move(choices), is_settled);
   }
 
-  // The plan that this replaces goes once the lock is released.
+  // `other` receives the replaced plan, which is then destroyed after the lock is released.
   std::shared_ptr<const ReplayPlan> other = plan;
   const Lock lock(mutex_);
   if (is_settled) {
     plan_.swap(other);
   } else if (is_followed && !has_trial) {
-    // The searches await a build or more launches, which takes many runs.
+    // The searches are waiting for a build or for more launches, so do not ask again at every run.
     runs_.asks_at = runs_.count + std::min(runs_.count / 16, most_runs_between_questions);
   } else {
     runs_.asks_at = 0;

@@ -12,8 +12,13 @@ namespace clutch {
 
 class ReplayPlan;
 
-/// Repeatable operations that a stream takes as one command. They never change: an update makes
-/// another Recording, so a run keeps what it was enqueued with. Any thread may use it.
+/// Repeatable operations that are issued to a stream as one command. The operations never change:
+/// an update makes another Recording, so a run keeps the one that it was enqueued with. Any thread
+/// may use a Recording.
+///
+/// From time to time, the Recording asks each launch for its Choice of build and local size. While
+/// the choices keep changing, the launches are issued one by one. Once the choices have settled,
+/// the Recording makes its graphs again.
 ///
 /// Now and then it asks how each launch is to run. While the answers change, the launches go one by
 /// one. Once they have settled, it makes its graphs again.
@@ -21,22 +26,23 @@ class Recording : public RefCounted {
  public:
   using Operations = std::vector<std::shared_ptr<Operation>>;
 
-  /// Several queues may replay an operation at once, so all the recordings that may have it share
-  /// `issuing`. That lock comes after a queue's.
+  /// Several queues may replay an operation at once, so all the recordings that may contain it
+  /// share the lock `issuing`. That lock comes after a queue's.
   Recording(Device& device, Operations operations, std::shared_ptr<Mutex> issuing);
-  /// The next version of `former`, with as many operations. It shares that one's graphs, and asks
-  /// only the launches that differ how they are to run.
+  /// Makes the next version of `former`, with the same number of operations. It shares the former's
+  /// graphs, and asks for a new Choice only for the launches that differ.
   Recording(Recording& former, Operations operations);
   ~Recording() override;
 
   const Operations& operations() const { return operations_; }
-  /// An operation that does all of them once.
+  /// Returns an operation that runs all the operations once.
   std::unique_ptr<Operation> replay();
 
  private:
   class Replay;
 
-  /// Counts of runs: so far, when it last asked, and when it will ask next.
+  /// The number of runs so far, and the runs at which the choices were last and will next be asked
+  /// for.
   struct Runs {
     std::uint64_t count = 0;
     std::uint64_t asked_at = 0;
@@ -45,7 +51,7 @@ class Recording : public RefCounted {
 
   void find_accesses();
   std::shared_ptr<const ReplayPlan> next_plan();
-  /// One for each operation.
+  /// Returns one Choice for each operation.
   std::vector<Choice> choose(std::uint64_t runs) const;
   std::shared_ptr<const ReplayPlan> make_plan(std::vector<Choice> choices, bool lasting) const;
 
@@ -53,7 +59,7 @@ class Recording : public RefCounted {
   const Operations operations_;
   const std::shared_ptr<Mutex> issuing_;
   std::vector<Access> accesses_;
-  /// A leaf.
+  /// A leaf lock.
   Mutex mutex_;
   std::shared_ptr<const ReplayPlan> plan_ CLUTCH_GUARDED_BY(mutex_);
   Runs runs_ CLUTCH_GUARDED_BY(mutex_);

@@ -65,7 +65,7 @@ void ReplayPlan::find_stretches() {
 }
 
 bool ReplayPlan::deserves_graph(const Stretch& stretch) const {
-  // Each graph takes device memory, so a launch among other commands gets none to itself.
+  // Each graph takes device memory, so a single launch gets one only if it is the whole plan.
   const bool is_all = steps_.size() == 1 && driver_.properties().graphs_launch_sooner;
   return stretch.launches.size() >= (is_all ? 1 : 2);
 }

@@ -12,8 +12,8 @@
 
 namespace clutch {
 
-/// A recording's operations as a stream takes them, with one set of choices for the launches.
-/// Launches that follow each other go as a graph. A plan never changes, and any thread may use it.
+/// A recording's operations in the form in which they are issued, with one Choice for each launch.
+/// Consecutive launches are issued as a graph. A plan never changes, and any thread may use it.
 class ReplayPlan {
  public:
   /// One operation, and the way in which it runs. Plans share the steps that they have in common.
@@ -42,18 +42,19 @@ class ReplayPlan {
 
   /// A plan that is not `lasting` is for one run, and makes no graph.
   ReplayPlan(Driver& driver, Steps steps, bool lasting);
-  /// It makes no graph, and shares those of `former` that can hold its launches.
+  /// Makes a plan with new steps. It creates no graph, but shares each graph of `former` that can
+  /// hold the new launches.
   ReplayPlan(const ReplayPlan& former, Steps steps);
 
   const Steps& steps() const { return steps_; }
-  /// Whether some launches go one by one that a new plan would give a graph.
+  /// Whether some launches are issued one by one, although a new plan would put them in a graph.
   bool has_lost_graphs() const;
   /// No other thread may be issuing any of the same operations.
   void issue(StreamHandle stream) const;
 
  private:
-  /// Plain launches that follow each other, from the step `first` on. With none, that step is of
-  /// another kind.
+  /// A run of consecutive plain launches, which begins at the step `first`. If `launches` is empty,
+  /// the stretch is one step of another kind.
   struct Stretch {
     std::size_t first;
     std::vector<SharedGraph::Node> launches;

@@ -10,7 +10,7 @@ namespace clutch {
 namespace {
 
 constexpr std::uint64_t widest_row = 128;
-/// The driver takes some tens of microseconds for this many, which is worth a build.
+/// The driver takes tens of microseconds for this many rows, which makes a kernel worth building.
 constexpr std::uint64_t fewest_rows = 1 << 18;
 constexpr std::uint64_t widest_element = 16;
 constexpr std::uint32_t group_size = 256;

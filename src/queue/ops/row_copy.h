@@ -12,11 +12,12 @@ namespace clutch {
 /// for a row of 4 bytes as for one of 128.
 class RowCopy {
  public:
-  /// Nothing if the driver's own copy will do, or the kernel cannot be built. The first call for a
-  /// device may run the compiler.
+  /// Returns nothing if the driver's own copy is fast enough, or if the kernel cannot be built. The
+  /// first call for a device may run the compiler.
   static std::optional<RowCopy> if_quicker(Context& context, const Transfer& transfer);
 
-  /// Takes the transfer that it was made for. It does not wait, and may be repeated.
+  /// `transfer` must be the one that was given to if_quicker(). This does not wait, and may be
+  /// repeated.
   void issue(StreamHandle stream, const Transfer& transfer) const;
 
  private:

@@ -13,7 +13,7 @@
 namespace clutch {
 namespace {
 
-/// How long a call waits for earlier commands, while nothing is being saved.
+/// How long wait_for_saves() waits for earlier commands, while nothing is being saved.
 constexpr std::chrono::seconds patience{5};
 
 std::atomic<unsigned> saves_in_progress = 0;
@@ -29,7 +29,8 @@ bool waits_for_user_event(Queue& queue) {
   return !gated.empty();
 }
 
-/// It takes its turn as a read does, so it sees what the kernel will.
+/// Saves a launch. It is ordered like a read of the launch's buffers, so it sees what the kernel
+/// will.
 class SaveLaunch final : public Operation {
  public:
   SaveLaunch(CapturedLaunch launch, Device& device, std::string name)

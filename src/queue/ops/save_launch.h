@@ -7,15 +7,16 @@
 
 namespace clutch {
 
-/// Counts a launch in the capture, which must be on. If the launch is to be saved, this returns the
-/// command that does so, which must go just before it with the same wait list; and otherwise null.
-/// A failure is the capture's, and never the command's.
+/// Counts a launch in the capture, which must be on. Returns the command that saves the launch, or
+/// null if the launch is not to be saved. That command must go just before the launch, with the
+/// same wait list. A failure to capture never fails the launch.
 std::unique_ptr<Operation> capture_launch(const Kernel& kernel, Device& device,
                                           const NDRange& range) noexcept;
 
-/// Waits until a command that is or follows a save has ended or is on its stream. Otherwise later
-/// commands would be parked, and a write among them would take its bytes later than programs count
-/// on. It gives up if the save cannot begin soon, as the caller may be what that waits for.
+/// Waits until the event's command, which is or follows a save, has ended or is on its stream.
+/// Without this wait, later commands would be parked, and a write among them would read its host
+/// memory later than programs expect. Gives up if the save cannot begin soon, because the save may
+/// be waiting for the caller.
 void wait_for_saves(Event& event);
 
 }  // namespace clutch
