@@ -22,7 +22,7 @@ Device& home_for(const Context& context, const AllocationRequest& request) {
 
 MemoryKind kind_for(const Context& context, PointerType type, const Device& home) {
   if (type == PointerType::device) return MemoryKind::device;
-  // Pinned memory does all that managed memory does, only more slowly.
+  // Fall back on pinned memory, which does all that managed memory does, only more slowly.
   const bool all_manage = std::ranges::all_of(context.devices(), [&](const Device* device) {
     return device->properties().has_managed_memory || !device->driver().is_peer(home.driver());
   });
@@ -33,7 +33,8 @@ std::uint64_t slack_for(const AllocationRequest& request) {
   return std::max(request.alignment, device_alignment) - device_alignment;
 }
 
-/// A mirror serves one device, whose kernels alone can follow pointers into its memory.
+/// Only a context with one device uses mirrors, because only the home device's kernels can follow
+/// pointers into mirrored memory.
 bool suits_mirror(const Context& context, PointerType type, const Device& home) {
   return type == PointerType::coarse_svm && home.properties().mirrors_svm &&
          context.devices().size() == 1;

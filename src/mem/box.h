@@ -24,7 +24,7 @@ struct Layout {
   std::uint64_t row(std::uint64_t y, std::uint64_t z) const {
     return start + y * row_pitch + z * slice_pitch;
   }
-  /// From the box's first byte to its last.
+  /// The range from the box's first byte to its last, with any gaps.
   ByteRange span(Extent extent) const {
     return {start, row(extent.rows - 1, extent.slices - 1) + extent.width};
   }
@@ -32,11 +32,12 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-/// The bytes of a box. Its pitches are not zero, and its rows rise without overlap.
+/// The bytes of a box. Its pitches are not zero, and its rows are in ascending order and do not
+/// overlap.
 struct Box {
   ByteRange span() const { return layout.span(extent); }
   bool has_gaps() const { return span().size() != extent.bytes(); }
-  /// Whether they share a byte.
+  /// Whether the two boxes share a byte.
   bool overlaps(const Box& other) const;
 
   Layout layout;

@@ -22,10 +22,10 @@ namespace clutch {
 class Buffer : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::memory;
-  /// What a sub-buffer's origin must be a multiple of: the size of a `long16`.
+  /// A sub-buffer's origin must be a multiple of this, the size of a `long16`.
   static constexpr std::uint64_t alignment = 128;
 
-  /// What ties a buffer to an object of another API, such as OpenGL.
+  /// The base of whatever ties a buffer to an object of another API, such as OpenGL.
   class Link {
    public:
     virtual ~Link() = default;
@@ -36,13 +36,13 @@ class Buffer : public Object {
   /// `properties` is kept as the application gave it.
   Buffer(Context& context, cl_mem_flags flags, std::uint64_t size, void* host_ptr,
          std::vector<cl_mem_properties> properties);
-  /// For a mode that the flags do not say.
+  /// Creates a buffer with an explicit mode, in place of the one that the flags imply.
   Buffer(Context& context, cl_mem_flags flags, AllocMode mode, std::uint64_t size, void* host_ptr,
          std::vector<cl_mem_properties> properties);
   /// A buffer over bytes of an allocation.
   Buffer(Context& context, cl_mem_flags flags, std::shared_ptr<Allocation> allocation,
          ByteRange bytes, std::vector<cl_mem_properties> properties = {});
-  /// `flags` includes what it inherits.
+  /// Creates a sub-buffer. `flags` includes those that it inherits from the parent.
   Buffer(Buffer& parent, cl_mem_flags flags, ByteRange window,
          std::vector<cl_mem_properties> properties = {});
   ~Buffer() override;
@@ -50,16 +50,16 @@ class Buffer : public Object {
   Context& context() const { return *context_; }
   cl_mem_flags flags() const { return flags_; }
   std::uint64_t size() const { return window_.size(); }
-  /// Its bytes within the storage.
+  /// The range of the storage that the buffer covers.
   ByteRange window() const { return window_; }
   Buffer* parent() const { return parent_.get(); }
   Storage& storage() const { return parent_ ? parent_->storage() : *storage_; }
-  /// Null unless its bytes are those of an SVM, USM or foreign allocation.
+  /// Null unless the buffer lies in an SVM, USM or foreign allocation.
   Allocation* allocation() const { return storage().allocation().get(); }
   const std::vector<cl_mem_properties>& properties() const { return properties_; }
   DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
   WeakRef<Buffer> weak() const { return anchor_; }
-  /// Null for most buffers. It is set before any other thread can see the buffer.
+  /// Null for most buffers. The link is set before any other thread can see the buffer.
   Link* link() const { return link_.get(); }
   void set_link(std::unique_ptr<Link> link) { link_ = std::move(link); }
 
@@ -74,21 +74,23 @@ class Buffer : public Object {
     return (flags_ & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_IMMUTABLE_EXT)) == 0;
   }
 
-  /// Where kernels on a device find it, for as long as it lives. The first call for a device
-  /// allocates, and may throw CL_MEM_OBJECT_ALLOCATION_FAILURE.
+  /// The buffer's address on a device, which never changes. The first call for a device allocates,
+  /// and may throw CL_MEM_OBJECT_ALLOCATION_FAILURE.
   DeviceAddress address_on(Device& device) const {
     return storage().address_on(device) + window_.begin;
   }
-  /// Its address, if it has an allocation, and else zero.
+  /// The buffer's address if it lies in an allocation, and otherwise zero.
   std::uint64_t fixed_address() const {
     return allocation() ? address_of(storage().host_copy()) + window_.begin : 0;
   }
-  /// Its address on each of the context's devices. Kernels may be given these from now on.
+  /// Returns the buffer's address on each of the context's devices. From now on, kernels may be
+  /// given those addresses as pointers.
   std::vector<DeviceAddress> publish_addresses();
   bool is_published() const { return (parent_ ? *parent_ : *this).published_; }
 
  private:
-  // Destroyed last to first: the callbacks run when nothing uses the memory that they may free.
+  // Members are destroyed last to first. So the destructor callbacks, which may free the host
+  // memory, run after the storage has stopped using it.
   Ref<Context> context_;
   Ref<Buffer> parent_;
   DestructorCallbacks destructor_callbacks_;

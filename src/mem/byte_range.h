@@ -17,7 +17,7 @@ struct ByteRange {
   bool operator==(const ByteRange&) const = default;
 };
 
-/// Host addresses are integers wherever they stand beside device addresses.
+/// Host addresses are kept as integers wherever they are mixed with device addresses.
 inline std::uint64_t address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }

@@ -12,8 +12,10 @@ namespace clutch {
 using Location = Device*;
 constexpr Location on_host = nullptr;
 
-/// Which bytes of each copy of a buffer are valid, once the commands issued so far have ended.
-/// Bytes that were never written are valid nowhere, and are never moved.
+/// Tracks which bytes of each copy of a buffer will be valid once the commands issued so far have
+/// ended. Bytes that were never written are valid nowhere, and are never moved.
+///
+/// A Residency owns the Coherence, and uses it under the Residency's lock.
 ///
 /// A Residency owns it, and uses it under its lock.
 class Coherence {
@@ -23,20 +25,20 @@ class Coherence {
     ByteRange range;
   };
 
-  /// `locations` is in the order in which to prefer them as sources.
+  /// `locations` lists the copies, with the preferred sources of moves first.
   explicit Coherence(std::span<const Location> locations);
 
   const RangeSet& valid_at(Location location) const { return copies_[index_of(location)].valid; }
 
-  /// What must be brought to `location` before `range` can be read there.
+  /// Returns the moves that are needed before `range` can be read at `location`.
   std::vector<Move> plan(Location location, ByteRange range) const;
-  /// Where `range` can be read with no move: `preferred`, unless only another copy will do.
+  /// Returns where to read `range`: at `preferred`, unless only another copy has all of it.
   Location source_for(ByteRange range, Location preferred) const;
 
-  /// The range was copied to `location`, or such a copy failed.
+  /// These record that the range was copied to `location`, or that such a copy failed.
   void arrived(Location location, ByteRange range);
   void lost(Location location, ByteRange range);
-  /// The range was changed at `location`, so the other copies of it are stale.
+  /// Records that the range was changed at `location`, which makes its other copies stale.
   void written(Location location, ByteRange range);
 
  private:

@@ -15,7 +15,8 @@
 namespace clutch {
 namespace {
 
-/// Another context's commands may be waiting for the very thread that is short of memory.
+/// The wait for other contexts is limited, because their commands may be waiting for the very
+/// thread that is short of memory.
 constexpr std::chrono::seconds patience_with_others(30);
 
 struct AllContexts {
@@ -36,7 +37,7 @@ struct Drains {
   std::size_t finished = 0;
 };
 
-/// An empty block if memory is short.
+/// Returns an empty block if memory is short.
 Block try_to_allocate(Pool& pool, std::uint64_t size) try {
   return pool.allocate(size);
 } catch (const Error& error) {
@@ -78,7 +79,8 @@ void ContextMemory::drain() {
   if (wait_for_commands) wait_for_commands();
 }
 
-/// Other threads do the waiting, so that this one takes none of the other contexts' locks.
+/// Waits for other contexts' commands on the device. Background threads do the waiting, so that
+/// this thread takes none of those contexts' locks.
 void ContextMemory::drain_others(const Device& device) {
   std::vector<std::pair<Ref<Context>, ContextMemory*>> others;
   {

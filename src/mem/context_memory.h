@@ -11,8 +11,8 @@
 
 namespace clutch {
 
-/// A context's pools and pointers: `context.part<ContextMemory>()`. Any thread may use it. A Block
-/// from it must not outlive the context.
+/// A context's pools and pointers. Get it with `context.part<ContextMemory>()`. Any thread may use
+/// it. A Block from these pools must not outlive the context.
 class ContextMemory {
  public:
   explicit ContextMemory(Context& context);
@@ -20,32 +20,37 @@ class ContextMemory {
   ContextMemory(const ContextMemory&) = delete;
   ContextMemory& operator=(const ContextMemory&) = delete;
 
-  /// If the device is full, it waits for the commands in flight, whose end may free buffers: first
-  /// this context's, and then those of the others. It does not where may_wait_here() is false.
+  /// If the device is full, this waits for commands in flight, whose end may free buffers: first
+  /// this context's commands, and then other contexts'. It never waits where may_wait_here() is
+  /// false.
   Block allocate(Device& device, MemoryKind kind, std::uint64_t size);
   Block allocate_device(Device& device, std::uint64_t size) {
     return allocate(device, MemoryKind::device, size);
   }
-  /// Host memory that the device's streams can reach. It does not wait for more to come free.
+  /// Allocates host memory that the device's streams can reach. This does not wait for commands to
+  /// free any.
   Block allocate_pinned(Device& device, std::uint64_t size);
-  /// The same, but empty if the driver has no more to pin.
+  /// Like allocate_pinned(), but returns an empty block if the driver can pin no more.
   Block try_to_pin(Device& device, std::uint64_t size);
-  /// The same, but empty unless the pool has such a block at hand. A caller may hold a lock.
+  /// Like try_to_pin(), but only takes a block that is idle in the pool. The caller may hold a
+  /// lock.
   Block reuse_pinned(Device& device, std::uint64_t size) {
     return pool(device, MemoryKind::pinned).reuse(size);
   }
 
-  /// Freed memory that has left the pool passes, as it may be the application's own by now.
+  /// Fails with CL_INVALID_VALUE if the address is in a freed allocation that Clutch still holds.
+  /// Memory that has left the pools passes, because it may be the application's own by now.
   void require_not_freed(std::uint64_t address);
 
-  /// Throws if other code has reset one of the devices, which takes its pinned memory too.
+  /// Throws if other code has reset one of the devices. A reset frees the device's pinned memory
+  /// too.
   void require_not_reset() const;
 
   Context& context() const { return context_; }
   PointerTable& pointers() { return pointers_; }
   HostHazards& hazards() { return hazards_; }
 
-  /// The scheduler says here how to wait for the commands in flight.
+  /// Registers the function that waits for the commands in flight when memory is short.
   void on_shortage(std::function<void()> drain);
 
  private:
@@ -54,7 +59,7 @@ class ContextMemory {
   void drain_others(const Device& device);
 
   Context& context_;
-  /// One of each kind for each of the context's devices, in their order.
+  /// One pool of each MemoryKind for each of the context's devices, in the devices' order.
   std::deque<Pool> pools_;
   PointerTable pointers_;
   HostHazards hazards_;

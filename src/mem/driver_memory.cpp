@@ -11,9 +11,11 @@
 namespace clutch {
 namespace {
 
-/// Larger blocks of the host's memory are whole pages, which the kernel clears.
+/// Larger blocks of host memory need no wipe: they are whole pages, which the operating system
+/// clears.
 constexpr std::uint64_t largest_reused_by_host = 32 * mebibyte;
-/// The frees that are put off may hold this much of one kind of memory while more of it is taken.
+/// If postponed frees hold more than this of one kind of memory, an allocation of that kind first
+/// waits for them. Device memory is exempt.
 constexpr std::uint64_t most_awaiting_free = gibibyte;
 
 std::uint64_t allocate_within_budget(const DeviceLease& lease, MemoryKind kind,
@@ -51,7 +53,7 @@ void wipe(const Surplus& surplus) {
     try {
       device.driver().set(stream.get(), block.begin, 0, 1, block.size());
     } catch (...) {
-      // The earlier blocks must still be waited for.
+      // Carry on, because the wipes of the earlier blocks must still be waited for.
       report_exception("wiping a block");
     }
   }
@@ -85,7 +87,7 @@ void free_now(const Surplus& surplus, bool quietly) {
   }
 }
 
-/// The block goes back as plain device memory if it can have no mirror.
+/// Opens the block's mirror. If that fails, frees the block as plain device memory, and throws.
 void mirror_or_free(const DeviceLease& lease, ByteRange block) {
   try {
     require(open_mirror(block), no_mirror, "the host cannot have the device's addresses at {:#x}",
@@ -102,7 +104,8 @@ void mirror_or_free(const DeviceLease& lease, ByteRange block) {
 std::uint64_t allocate_from_driver(const DeviceLease& lease, MemoryKind kind, std::uint64_t size) {
   Device& device = lease.device();
   MemoryAccount& account = device.account(kind);
-  // A shortage of the host's memory would kill the process before it failed a call.
+  // Finish the postponed frees first. If the host ran out of memory, the system would kill the
+  // process before any call failed.
   if (kind != MemoryKind::device && account.bytes_awaiting_free > most_awaiting_free) {
     device.streams().wait_for_work_in_flight();
     device.idle_work().finish_frees();

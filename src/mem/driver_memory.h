@@ -8,11 +8,11 @@
 #include "device/device.h"
 #include "mem/byte_range.h"
 
-/// Memory as it comes from a driver and goes back to it. Both are slow, so only the pools call
-/// these. Any thread may.
+/// Allocates memory from a driver, and frees it again. Both are slow, so only the pools call these
+/// functions. Any thread may call them.
 namespace clutch {
 
-/// The code for mirrored memory whose addresses the host cannot have.
+/// The error code for mirrored memory whose addresses cannot be mapped on the host.
 constexpr cl_int no_mirror = CL_MAP_FAILURE;
 
 /// Throws CL_MEM_OBJECT_ALLOCATION_FAILURE, or `no_mirror`.
@@ -20,8 +20,8 @@ std::uint64_t allocate_from_driver(const DeviceLease& lease, MemoryKind kind, st
 
 /// Blocks on their way back to a driver.
 struct Surplus {
-  /// Wipes them first, as a driver may give the same bytes to another context. On a busy device,
-  /// that happens in the background.
+  /// Wipes the blocks and frees them. The wipe is needed because a driver may give the same bytes
+  /// to another context. On a busy device, this happens in the background.
   void free() && noexcept;
 
   DeviceLease lease;

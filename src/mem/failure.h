@@ -9,19 +9,20 @@
 
 namespace clutch {
 
-/// Stands for commands of one queue that failed by themselves, and so left stale bytes behind.
-/// Until the application has been given an error that came from it, every command that could show
-/// those bytes fails too. Queues, events and storages share it, and any thread may use it.
+/// Represents commands of one queue that failed by themselves, and so left stale bytes behind.
+/// Until the application has been given an error for this failure, every command that could expose
+/// those bytes fails too. Queues, events and storages share a Failure, and any thread may use it.
 class Failure : public RefCounted {
  public:
   Failure() { ++unseen_count_; }
   ~Failure() override { mark_seen(); }
 
-  /// False as long as nothing fails, so that commands then need not look for failures.
+  /// Whether any failure in the process is still unreported. If none is, commands need not look for
+  /// failures.
   static bool any_unseen() { return unseen_count_.load(std::memory_order_acquire) > 0; }
 
   bool is_seen() const { return seen_; }
-  /// The application is being given an error that came from this failure.
+  /// Call this when the application is given an error that came from this failure.
   void mark_seen() {
     if (!seen_.exchange(true)) --unseen_count_;
   }
@@ -34,10 +35,10 @@ class Failure : public RefCounted {
   std::atomic<bool> seen_ = false;
 };
 
-/// The failures that something goes back to. Its owner guards it.
+/// The set of failures that have affected a command, a queue or a storage. Its owner must guard it.
 class Causes {
  public:
-  /// It keeps only those that the application has not seen.
+  /// Adds a failure. The set keeps only failures that the application has not seen.
   void add(const Ref<Failure>& cause) {
     std::erase_if(causes_,
                   [&](const Ref<Failure>& each) { return each == cause || each->is_seen(); });
@@ -47,7 +48,7 @@ class Causes {
     for (const Ref<Failure>& cause : others.causes_) add(cause);
   }
 
-  /// Null if all have been seen.
+  /// Returns null if the application has seen all the failures.
   Ref<Failure> first_unseen() const {
     const auto found = std::ranges::find(causes_, false, &Failure::is_seen);
     return found == causes_.end() ? nullptr : *found;

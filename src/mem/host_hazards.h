@@ -11,9 +11,9 @@
 
 namespace clutch {
 
-/// The host memory that a context's issued commands have yet to write. A command may be issued
-/// while those before it still run, so it must not touch that memory out of the stream's order. Any
-/// thread may use it, and its lock is a leaf.
+/// Tracks the host memory that a context's issued commands have yet to write. A command may be
+/// issued while earlier ones are still running, so it must not touch that memory out of the
+/// stream's order. Any thread may use this, and its lock is a leaf.
 class HostHazards {
   /// The end of each range, by its beginning.
   using Ranges = std::multimap<std::uint64_t, std::uint64_t>;
@@ -21,11 +21,11 @@ class HostHazards {
  public:
   enum class Writer : std::uint8_t {
     stream,
-    /// The host, when it finishes the command after the stream has.
+    /// The host writes the memory when it finishes the command, after the stream's work.
     host,
   };
 
-  /// A write that is pending for as long as this lives.
+  /// Registers a write as pending for this object's lifetime.
   class Write {
    public:
     Write(HostHazards& hazards, Writer writer, ByteRange range);
@@ -49,7 +49,7 @@ class HostHazards {
  private:
   struct Pending {
     Ranges ranges;
-    /// No range is longer, which bounds the search for one that begins earlier.
+    /// No range is longer than this, which bounds the search for ranges that begin earlier.
     std::uint64_t longest = 0;
   };
 
@@ -60,7 +60,7 @@ class HostHazards {
 
   mutable Mutex mutex_;
   mutable std::array<Pending, 2> pending_ CLUTCH_GUARDED_BY(mutex_);
-  /// With no write pending, a question needs no lock.
+  /// The number of pending writes. While it is zero, a query takes no lock.
   std::atomic<std::uint64_t> count_ = 0;
 };
 

@@ -15,7 +15,7 @@ class HostMemory {
   HostMemory() = default;
 
   static HostMemory pageable(std::uint64_t size);
-  /// Pinned for the device, or pageable if the driver has no more to pin.
+  /// Allocates memory that is pinned for the device, or pageable if the driver can pin no more.
   static HostMemory pinned(ContextMemory& memory, Device& device, std::uint64_t size);
 
   std::byte* data() const { return pinned_ ? pinned_.data() : pageable_.get(); }

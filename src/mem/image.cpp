@@ -21,8 +21,8 @@ ImageDescriptor describe(const ImageShape& shape) {
                                 shape.format.image_channel_data_type, std::countr_zero(size))};
 }
 
-/// The shape with rows that a texture can read. It is empty if the image needs no padding or can
-/// have none.
+/// Returns the shape with its rows padded so that a texture can read them. Returns nothing if the
+/// image needs no padding, or cannot have any.
 std::optional<ImageShape> padded_shape(Context& context, cl_mem_flags flags, ImageShape shape) {
   if ((flags & CL_MEM_USE_HOST_PTR) != 0 || shape.type != CL_MEM_OBJECT_IMAGE2D ||
       shape.row_pitch % texture_pitch_alignment == 0) {
@@ -35,7 +35,7 @@ std::optional<ImageShape> padded_shape(Context& context, cl_mem_flags flags, Ima
   return gains && shape.size() <= context.max_allocation() ? std::optional(shape) : std::nullopt;
 }
 
-/// A padded image has no host side to map in place, so that its maps have tight rows.
+/// A padded image gets no host copy to map in place, so that its maps have rows without padding.
 AllocMode mode_of_padded(cl_mem_flags flags) {
   return (flags & CL_MEM_COPY_HOST_PTR) != 0 ? AllocMode::copy_in : AllocMode::classic;
 }

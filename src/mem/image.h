@@ -23,7 +23,7 @@ constexpr std::uint64_t side_2d = 32768;
 constexpr std::uint64_t side_3d = 16384;
 constexpr std::uint64_t layers = 2048;
 constexpr std::uint64_t buffer_width = std::uint64_t{1} << 28;
-/// A slice with its padding, so that kernels can index it in 32 bits.
+/// The most texels in a slice, with its padding. The limit lets kernels index a slice in 32 bits.
 constexpr std::uint64_t slice = std::uint64_t{1} << 31;
 
 /// The most texels along any axis but an array's layers.
@@ -42,7 +42,7 @@ struct ImageShape {
   std::uint64_t width;
   std::uint64_t height;
   std::uint64_t slices;
-  /// In bytes.
+  /// Both pitches are in bytes.
   std::uint64_t row_pitch;
   std::uint64_t slice_pitch;
 
@@ -66,14 +66,14 @@ struct ImageShape {
   Texels texels() const {
     return {texel_size(format), width, height, slices, row_pitch, slice_pitch};
   }
-  /// With all its padding.
+  /// The size in bytes, with all padding.
   std::uint64_t size() const { return slice_pitch * slices; }
-  /// Up to the last texel: the application's memory may end there.
+  /// The number of bytes up to the end of the last texel. The application's memory may end there.
   std::uint64_t span() const { return layout().span(extent()).size(); }
 };
 
-/// A buffer whose bytes have a shape. Its handle is of its own kind, so that calls for buffers
-/// refuse it. Any thread may use it. The ICD has checked the arguments of its constructors.
+/// A buffer whose bytes have a shape. Its handle has a kind of its own, so that the calls for
+/// buffers refuse it. Any thread may use it. The ICD has checked the arguments of its constructors.
 class Image final : public Buffer {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::image;
@@ -87,15 +87,17 @@ class Image final : public Buffer {
   Image(Buffer& parent, cl_mem_flags flags, const ImageShape& declared,
         std::vector<cl_mem_properties> properties);
 
-  /// How the texels are stored. Rows in memory of Clutch's own are padded where a texture needs it.
+  /// How the texels are stored. In memory that Clutch owns, rows are padded if a texture needs
+  /// that.
   const ImageShape& shape() const { return shape_; }
-  /// The same with the application's pitches, which queries give.
+  /// The shape with the application's pitches, which is what queries report.
   const ImageShape& declared_shape() const { return declared_; }
-  /// Whether the bytes between its rows are Clutch's own, so that a command may overwrite them.
+  /// Whether the bytes between rows are Clutch's own padding, which a command may overwrite.
   bool is_padded() const { return is_padded_; }
-  /// What a kernel is given, but for the address.
+  /// The descriptor that a kernel is given, with no address filled in.
   const ImageDescriptor& descriptor() const { return descriptor_; }
-  /// The first call for a device makes it. ImageTexture::suits() must hold.
+  /// Returns the image's texture on a device, and creates it at the first call.
+  /// ImageTexture::suits() must hold.
   ImageTexture& texture_on(Device& device) const;
 
  private:

@@ -24,7 +24,7 @@ struct ChannelType {
   std::uint32_t size;
 };
 
-// Each order takes the first few of these.
+// Each channel order supports a contiguous run of these types, so their order matters.
 constexpr std::array channel_types = std::to_array<ChannelType>({
     {CL_UNORM_INT8, Number::unorm, 1},
     {CL_UNORM_INT16, Number::unorm, 2},
@@ -42,7 +42,7 @@ constexpr std::array channel_types = std::to_array<ChannelType>({
 
 struct ChannelOrder {
   cl_channel_order name;
-  /// The part of a color that each stored channel takes.
+  /// The component of a color that each stored channel holds.
   std::string_view channels;
   std::span<const ChannelType> types;
 };
@@ -80,7 +80,7 @@ float to_srgb(float x) {
   return x < 0.0031308F ? x * 12.92F : static_cast<float>(1.055 * std::pow(x, 1 / 2.4) - 0.055);
 }
 
-/// The channel is in the low bytes of the result.
+/// Converts one component of a color to a channel, which is in the low bytes of the result.
 std::uint32_t encode(std::uint32_t word, const ChannelType& type, bool srgb) {
   const std::uint32_t most = UINT32_MAX >> (32 - 8 * type.size);
   const auto most_signed = static_cast<std::int32_t>(most / 2);
@@ -142,8 +142,9 @@ std::uint32_t channel_count(cl_image_format format) { return order_of(format).ch
 
 std::optional<TextureSource> texture_format(cl_image_format format) {
   const ChannelType& type = type_of(format);
-  // Neighbours of like size and opposite sign double the error of the hardware's 8-bit weights,
-  // which takes it past the CTS's 1/128 of the largest texel. So SNORM and half are left out.
+  // SNORM and half are left out. Neighbouring texels of similar size and opposite sign double the
+  // error of the hardware's 8-bit weights, which then exceeds the CTS's limit of 1/128 of the
+  // largest texel.
   const bool is_floating = format.image_channel_data_type == CL_FLOAT;
   if (type.number != Number::unorm && !is_floating) return std::nullopt;
   if (is_srgb(format.image_channel_order)) return std::nullopt;

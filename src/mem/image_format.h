@@ -17,15 +17,16 @@ bool is_valid_format(cl_image_format format);
 bool is_supported_format(cl_image_format format, cl_mem_object_type image_type);
 std::vector<cl_image_format> supported_formats(cl_mem_object_type image_type);
 
-/// In bytes. The format must be supported.
+/// The size of a texel in bytes. The format must be supported.
 std::uint32_t texel_size(cl_image_format format);
 
 std::uint32_t channel_count(cl_image_format format);
 
-/// Only the channels are filled in. Nothing if the hardware could not filter them well.
+/// Returns a TextureSource with only its channel fields set, or nothing if the hardware cannot
+/// filter the format accurately enough.
 std::optional<TextureSource> texture_format(cl_image_format format);
 
-/// The texel that write_image would store for a color given as clEnqueueFillImage takes it.
+/// Converts a color, as clEnqueueFillImage takes it, to the texel that write_image would store.
 std::vector<std::byte> texel_of(const void* color, cl_image_format format);
 
 }  // namespace clutch

@@ -11,7 +11,7 @@
 namespace clutch {
 namespace {
 
-/// A volume gets a copy only if it takes at most one part in this many of the device's memory.
+/// A 3D image gets a texture only if the copy takes at most a quarter of the device's memory.
 constexpr std::uint64_t largest_copy_share = 4;
 
 /// Every GPU since Fermi takes 2D textures with rows of up to this many bytes.
@@ -49,7 +49,8 @@ ImageTexture::ImageTexture(const Image& image, Device& device)
     make(source);
   } catch (const Error& error) {
     if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
-    // Allocating a block of the copy's size makes room as for any buffer, or throws.
+    // Allocate and drop a block of the copy's size. That makes room as it would for a buffer, or
+    // throws.
     if (is_copy()) image.context().part<ContextMemory>().allocate_device(device, copy_size_);
     device.make_room();
     make(source);
@@ -76,7 +77,7 @@ void ImageTexture::make(const TextureSource& source) {
 ImageTexture::~ImageTexture() {
   if (!is_copy()) return;
   try {
-    // Imported memory is still Vulkan's, so the zeros have no way in.
+    // Skip the wipe for imported memory, because the zeros would overwrite what Vulkan still owns.
     if (refreshed_ && !storage_.allocation()) wipe();
   } catch (...) {
     report_exception("wiping a texture");
@@ -90,8 +91,8 @@ ImageTexture::~ImageTexture() {
   });
 }
 
-/// Like all memory that goes back to the driver. The zeros pass through the image's own memory,
-/// which a 3D image shares with nothing.
+/// Zeroes the copy, as is done for all memory that goes back to the driver. The zeros pass through
+/// the image's own memory, which a 3D image shares with no other object.
 void ImageTexture::wipe() {
   storage_.memory().require_not_reset();
   const Stream stream = device_.streams().take();
@@ -99,7 +100,7 @@ void ImageTexture::wipe() {
   try {
     texture_->refresh(stream.get());
   } catch (...) {
-    // The zeros must still land before the memory has a new owner.
+    // Carry on and wait, because the zeros must be written before the memory has a new owner.
     report_exception("wiping a texture");
   }
   device_.fences().record(stream.get())->wait();

@@ -17,12 +17,12 @@ struct ImageShape;
 /// An image's texture on one device. The image owns it.
 class ImageTexture {
  public:
-  /// Whether the image's type, format and size allow one. How much memory is free plays no part,
-  /// because a texture's results differ from the software filter's.
+  /// Whether the image's type, format and size allow a texture. The amount of free memory must not
+  /// decide this, because a texture's results differ from the software filter's.
   static bool suits(const ImageShape& shape, const Device& device);
 
-  /// If the hardware cannot take the image's layout, this has no texture. If memory is short, it
-  /// throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
+  /// If the hardware cannot take the image's layout, the object converts to false. Throws
+  /// CL_MEM_OBJECT_ALLOCATION_FAILURE if memory is short.
   ImageTexture(const Image& image, Device& device);
   ~ImageTexture();
   ImageTexture(const ImageTexture&) = delete;
@@ -30,12 +30,12 @@ class ImageTexture {
 
   Device& device() const { return device_; }
   explicit operator bool() const { return texture_ != nullptr; }
-  /// It fits an ImageDescriptor together with a Specialization.
+  /// The handle is small enough to fit in an ImageDescriptor together with a Specialization.
   std::uint32_t handle() const { return texture_->handle(); }
 
-  /// Whether it holds a copy of the texels, and so needs prepare().
+  /// Whether the texture holds its own copy of the texels, and so needs prepare().
   bool is_copy() const { return copy_size_ != 0; }
-  /// Makes the copy current for the stream's later work.
+  /// Brings the copy up to date for the stream's later work.
   void prepare(StreamHandle stream);
 
  private:
@@ -46,11 +46,11 @@ class ImageTexture {
   Storage& storage_;
   std::unique_ptr<Texture> texture_;
   std::uint64_t copy_size_ = 0;
-  /// The device memory that it is a copy of.
+  /// The device memory that the texture is a copy of.
   ByteRange original_;
-  /// Several queues may launch on it at once. This lock comes after a queue's.
+  /// Several queues may launch kernels with the texture at once. This lock comes after a queue's.
   Mutex mutex_;
-  /// Follows the latest refresh, which saw this many writes.
+  /// The fence after the latest refresh, its stream, and the number of writes that it included.
   Ref<Fence> refreshed_ CLUTCH_GUARDED_BY(mutex_);
   StreamHandle refreshed_on_ CLUTCH_GUARDED_BY(mutex_) = nullptr;
   std::uint64_t writes_seen_ CLUTCH_GUARDED_BY(mutex_) = 0;

@@ -11,21 +11,21 @@
 namespace clutch {
 namespace {
 
-/// Gathering is slow, so its result is trusted for this long.
+/// fits_once_gathered() is slow, so its result is trusted for this many nanoseconds.
 constexpr std::uint64_t gathering_life = 1'000'000'000;
 
 /// A device's managed blocks. Their pages count against the device's free memory only while they
-/// are on it, and no driver says which those are.
+/// are on the device, and no driver says which pages are.
 struct ManagedBlocks {
   /// Held during an allocation, so that two threads cannot both take the last of the memory.
   std::mutex admitting;
-  /// Guards the rest.
+  /// Guards the fields below.
   std::mutex mutex;
-  /// Sizes by addresses.
+  /// The size of each block, by its address.
   std::map<std::uint64_t, std::uint64_t> blocks;
   std::uint64_t total = 0;
-  /// When the pages were last all on the device, how many bytes of them are left, and how much
-  /// managed and device memory would have fitted then.
+  /// From the last gathering of all pages on the device: its time, how many of the gathered bytes
+  /// are still allocated, and how much managed and device memory would have fitted in total.
   std::uint64_t gathered_at = 0;
   std::uint64_t gathered = 0;
   std::uint64_t capacity = 0;
@@ -52,15 +52,16 @@ bool surely_fits(Device& device, ManagedBlocks& managed, std::uint64_t size) {
                                 total + device_bytes(device) <= managed.capacity);
 }
 
-/// Brings every page to the device, so that what is still free is truly spare. It never moves more
-/// than is free, and stops as soon as `size` bytes cannot fit.
+/// Brings every managed page to the device, so that the memory that stays free is truly spare, and
+/// returns whether `size` bytes fit there. It never moves more than is free, and stops as soon as
+/// they cannot fit.
 bool fits_once_gathered(Device& device, ManagedBlocks& managed, std::uint64_t size) {
   Driver& driver = device.driver();
   std::uint64_t available = driver.available_memory();
   if (size > available) return false;
   const Stream stream = device.streams().take();
-  // A free would pull a block from under the prefetch. Other threads' frees wait for the lock, and
-  // this thread makes none.
+  // No block may be freed during the prefetch. Other threads' frees wait for the lock, and this
+  // scope keeps the calling thread from freeing any.
   const IdleWork::Freeing makes_no_room;
   const std::lock_guard lock(managed.mutex);
   for (const auto& [address, length] : managed.blocks) {

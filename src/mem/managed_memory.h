@@ -6,12 +6,12 @@
 #include "mem/byte_range.h"
 
 /// Keeps a device's managed memory within what the device has free. The drivers allow more than
-/// fits, and a GPU that then thrashes can hang. Any thread may call these.
+/// fits, and a GPU that then thrashes can hang. Any thread may call these functions.
 namespace clutch {
 
 /// Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
 std::uint64_t allocate_managed(const DeviceLease& lease, std::uint64_t size);
-/// Call it before a block from allocate_managed() is freed.
+/// Call this before freeing a block that came from allocate_managed().
 void forget_managed(const DeviceLease& lease, ByteRange block) noexcept;
 
 }  // namespace clutch

@@ -53,7 +53,7 @@ std::shared_ptr<const Mapping> MappingTable::take(const Buffer& buffer, const vo
   const std::lock_guard lock(mutex_);
   const auto [first, last] = by_pointer_.equal_range(pointer);
   auto chosen = last;
-  // Maps that share a pointer cannot be told apart, so the newest goes first.
+  // Maps that share a pointer cannot be told apart, so the newest is unmapped first.
   for (auto entry = first; entry != last; ++entry) {
     if (entry->second->buffer == &buffer) chosen = entry;
   }

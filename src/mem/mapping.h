@@ -27,16 +27,17 @@ struct Mapping {
 
   /// The buffer, sub-buffer or image that was mapped.
   const Buffer* buffer;
-  /// Within the storage.
+  /// The mapped bytes, as offsets in the storage.
   Box box;
   cl_map_flags flags;
-  /// Holds the bytes if the buffer has no host side of its own.
+  /// Holds the mapped bytes if the buffer cannot be mapped in place.
   HostMemory staging;
   /// Set if the bytes are those of a mirrored allocation, which outlives the mapping.
   Mirror* mirror = nullptr;
-  /// It starts at the address that the application is given.
+  /// The layout of the mapped bytes on the host. It starts at the address that the application
+  /// gets.
   Layout host{};
-  /// Set if the map command fails. Its bytes are then not the buffer's.
+  /// Set if the map command fails. The mapped memory then does not hold the buffer's bytes.
   mutable std::atomic<bool> failed = false;
 
   std::byte* pointer() const { return host_pointer(host.start); }
@@ -47,12 +48,14 @@ struct Mapping {
 /// A storage's live mappings: those whose unmap has not been enqueued. Any thread may use it.
 class MappingTable {
  public:
-  /// Throws CL_INVALID_OPERATION if it and another are for writing the same bytes.
+  /// Throws CL_INVALID_OPERATION if this mapping and another are both for writing, and overlap (see
+  /// clEnqueueMapBuffer).
   void add(std::shared_ptr<const Mapping> mapping);
-  /// Throws CL_INVALID_VALUE if no map of this buffer returned the pointer.
+  /// Removes and returns a mapping. Throws CL_INVALID_VALUE if no live map of this buffer returned
+  /// the pointer.
   std::shared_ptr<const Mapping> take(const Buffer& buffer, const void* pointer);
   void remove(const Mapping& mapping) noexcept;
-  /// Drops the mappings that a buffer leaves behind.
+  /// Drops the mappings of a buffer that is being destroyed.
   void remove_all(const Buffer& buffer) noexcept;
 
   std::size_t count(const Buffer& buffer) const;
@@ -65,8 +68,8 @@ class MappingTable {
 
   mutable std::mutex mutex_;
   Table by_pointer_;
-  /// The boxes that are mapped for writing, by the bit width of their span's size, and then by
-  /// their start. So a search looks only at those that begin nearby.
+  /// The boxes that are mapped for writing, sorted by the bit width of their span's size, and then
+  /// by their start. A search for overlaps therefore looks only at boxes that begin nearby.
   std::map<std::pair<int, std::uint64_t>, Box> written_;
 };
 

@@ -11,13 +11,13 @@ void Mirror::map(const Mapping& mapping) {
     copy_and_wait(memory_, Transfer{{on_host, layout}, {&device_, layout}, extent}.simplified());
   };
   if (mapping.box.has_gaps()) {
-    // Only an image has such maps, and the bytes between its rows stay the device's.
+    // Only an image's maps have gaps, and the bytes between its rows stay on the device.
     if (mapping.downloads()) download(mapping.host, mapping.box.extent);
     return;
   }
   const ByteRange addresses = mapping.host.span(mapping.box.extent);
   if (mapping.downloads()) {
-    // What the host has written through another map must survive.
+    // Skip the parts that are already mapped for writing, so that the host's changes survive.
     for (const ByteRange part : parts_on_device(addresses)) download({part.begin}, {part.size()});
   }
   if (!mapping.uploads()) return;

@@ -12,23 +12,25 @@ class ContextMemory;
 class Device;
 struct Mapping;
 
-/// Keeps a mirrored allocation's two sides in step. Its bytes are on the device, and the host has
-/// memory at the same addresses (mirror_pages.h), so a pointer that is stored in it is right on
-/// both sides. A map copies its bytes to the host. If it is for writing, the host's are the true
-/// ones until the unmap copies them back.
+/// Keeps the two sides of a mirrored allocation in step. The bytes are on the device, and the host
+/// has memory at the same addresses (mirror_pages.h), so a pointer that is stored in the allocation
+/// is valid on both sides. A map copies its bytes to the host. After a map for writing, the host's
+/// bytes are the valid ones until the unmap copies them back.
+///
+/// The allocation owns its Mirror. Any thread may use it, and its lock is a leaf.
 ///
 /// The allocation owns it. Any thread may use it, and its lock is a leaf.
 class Mirror {
  public:
   Mirror(ContextMemory& memory, Device& device) : memory_(memory), device_(device) {}
 
-  /// The work of a map and of its unmap, which these wait for.
+  /// These do the copies of a map and of its unmap, and return when the copies are done.
   void map(const Mapping& mapping);
   void unmap(const Mapping& mapping);
   /// Ends a map whose unmap will never run.
   void forget(const Mapping& mapping) noexcept;
 
-  /// Whether all of these addresses are mapped for writing, by the commands that have run.
+  /// Whether the map commands that have run so far cover all of these addresses for writing.
   bool is_with_host(ByteRange addresses) const;
 
  private:

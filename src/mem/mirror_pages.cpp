@@ -28,11 +28,11 @@ OpenMirrors& open_mirrors() {
   return instance;
 }
 
-/// Spares the lock in a process that has no mirror.
+/// Lets is_mirror() skip the lock in a process that has never had a mirror.
 std::atomic<bool> any_was_opened = false;
 
-/// Whether every page is mapped, with no access and no file. Any other page is in use, or could be
-/// given to other code at any moment.
+/// Whether every page of the block is mapped, with no access and no file. Any other page is in use,
+/// or could be given to other code at any moment.
 bool is_only_reserved(ByteRange block) {
   std::ifstream maps("/proc/self/maps");
   std::uint64_t checked = block.begin;
@@ -53,7 +53,7 @@ bool is_only_reserved(ByteRange block) {
 bool open_mirror(ByteRange block) {
   if ((block.begin | block.end) % page_size() != 0 || !is_only_reserved(block)) return false;
   if (mprotect(host_pointer(block.begin), block.size(), PROT_READ | PROT_WRITE) != 0) {
-    // It may have changed some of the pages.
+    // Undo the call, which may have changed some of the pages before it failed.
     mprotect(host_pointer(block.begin), block.size(), PROT_NONE);
     return false;
   }

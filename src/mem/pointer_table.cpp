@@ -26,8 +26,8 @@ void PointerTable::publish(Buffer& buffer, std::uint64_t address) {
 }
 
 void PointerTable::withdraw(std::uint64_t address) noexcept {
-  // The application's own memory may have gone to a later buffer, whose entry must stay. This is
-  // declared before the lock, as it may become that buffer's last owner.
+  // A later buffer over the same application memory may own the entry now, and the entry must then
+  // stay. `successor` is declared before the lock, as it may become that buffer's last owner.
   Ref<Buffer> successor;
   const std::lock_guard lock(mutex_);
   const auto entry = entries_.find(address);
@@ -39,7 +39,8 @@ void PointerTable::withdraw(std::uint64_t address) noexcept {
 void PointerTable::insert(std::uint64_t address, Entry entry) {
   const std::lock_guard lock(mutex_);
   used_ = true;
-  // What stands in the way has been freed, or is an earlier buffer over the application's memory.
+  // Remove the entries that overlap the new one. Each is either a freed allocation, or an earlier
+  // buffer over the same application memory.
   const std::uint64_t end = entry.end;
   const auto added = entries_.insert_or_assign(address, std::move(entry)).first;
   for (auto next = std::next(added); next != entries_.end() && next->first < end;) {

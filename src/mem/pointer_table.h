@@ -17,29 +17,33 @@ class Buffer;
 /// does on any other. Any thread may use it.
 class PointerTable {
  public:
-  /// Holds the application's reference to an allocation's buffer, and so to its context, until it
-  /// is taken.
+  /// Lists an allocation's buffer. The table holds the application's reference to the buffer, and
+  /// so to its context, until take().
   void keep(Buffer& buffer);
-  /// Returns false unless the buffer was kept, and has not been taken. The caller holds it too.
+  /// Marks a kept buffer as freed, and drops that reference. The caller must hold a reference of
+  /// its own. Returns false if the buffer was never kept, or was taken already.
   bool take(Buffer& buffer);
 
-  /// Lists one device's copy of an ordinary buffer, which must withdraw it before it is gone.
+  /// Lists one device's copy of an ordinary buffer. The buffer's destructor must withdraw the
+  /// address.
   void publish(Buffer& buffer, std::uint64_t address);
   void withdraw(std::uint64_t address) noexcept;
 
   /// The buffer that holds the address, or null.
   Ref<Buffer> find(std::uint64_t address) const;
-  /// The same for a kernel's pointer, which may stand just past the end.
+  /// Like find(), but also accepts an address just past a buffer's end, as a kernel's pointer may
+  /// be.
   Ref<Buffer> find_for_kernel(std::uint64_t address) const;
-  /// Whether an allocation held the address until it was taken, and none has since.
+  /// Whether the address was in an allocation that has been freed, and is in no newer one.
   bool was_freed(std::uint64_t address) const;
-  /// Whether the buffer that held the address still lives, if only for the sake of a command.
+  /// Whether the allocation's buffer at the address is still alive, perhaps only because a command
+  /// holds it.
   bool is_held(std::uint64_t address) const;
 
  private:
   struct Entry {
     std::uint64_t end;
-    /// Null once it has been taken.
+    /// Null once the allocation has been freed.
     Buffer* buffer;
     WeakRef<Buffer> kept;
   };
@@ -49,7 +53,7 @@ class PointerTable {
 
   mutable std::mutex mutex_;
   std::map<std::uint64_t, Entry> entries_;
-  /// Spares the lock in a context that uses no pointers.
+  /// Lets lookups skip the lock in a context that uses no pointers.
   std::atomic<bool> used_ = false;
 };
 

@@ -13,24 +13,26 @@
 namespace clutch {
 namespace {
 
-/// NVIDIA's driver gives no less, and kernels over a rounded range write past a tiny buffer's end.
+/// NVIDIA's driver never allocates less, and kernels whose range was rounded up write past the end
+/// of a tiny buffer.
 constexpr std::uint64_t smallest_block = 512;
 static_assert(smallest_block % device_alignment == 0);
 constexpr std::uint64_t largest_carved = 256 * kibibyte;
 constexpr std::uint64_t slab_size = 2 * mebibyte;
-/// A pool may have so many pinned slabs even if its limit is lower.
+/// A pool may have this many pinned slabs even if its limit is lower.
 constexpr std::uint64_t assured_slabs = 32;
 
-/// A driver packs device memory that is smaller than a slab beside other allocations, and the pages
-/// of a mirror must hold nothing else.
+/// Whether blocks of this size are cut from slabs. Mirrored blocks must be, because a driver packs
+/// small allocations beside others, and the pages of a mirror must hold nothing else.
 bool is_carved(MemoryKind kind, std::uint64_t size) {
   return kind == MemoryKind::mirrored ? size <= slab_size / 2
                                       : kind == MemoryKind::pinned && size <= largest_carved;
 }
 
-/// Rounding up lets blocks of nearly equal sizes serve each other.
+/// Rounds a size up, so that a freed block can serve a request of nearly the same size.
 std::uint64_t block_size(MemoryKind kind, std::uint64_t size) {
-  // A tool that checks kernels knows only the sizes that the driver was asked for.
+  // Do not round under CLUTCH_CHECK: a tool that checks kernels knows only the sizes that the
+  // driver was asked for.
   if (settings().is_checking && (kind == MemoryKind::device || kind == MemoryKind::managed))
     return size;
   if (size <= largest_carved || is_carved(kind, size))
@@ -127,7 +129,7 @@ std::uint64_t Pool::obtain(std::uint64_t size) {
   return allocate_from_driver(lease_, kind_, size);
 }
 
-/// Zero if no block of that size is idle.
+/// Returns the address of an idle block of that size, or zero if there is none.
 std::uint64_t Pool::take_pooled(std::uint64_t size) {
   if (const std::uint64_t address = take_idle(idle_, size)) {
     idle_bytes_ -= size;
@@ -138,7 +140,7 @@ std::uint64_t Pool::take_pooled(std::uint64_t size) {
   return address;
 }
 
-/// The newest of that size, so that a surplus grows stale.
+/// Takes the newest block of that size, so that surplus blocks age and are freed.
 std::uint64_t Pool::take_idle(IdleBlocks& blocks, std::uint64_t size) {
   const auto [first, last] = blocks.equal_range(size);
   if (first == last) return 0;
@@ -146,7 +148,8 @@ std::uint64_t Pool::take_idle(IdleBlocks& blocks, std::uint64_t size) {
   return blocks.extract(std::prev(last)).mapped().address;
 }
 
-/// Zero if the pool has all the slabs that it may. It releases the lock to make one.
+/// Cuts a block from a slab, and releases the lock while it allocates a new slab. Returns zero if
+/// the pool may have no more slabs.
 std::uint64_t Pool::carve(std::unique_lock<std::mutex>& lock, std::uint64_t size) {
   const auto has_room = [&](const Slab& slab) { return slab.bytes.end - slab.uncut >= size; };
   auto slab = std::ranges::find_if(slabs_, has_room);

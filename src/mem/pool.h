@@ -19,7 +19,7 @@ class Pool;
 /// The most bytes that a pool keeps for reuse.
 std::uint64_t idle_limit(const Device& device, MemoryKind kind);
 
-/// Memory from a Pool, which must outlive it. Its holder lets it go only when no stream uses it.
+/// Memory from a Pool, which must outlive the block. Destroy a block only when no stream uses it.
 class Block {
  public:
   Block() = default;
@@ -48,8 +48,8 @@ class Block {
 };
 
 /// Keeps a bounded amount of one device's freed memory for reuse, because the drivers' own calls
-/// are slow and wait for the whole device. A pool serves one context, so that no context finds
-/// another's data in it. Any thread may use it.
+/// are slow and wait for the whole device. Each pool serves one context, so that no context finds
+/// another's data in its memory. Any thread may use a pool.
 class Pool {
  public:
   Pool(const DeviceLease& lease, MemoryKind kind);
@@ -57,28 +57,29 @@ class Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
-  /// If memory is short, it empties the device's pools in every context and tries again. Then it
-  /// throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
+  /// If memory is short, this empties the device's pools in every context and tries again. If that
+  /// fails too, it throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
   Block allocate(std::uint64_t wanted);
-  /// Empty unless a block of that size is idle. It is quick, so a caller may hold a lock.
+  /// Returns an idle block of that size, or an empty block. This is quick, so the caller may hold a
+  /// lock.
   Block reuse(std::uint64_t wanted);
-  /// Whether the address lies in a block that waits here for reuse. It is slow.
+  /// Whether the address lies in a block that is waiting for reuse. This is slow.
   bool is_idle(std::uint64_t address);
 
-  /// The rest is for the keeper (pool_keeper.h).
+  /// The functions below are for the pool keeper (pool_keeper.h).
   Device& device() const { return device_; }
   const DeviceLease& lease() const { return lease_; }
   MemoryKind kind() const { return kind_; }
-  /// Whether it holds enough idle memory for others to miss it.
+  /// Whether the pool holds enough idle memory that other code could need it.
   bool needs_watching() const;
-  /// Gives up idle blocks, the largest first, until at most `keep` bytes are left or it has taken
-  /// `most` blocks. Those that came in that round of the keeper's or later stay.
+  /// Takes idle blocks out, largest first, until at most `keep` bytes are left or `most` blocks are
+  /// taken. It leaves the blocks that became idle in the keeper's round `before_round` or later.
   Surplus take_down_to(std::uint64_t keep, std::uint64_t before_round = UINT64_MAX,
                        std::size_t most = SIZE_MAX);
-  /// Gives up the slabs whose blocks have all been idle since before that round. The first slab
-  /// stays, so that small transfers work however short memory is.
+  /// Takes out the slabs whose blocks have all been idle since before `before_round`. The first
+  /// slab stays, so that small transfers work however short memory is.
   Surplus take_idle_slabs(std::uint64_t before_round = UINT64_MAX);
-  /// Gives up what it holds beyond its limit.
+  /// Takes out the idle blocks that exceed the pool's limit.
   Surplus take_excess() { return take_down_to(idle_limit_); }
 
  private:
@@ -88,14 +89,14 @@ class Pool {
     std::uint64_t address;
     std::uint64_t round;
   };
-  /// By size, and then in the order in which they came.
+  /// Sorted by size, and then in the order in which the blocks became idle.
   using IdleBlocks = std::multimap<std::uint64_t, Idle>;
   struct Slab {
     ByteRange bytes;
     /// Blocks have been cut from the bytes before this address.
     std::uint64_t uncut;
     std::size_t blocks_in_use = 0;
-    /// The round in which a block last came back.
+    /// The keeper's round in which one of the slab's blocks last became idle.
     std::uint64_t round = 0;
   };
 
@@ -115,12 +116,12 @@ class Pool {
   std::mutex mutex_;
   IdleBlocks idle_;
   std::atomic<std::uint64_t> idle_bytes_ = 0;
-  /// The block that came last is the likeliest to be wanted again.
+  /// The address of the block that became idle last, which is the likeliest to be wanted again.
   std::uint64_t newest_idle_ = 0;
   /// Small blocks of pinned and mirrored memory are cut from slabs. Pinning has a high fixed cost,
   /// and a mirror needs whole pages.
   std::vector<Slab> slabs_;
-  /// Counts those after the first that have no block in use.
+  /// The number of slabs, other than the first, that have no block in use.
   std::atomic<std::size_t> idle_slabs_ = 0;
   IdleBlocks idle_carved_;
 };

@@ -19,9 +19,10 @@ namespace {
 
 constexpr std::chrono::milliseconds round_time(50);
 constexpr std::uint64_t rounds_until_stale = std::chrono::seconds(4) / round_time;
-/// Looking for stale blocks takes as long as there are blocks.
+/// The search for stale blocks visits every block, so it runs only once a second.
 constexpr std::uint64_t rounds_per_search = std::chrono::seconds(1) / round_time;
-/// The application's own calls wait behind each free, which takes tens of microseconds.
+/// The most blocks that one search frees. The application's own calls wait behind each free, which
+/// takes tens of microseconds.
 constexpr std::size_t blocks_per_search = 256;
 
 struct Keeper {

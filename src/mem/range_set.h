@@ -19,11 +19,12 @@ class RangeSet {
   bool overlaps(ByteRange range) const;
   /// The parts of `range` that are in the set, in order.
   std::vector<ByteRange> within(ByteRange range) const;
-  /// The parts of `range` that are not, in order.
+  /// The parts of `range` that are not in the set, in order.
   std::vector<ByteRange> gaps(ByteRange range) const;
 
  private:
-  /// Each range's beginning, by its end, so that upper_bound finds the first to reach past a byte.
+  /// Maps each range's end to its beginning, so that upper_bound finds the first range that reaches
+  /// past a byte.
   std::map<std::uint64_t, std::uint64_t> ends_;
 };
 

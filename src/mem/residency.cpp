@@ -29,7 +29,8 @@ std::vector<Residency::Mover*> Residency::movers_to(Location location, ByteRange
   return movers;
 }
 
-/// The new move follows the earlier ones that it overlaps, so it can stand in for them there.
+/// Records a new move. It follows the earlier moves that it overlaps, so it replaces them in the
+/// overlap.
 void Residency::add_arrival(Location location, ByteRange range, Mover& mover) {
   Arrivals& arrivals = arrivals_[location];
   auto next = arrivals.upper_bound(range.begin);

@@ -14,21 +14,22 @@
 
 namespace clutch {
 
-/// What all queues must agree on about one storage: which bytes are valid where, which are still on
-/// their way there, and whether they can be trusted. The storage owns it, and any thread may use
-/// it. Its lock comes after a queue's. A storage with one copy has nothing to plan, and takes no
-/// lock.
+/// The state of one storage that all queues must agree on: which bytes are valid where, which are
+/// still being moved, and whether a failure has spoiled them. The storage owns its Residency, and
+/// any thread may use it. Its lock comes after a queue's. With only one copy there is nothing to
+/// plan, and planning takes no lock.
 class Residency {
  public:
   /// The event of a move: the command that brings bytes from one copy to another.
   using Mover = Object;
 
-  /// Makes the commands that plan() finds necessary. It is called under the lock.
+  /// Creates the moves that plan() finds necessary. It is called under the Residency's lock.
   class Planner {
    public:
-    /// The command that is being planned must come after an earlier move.
+    /// Orders the command that is being planned after an earlier move.
     virtual void follow(Mover& earlier) = 0;
-    /// Makes a move, which takes bytes that `suppliers` bring, and overwrites what `earlier` bring.
+    /// Creates a move. It must follow `suppliers`, the moves that bring its source bytes, and
+    /// `earlier`, the moves whose bytes it overwrites.
     virtual Mover& add_move(Coherence::Move move, std::span<Mover* const> suppliers,
                             std::span<Mover* const> earlier) = 0;
 
@@ -41,34 +42,37 @@ class Residency {
 
   bool has_one_copy() const { return has_one_copy_; }
 
-  /// Readies a range at a location for a command. Bytes count as valid from the moment that their
-  /// move is planned, so whatever uses them must follow that move, even on another queue.
+  /// Plans the moves that a command needs to use `range` at `location`. Bytes count as valid as
+  /// soon as their move is planned, so any command that uses them must follow that move, even on
+  /// another queue.
   void plan(Location location, ByteRange range, bool reads, Planner& planner);
-  /// A move that plan() made has ended.
+  /// Records the end of a move that plan() made. `arrived` is false if the move failed.
   void end_move(const Mover& mover, Location location, ByteRange range, bool arrived);
-  /// The range was changed at `location`, so the other copies of it are stale.
+  /// Records that the range was changed at `location`, which makes its other copies stale.
   void written(Location location, ByteRange range);
-  /// Goes up with written(), though calls that race may count as one. Most kernels are not counted.
+  /// Counts the calls of written(), though calls that race may count as one. Most kernels' writes
+  /// are not counted.
   std::uint64_t write_count() const { return write_count_.load(std::memory_order_relaxed); }
 
-  /// Where `range` can be read with no move: `preferred`, unless only another copy will do.
+  /// Returns where to read `range`: at `preferred`, unless only another copy has all of it.
   Location source_for(ByteRange range, Location preferred) const;
   /// Whether the host has all of the range in place, and the device has none of it.
   bool is_only_on_host(ByteRange range, Device& device) const;
 
-  /// Around a command that changes a 3D image, whose texture holds a copy. The stream is null for
-  /// the host's work.
+  /// Call these before and after a command that changes a 3D image, whose texture holds a copy. The
+  /// stream is null for work on the host.
   void begin_volume_write(StreamHandle stream);
   void end_volume_write(StreamHandle stream);
   struct Version {
     /// Counts the commands that have changed a 3D image, or are about to.
     std::uint64_t writes;
-    /// Whether work that is given to the stream now comes after all of them.
+    /// Whether work that is put on the stream now will run after all those commands.
     bool is_ordered;
   };
   Version version_on(StreamHandle stream) const;
 
-  /// A command that should have written the storage has failed, or has worked from stale bytes.
+  /// Records that a command that should have written the storage has failed, or has read stale
+  /// bytes.
   void spoil(const Causes& causes);
   Causes spoiled_by() const;
 
@@ -77,7 +81,7 @@ class Residency {
     std::uint64_t begin;
     Ref<Mover> mover;
   };
-  /// The newest move of each byte that is on its way to one location, by the ends of the ranges.
+  /// For one location, the newest unfinished move of each byte range, by the range's end.
   using Arrivals = std::map<std::uint64_t, Arrival>;
 
   std::vector<Mover*> movers_to(Location location, ByteRange range) const CLUTCH_REQUIRES(mutex_);

@@ -19,7 +19,7 @@ namespace clutch {
 namespace {
 
 constexpr unsigned usual_threads = 8;
-/// From this size on, a transfer may have twice as many.
+/// From this size on, a transfer may use twice the usual number of threads.
 constexpr std::uint64_t smallest_for_more = 64 * mebibyte;
 constexpr std::uint64_t largest_small_write = 32 * kibibyte;
 constexpr std::uint64_t smallest_chunk = 256 * kibibyte;
@@ -27,7 +27,7 @@ constexpr std::uint64_t largest_chunk = 2 * mebibyte;
 constexpr std::uint64_t long_read_chunk = 4 * mebibyte;
 constexpr std::uint64_t largest_write_past_cache = 8 * mebibyte;
 constexpr std::uint64_t largest_cached_read = 32 * mebibyte;
-/// Between two back ends, the bytes rest on the host this many at a time.
+/// A transfer between two back ends passes through the host in pieces of this size.
 constexpr std::uint64_t relay_size = 32 * mebibyte;
 
 /// Cuts a transfer into pieces of at most a given size, and deals them out to any thread.
@@ -66,8 +66,8 @@ class Pieces {
   std::atomic<std::uint64_t> next_ = 0;
 };
 
-/// A borrowed stream that is idle again when this ends, even by an exception. Declare it after the
-/// memory that it uses.
+/// Borrows a stream, and waits in its destructor until the stream is idle, even after an exception.
+/// Declare a Channel after the memory that its transfers use.
 class Channel {
  public:
   explicit Channel(Device& device) : device_(device), stream_(device.streams().take()) {}
@@ -87,7 +87,7 @@ class Channel {
     return last_;
   }
 
-  /// For a small write that is waited for at once. Returns false if the driver will not take it.
+  /// Sends a small write that the caller waits for at once. Returns false if the driver refuses it.
   bool send_pageable(const Transfer& transfer) {
     device_.driver().run_together([this, &transfer] {
       busy_ = device_.driver().write_pageable(stream_.get(), transfer.destination.layout.start,
@@ -128,8 +128,9 @@ struct Chunk {
   std::optional<Transfer> unpack;
 };
 
-/// Storing past the cache nearly doubles the speed of a 4 MiB write and halves that of a 256 MiB
-/// one. A read that is small enough to stay in the cache is left there for the application.
+/// Chooses whether the host's copies bypass the cache. Bypassing nearly doubles the speed of a 4
+/// MiB write, and halves that of a 256 MiB one. A read that fits in the cache is left there for the
+/// application.
 Stores stores_for(const Transfer& transfer) {
   const std::uint64_t size = transfer.extent.bytes();
   const bool past_cache = transfer.source.location == on_host ? size <= largest_write_past_cache
@@ -137,7 +138,8 @@ Stores stores_for(const Transfer& transfer) {
   return past_cache ? Stores::past_cache : Stores::cached;
 }
 
-/// One thread's share. It has two chunks, so that the device works on one while it fills the other.
+/// Does one thread's share of a transfer. The thread has two chunks, so that the device works on
+/// one while the thread copies the other.
 void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces, Stores stores) {
   std::array<Chunk, 2> chunks;
   Channel channel(device);
@@ -162,12 +164,12 @@ void stage_pieces(ContextMemory& memory, Device& device, Pieces& pieces, Stores 
   channel.drain();
 }
 
-/// Chunks beyond `largest_chunk` speed a read up by a sixth if each thread gets eight, and slow it
-/// as much if each gets two. They gain nothing in a write.
+/// Chunks larger than `largest_chunk` speed a read up by a sixth if each thread gets eight of them,
+/// and slow it as much if each gets two. They gain nothing in a write.
 std::uint64_t chunk_size(const Transfer& transfer, std::uint64_t threads) {
   const std::uint64_t share = transfer.extent.bytes() / threads;
   const Device* from = transfer.source.location;
-  // The pool must keep them beside a write's, or every read would pin memory anew.
+  // The pool must be able to keep these chunks and a write's, or every read would pin memory again.
   const std::uint64_t pooled = 2 * threads * (long_read_chunk + largest_chunk);
   if (from && share >= 8 * long_read_chunk && pooled <= idle_limit(*from, MemoryKind::pinned))
     return long_read_chunk;
@@ -188,7 +190,8 @@ void share_out(const Transfer& transfer, const std::function<void(Pieces&)>& sha
   const Device* device = transfer.device();
   const std::uint64_t size = transfer.extent.bytes();
   const unsigned most = std::min(cores, 2 * usual_threads);
-  // The pool must keep their chunks, or every transfer would pin memory anew.
+  // More threads pay only if the pool can keep all their chunks. Otherwise every transfer would pin
+  // memory again.
   if (!device || size < smallest_for_more || most <= usual_threads ||
       std::uint64_t{2} * most * (long_read_chunk + largest_chunk) >
           idle_limit(*device, MemoryKind::pinned)) {
@@ -216,8 +219,8 @@ bool write_at_once(const Transfer& transfer) {
   return true;
 }
 
-/// This needs no stream, fence or pinned memory, so a program can always save its data from a full
-/// device. The driver does the staging, on one thread.
+/// Copies with no stream, fence or pinned memory, so that a program can always save its data from a
+/// full device. The driver does the staging, on one thread.
 void copy_with_nothing(const Transfer& transfer) {
   Driver& driver = transfer.device()->driver();
   try {
@@ -229,7 +232,8 @@ void copy_with_nothing(const Transfer& transfer) {
   driver.finish(nullptr);
 }
 
-/// The same for a mirror, whose addresses the driver must not be given as the host's.
+/// Like copy_with_nothing(), for a mirror. It copies through pageable memory, because the driver
+/// must not be given a mirror's addresses as host memory.
 void copy_mirror_with_nothing(const Transfer& transfer) {
   Pieces pieces(transfer.simplified(), largest_chunk);
   const HostMemory relay = HostMemory::pageable(pieces.largest());

@@ -13,7 +13,8 @@
 namespace clutch {
 namespace {
 
-/// A range that was rounded up to whole work-groups stays within a multiple of this.
+/// An array whose size is a multiple of this has room for a range that was rounded up to whole
+/// work-groups.
 constexpr std::uint64_t round_size = 4 * kibibyte;
 
 }  // namespace
@@ -29,7 +30,8 @@ Storage::Storage(Context& context, AllocMode mode, std::uint64_t size, void* hos
       is_unified_(can_be_unified()),
       residency_(locations()),
       device_copies_(context.devices().size()) {
-  // The application may be going to watch its kernels write there.
+  // on_host_only has no fallback, because the application may watch the memory while kernels write
+  // it.
   require(is_unified_ || mode != AllocMode::on_host_only, CL_MEM_OBJECT_ALLOCATION_FAILURE,
           "there are no {} bytes of pinned memory that all the context's devices can reach", size);
   if (is_unified_) note_kernels_at(address_of(host_copy_));
@@ -68,15 +70,17 @@ HostMemory Storage::make_host_memory() const {
   if (mode_ == AllocMode::alloc_host_ptr || mode_ == AllocMode::on_host_only) {
     return HostMemory::pinned(memory_, pinning_device(context_), size_);
   }
-  // Among several devices, nobody knows yet which will want the contents.
+  // With several devices, keep the contents on the host until it is known which device needs them.
   const bool keeps_contents = mode_ == AllocMode::copy_in && context_.devices().size() > 1;
   return keeps_contents ? HostMemory::pageable(size_) : HostMemory();
 }
 
-/// A GPU reaches only memory that Clutch has pinned, and the application's own is never pinned.
+/// Whether every device can work in the host copy. A GPU reaches only memory that Clutch has
+/// pinned, and Clutch never pins the application's memory.
 bool Storage::can_be_unified() const {
   if (!host_copy_ || address_of(host_copy_) % Buffer::alignment != 0) return false;
-  // Kernels over a rounded range write past a buffer's end. Only a pool's block has room for that.
+  // Kernels whose range was rounded up write past a buffer's end. A pool's block has room for that,
+  // but the application's array has only if its size is round.
   const bool is_round_array = mode_ == AllocMode::use_host_ptr && size_ % round_size == 0;
   if (!host_memory_.is_pinned() && !is_round_array) return false;
   return std::ranges::all_of(context_.devices(), [&](const Device* device) {
@@ -89,8 +93,8 @@ bool Storage::can_be_unified() const {
   });
 }
 
-/// The application may give such an address as a transfer's source, which must then be read in the
-/// stream's order.
+/// Records that kernels write host-visible memory at this address. The application may pass such an
+/// address as a transfer's source, which must then be read in the stream's order.
 void Storage::note_kernels_at(std::uint64_t address) {
   const std::lock_guard lock(mutex_);
   if (written_by_streams_) return;
@@ -115,7 +119,8 @@ std::uint64_t Storage::address_for_maps() {
 
 Place Storage::place_for(Device& device, Layout layout) {
   if (allocation_) return allocation_->place_for(device, layout.shifted(address_of(host_copy_)));
-  // A GPU's driver holds its caller up for a copy that has host memory at both ends.
+  // Have the host do the copy, because a GPU's driver blocks its caller for a copy with host memory
+  // at both ends.
   const bool is_for_host = is_unified_ && !device.properties().streams_reach_pageable;
   return {is_for_host ? on_host : &device, layout.shifted(address_on(device))};
 }
@@ -159,7 +164,7 @@ Location Storage::source_for(ByteRange range, Device& device) const {
 }
 
 void Storage::allocate(Device& device, DeviceCopy& copy) {
-  // Not under the lock: a shortage makes this wait for commands, which may come here too.
+  // Allocate outside the lock. If memory is short this waits for commands, which may call here too.
   Block block = memory_.allocate_device(device, size_);
   const std::lock_guard lock(mutex_);
   if (copy.block) return;

@@ -22,11 +22,11 @@ enum class AllocMode : std::uint8_t {
   classic,
   /// The application's memory is the host copy.
   use_host_ptr,
-  /// Like classic, with first contents.
+  /// Like classic, but with initial contents.
   copy_in,
   /// Pinned memory is the host copy.
   alloc_host_ptr,
-  /// Like alloc_host_ptr, and even a GPU with memory of its own works in the host copy.
+  /// Like alloc_host_ptr, but even a GPU with memory of its own works directly in the host copy.
   on_host_only,
 };
 
@@ -35,14 +35,15 @@ enum class AllocMode : std::uint8_t {
 /// the storage is called unified. Any thread may use it.
 class Storage {
  public:
-  /// `host_ptr` is the host copy for use_host_ptr. Otherwise it is null, or the first contents,
-  /// which are read before this returns.
+  /// For use_host_ptr, `host_ptr` is the host copy. In other modes it is either null, or points to
+  /// initial contents, which are read before the constructor returns.
   Storage(Context& context, AllocMode mode, std::uint64_t size, void* host_ptr);
-  /// Bytes of an allocation, which are its only copy.
+  /// Creates a storage whose only copy is part of an allocation.
   Storage(Context& context, AllocMode mode, std::shared_ptr<Allocation> allocation,
           ByteRange bytes);
 
-  /// Gives a new storage its first contents from a box of host memory, and waits for that.
+  /// Copies a new storage's initial contents from a box of host memory, and waits until that is
+  /// done.
   void copy_in(Layout stored, Layout host, Extent extent);
 
   /// Null for a storage with copies of its own.
@@ -52,26 +53,29 @@ class Storage {
   std::uint64_t size() const { return size_; }
   AllocMode mode() const { return mode_; }
   ContextMemory& memory() const { return memory_; }
-  /// Null if there is no host copy. Over an allocation it is the address, even of device memory.
+  /// Null if there is no host copy. For a storage over an allocation, this is the allocation's
+  /// address, even if that is device memory.
   std::byte* host_copy() const { return host_copy_; }
   /// Whether a map returns a pointer into one of the copies, or into a mirror.
   bool maps_in_place() const;
-  /// Where such a map finds the storage's first byte. It may allocate, as address_on() does.
+  /// The address of the storage's first byte in such a map. This may allocate, as address_on()
+  /// does.
   std::uint64_t address_for_maps();
 
-  /// The first call for a device allocates its copy. Throws CL_INVALID_OPERATION if the device
-  /// cannot reach the allocation.
+  /// Returns the address of the copy at a location. The first call for a device allocates its copy.
+  /// Throws CL_INVALID_OPERATION if the device cannot reach the storage's allocation.
   std::uint64_t address_on(Location location);
   std::uint64_t address_on(Device& device) { return address_on(&device); }
 
-  /// Where a copy on the device's queue finds a box, whose layout starts at an offset.
+  /// Returns the place at which a copy on the device's queue finds a box. `layout` starts at an
+  /// offset in the storage.
   Place place_for(Device& device, Layout layout);
 
-  /// Zero for a device that has no copy yet.
+  /// Like address_on(), but never allocates: it returns zero for a device that has no copy yet.
   std::uint64_t allocated_address_on(Location location) const;
-  /// Whether it has no copy anywhere yet, so that nothing has been written to it.
+  /// Whether the storage has no copy anywhere yet, which means that it was never written.
   bool is_blank() const { return !host_copy_ && !any_device_copy(); }
-  /// The copy in which to read a range, from among those that exist: the device's, unless another
+  /// Chooses among the existing copies where to read a range: on the device, unless another copy
   /// saves a move.
   Location source_for(ByteRange range, Device& device) const;
 
@@ -84,7 +88,7 @@ class Storage {
     Block block;
   };
 
-  /// The copy that gets the first contents.
+  /// The copy that gets the initial contents.
   Location first_location() const;
   HostMemory make_host_memory() const;
   bool can_be_unified() const;
@@ -107,7 +111,7 @@ class Storage {
   std::mutex mutex_;
   /// In the order of the context's devices.
   std::vector<DeviceCopy> device_copies_;
-  /// Set once the application may know host addresses that the streams write.
+  /// Set once the application may know host addresses that the streams write (see note_kernels_at).
   std::optional<HostHazards::Write> written_by_streams_;
 };
 
