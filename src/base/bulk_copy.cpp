@@ -7,7 +7,7 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 #ifdef __clang__
-// The next header needs this, and only GCC has it in standard C++.
+// The next header needs _Bool, which only GCC provides in standard C++.
 using _Bool = bool;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 #endif
 #include <sys/platform/x86.h>
@@ -18,11 +18,12 @@ namespace {
 
 #ifdef __x86_64__
 constexpr std::size_t line = 64;
-/// The source is mostly in memory or in other cores' caches, and the hardware's own prefetching
-/// keeps too few lines on their way.
+/// How far ahead to prefetch. The source is mostly in memory or in other cores' caches, and the
+/// hardware's own prefetcher keeps too few lines in flight.
 constexpr std::size_t fetched_ahead = 64 * line;
 
-/// Such stores are quick only in whole lines. Returns the number of bytes that it has copied.
+/// Copies up to the last whole cache line, because streaming stores are quick only for whole lines.
+/// Returns the number of bytes copied.
 [[gnu::target("avx2")]] std::size_t stream_lines(std::byte* to, const std::byte* from,
                                                  std::size_t size) {
   std::size_t done = -reinterpret_cast<std::uintptr_t>(to) % line;
@@ -47,8 +48,9 @@ void copy_past_cache(void* destination, const void* source, std::size_t size) {
   const auto* from = static_cast<const std::byte*>(source);
   std::size_t done = 0;
 #ifdef __x86_64__
-  // The fence is worth only many lines. The C library knows the processor already, whereas the
-  // compiler's test would ask it whenever the driver is opened, which is slow in a virtual machine.
+  // Streaming needs a fence, which pays only for many lines. Ask the C library about AVX2, because
+  // the compiler's own test would query the processor whenever the driver is opened, which is slow
+  // in a virtual machine.
   if (size >= fetched_ahead && CPU_FEATURE_ACTIVE(AVX2)) done = stream_lines(to, from, size);
 #endif
   std::memcpy(to + done, from + done, size - done);

@@ -4,7 +4,8 @@
 
 namespace clutch {
 
-/// As memcpy, for bytes that this core will not use soon: they go to memory, and not to its cache.
+/// Like memcpy, but writes straight to memory and bypasses the cache. Use it for bytes that this
+/// core will not read soon.
 void copy_past_cache(void* destination, const void* source, std::size_t size);
 
 }  // namespace clutch

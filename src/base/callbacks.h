@@ -8,8 +8,8 @@
 
 namespace clutch {
 
-/// Marks a scope in which this thread holds a lock that the API also takes, or has work in hand
-/// that other commands wait for, so that the application's code must not run on it.
+/// Marks a scope in which the application's code must not run on this thread, because the thread
+/// holds a lock that the API takes, or has unfinished work that other commands wait for.
 class NoCallbacksHere {
  public:
   NoCallbacksHere() { ++scopes_.no_callbacks; }
@@ -21,14 +21,16 @@ class NoCallbacksHere {
   ThreadScopes& scopes_ = thread_scopes;
 };
 
-/// False under a NoCallbacksHere, where other commands may be waiting for this very thread.
+/// Whether this thread may wait for commands. Inside a NoCallbacksHere it may not, because those
+/// commands may be waiting for this very thread.
 inline bool may_wait_here() { return thread_scopes.no_callbacks == 0; }
 
 /// Runs the application's code now or, under a NoCallbacksHere, soon on another thread.
 void call_application(Job callback) noexcept;
 
-/// An object's destructor callbacks, which run newest first when this is destroyed. Declare it
-/// before the members that must be gone by then. Any thread may add one.
+/// An object's destructor callbacks, which run when this member is destroyed. They run newest
+/// first, as clSetMemObjectDestructorCallback requires. Declare this before the members that must
+/// be destroyed first. Any thread may add a callback.
 class DestructorCallbacks {
  public:
   ~DestructorCallbacks();

@@ -9,7 +9,7 @@ namespace clutch {
 /// Throws `errno` as a std::system_error.
 [[noreturn]] void fail_with_errno(const char* action);
 
-/// Owns a file descriptor. Its methods carry on after a signal, and throw std::system_error.
+/// Owns a file descriptor. Its methods retry after a signal, and throw std::system_error.
 class Descriptor {
  public:
   /// Takes what a call such as open() returned. A negative number makes an empty Descriptor.
@@ -20,7 +20,7 @@ class Descriptor {
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }
   void close() noexcept;
-  /// Gives the number up without closing it.
+  /// Gives up ownership of the descriptor without closing it.
   void release() noexcept { number_ = -1; }
 
   /// Appends what one read gives. Returns false at the end of the file.

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-/// Defines `name()`, which gives the bytes of `file`. The build must put that on the assembler's
-/// search path.
+/// Defines a function `name()` that returns the bytes of `file`. The build must put the file on the
+/// assembler's search path.
 #define CLUTCH_EMBED(name, file)                                                         \
   asm(".pushsection .rodata\n.balign 16\n" #name "_begin:\n.incbin \"" file "\"\n" #name \
       "_end:\n.byte 0\n.popsection");                                                    \

@@ -27,7 +27,7 @@ template <class... Args>
   throw Error(code, format_arguments(cause, fmt::make_format_args(arguments...)));
 }
 
-/// Fails unless `condition` holds. The cause is formatted only then.
+/// Fails unless `condition` holds. The cause is formatted only on failure.
 template <class... Args>
 void require(bool condition, cl_int code, fmt::format_string<const Args&...> cause,
              const Args&... arguments) {

@@ -4,9 +4,9 @@
 
 namespace clutch {
 
-/// Gives this thread the default floating-point modes while it lives: rounding to nearest, with
-/// denormals and no traps. It is for arithmetic whose result the user sees, on a thread whose modes
-/// are the application's. Those modes and their flags come back afterwards.
+/// Gives this thread the default floating-point modes for a scope: rounding to nearest, with
+/// denormals and no traps. Use it for arithmetic whose result the user sees, on a thread whose
+/// modes the application may have changed. The destructor restores the previous modes and flags.
 class DefaultFloatingPoint {
  public:
   DefaultFloatingPoint() {

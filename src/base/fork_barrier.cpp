@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A call that takes longer than this is waiting for a kernel, which may never end.
+/// How long fork() waits. A call that takes longer is waiting for a kernel, which may never end.
 constexpr auto patience = 500ms;
 constexpr auto nap = 50us;
 

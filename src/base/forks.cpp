@@ -7,7 +7,7 @@
 namespace clutch {
 namespace {
 
-/// Written only while the child has one thread.
+/// This needs no lock, because it is written only while the child has one thread.
 bool forked = false;
 
 }  // namespace

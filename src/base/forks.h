@@ -2,11 +2,12 @@
 
 namespace clutch {
 
-/// Says that the process now has what a fork does not copy: threads, or a GPU driver's state.
+/// Makes the children of later forks refuse OpenCL calls. Call this once the process has something
+/// that a fork does not copy: threads, or a GPU driver's state.
 void disown_later_forks();
 
-/// Throws in the child of a fork that came after that. Locks may be held there by threads that are
-/// gone, so no call may go further.
+/// Throws in a child that was forked after disown_later_forks(). Threads that do not exist in the
+/// child may hold locks there, so no call may go further.
 void require_not_forked();
 
 }  // namespace clutch

@@ -18,14 +18,14 @@ enum class LogLevel {
   debug,   ///< Data that Clutch moves on its own.
 };
 
-/// What a value of CLUTCH_LOG plainly means, if anything.
+/// Returns the level that a value of CLUTCH_LOG names, or nothing if the value is not understood.
 std::optional<LogLevel> log_level_named(SettingText name) noexcept;
 
 /// Whether CLUTCH_LOG asks for this level.
 bool logging(LogLevel level) noexcept;
 
-/// While one lives, this thread's lines are kept, and they are written when it ends. It stands
-/// around a lock, which a slow standard error must not keep held.
+/// Holds back this thread's log lines for a scope, and writes them at its end. Put one around a
+/// lock, so that a slow standard error cannot keep the lock held.
 class HeldLog {
  public:
   HeldLog() { scopes_.held_lines = &lines_; }
@@ -46,13 +46,13 @@ class HeldLog {
 /// Writes one whole line to standard error. Call log() or warn() instead.
 void write_log(fmt::string_view pattern, fmt::format_args arguments) noexcept;
 
-/// Tells the user of a mistake of theirs that no call can return, whatever CLUTCH_LOG is.
+/// Tells the user of a mistake that no call can return as an error, whatever CLUTCH_LOG says.
 template <class... Args>
 void warn(fmt::format_string<const Args&...> pattern, const Args&... arguments) noexcept {
   write_log(pattern, fmt::make_format_args(arguments...));
 }
 
-/// Any thread may call it.
+/// Writes a line if CLUTCH_LOG asks for its level. Any thread may call this.
 template <class... Args>
 void log(LogLevel level, fmt::format_string<const Args&...> pattern,
          const Args&... arguments) noexcept {

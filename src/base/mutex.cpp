@@ -8,7 +8,7 @@
 namespace clutch {
 namespace {
 
-/// A few driver calls, which take less than a sleep costs.
+/// Long enough for the owner to make a few driver calls, which take less time than a sleep costs.
 constexpr std::uint64_t spin_nanoseconds = 20'000;
 
 }  // namespace

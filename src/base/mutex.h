@@ -17,7 +17,7 @@
 
 namespace clutch {
 
-/// A mutex for sections that are shorter than a sleep: a thread spins for a moment before it
+/// A mutex for critical sections that take less time than a sleep. A thread spins briefly before it
 /// blocks.
 class CLUTCH_LOCKING(capability("mutex")) Mutex {
  public:
@@ -46,7 +46,7 @@ class CLUTCH_LOCKING(capability("mutex")) Mutex {
   void released_for(Wait wait);
 
   std::mutex mutex_;
-  /// Spinning threads read this, which is cheaper for the owner than their trying the mutex.
+  /// Spinning threads read this flag, which disturbs the owner less than trying the mutex would.
   std::atomic<bool> is_held_ = false;
 };
 

@@ -6,8 +6,8 @@
 
 namespace clutch {
 
-/// Sleeps until a condition holds that nothing announces. The naps grow with the wait, so that it
-/// ends a small share late, and a long one wakes rarely.
+/// Polls a condition that nothing signals, and sleeps between polls. The naps grow with the wait,
+/// so that the wait ends only slightly late, and a long wait rarely wakes the thread.
 void nap_until(auto condition) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;

@@ -6,7 +6,7 @@
 
 namespace clutch {
 
-/// Where WSL2 shows Linux the libraries of the driver that is installed in Windows.
+/// The folder in which WSL2 exposes the libraries of the driver that is installed in Windows.
 constexpr const char* wsl_library_folder = "/usr/lib/wsl/lib";
 
 /// Opens a library of NVIDIA's driver from the library path, or else from WSL2's folder, which not

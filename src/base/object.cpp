@@ -16,7 +16,7 @@ struct Census {
   std::unordered_map<Object*, std::uint64_t> serials;
 };
 
-/// Null unless it is asked for.
+/// Returns null unless CLUTCH_LOG asks for the memory report.
 Census* census() {
   static Census* const instance = logging(LogLevel::memory) ? new Census : nullptr;
   return instance;

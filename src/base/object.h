@@ -8,7 +8,8 @@
 
 namespace clutch {
 
-/// The values are unlikely to stand in memory by chance.
+/// Identifies an object's type. The values are unlikely to occur in memory by chance, so a bad
+/// handle is seldom mistaken for an object.
 enum class ObjectKind : std::uint32_t {
   destroyed = 0,
   platform = 0xC1C7'0001,
@@ -26,8 +27,8 @@ enum class ObjectKind : std::uint32_t {
   semaphore,
 };
 
-/// What an OpenCL handle points at. The loader needs the dispatch table first; the ICD fills it in
-/// when it hands the object out.
+/// What an OpenCL handle points at. The loader requires the dispatch table to come first. The ICD
+/// sets that field when it hands the object out.
 struct Handle {
   std::atomic<const void*> dispatch = nullptr;
   std::atomic<ObjectKind> kind;
@@ -43,7 +44,7 @@ class Object : public RefCounted, public Handle {
     add_reference();
     count_for_application();
   }
-  /// Makes a reference that a Ref has given up the application's.
+  /// Counts a reference as the application's. The reference must come from Ref::give_up().
   void count_for_application() { application_references_.fetch_add(1, std::memory_order_relaxed); }
 
   /// Returns false, and does nothing, if the application holds no reference.

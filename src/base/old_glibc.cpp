@@ -1,5 +1,5 @@
-// The static C++ runtime and LLVM call two functions that came after glibc 2.34. With these, what
-// is built on a newer system still loads on Ubuntu 22.04 and RHEL 9.
+// The static C++ runtime and LLVM call two functions that glibc added after 2.34. Defining them
+// here lets a build from a newer system load on Ubuntu 22.04 and RHEL 9.
 
 #include <dlfcn.h>
 #include <link.h>
@@ -10,7 +10,7 @@
 #include <span>
 
 #if __GLIBC_PREREQ(2, 35)
-/// It fills only what the unwinder reads.
+/// Fills in only the field that the unwinder reads.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 int _dl_find_object(void* address, dl_find_object* result) noexcept {
   result->dlfo_map_start = address;

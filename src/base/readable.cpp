@@ -10,7 +10,8 @@
 namespace clutch {
 namespace {
 
-/// The kernel reads the signal set before it rejects the action, so its error tells the two apart.
+/// Probes an address with an invalid rt_sigprocmask call. Linux reads the signal set before it
+/// rejects the action, so the error is EFAULT only if the address is unreadable.
 bool is_readable(std::uint64_t address) {
   constexpr std::uint64_t set_size = 8;
   constexpr int no_action = -1;

@@ -8,7 +8,8 @@
 namespace clutch {
 namespace {
 
-/// Enough for the commands that one poll retires. AddressSanitizer must see every block freed.
+/// The limit is enough for the commands that one poll retires. Under AddressSanitizer it is zero,
+/// as the sanitizer must see every block freed.
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t most_spare = 0;
 #else
@@ -19,7 +20,8 @@ constexpr std::size_t most_spare = 256;
 
 bool SpareBlocks::open() noexcept {
   if (std::exchange(was_opened_, true) || most_spare == 0) return false;
-  // Unlike a thread variable's destructor, a key cannot end the process when memory is short.
+  // Clean up through a pthread key. Registering a thread_local's destructor can end the process
+  // when memory is short.
   static const std::optional<pthread_key_t> key = []() -> std::optional<pthread_key_t> {
     pthread_key_t made{};
     return pthread_key_create(&made, close_all) == 0 ? std::optional(made) : std::nullopt;

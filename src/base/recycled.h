@@ -27,7 +27,8 @@ class SpareBlocks {
     Spare* next;
   };
 
-  /// Makes room the first time that the thread calls it. Returns whether it did.
+  /// On a thread's first call, makes room in the list and arranges its cleanup. Returns whether it
+  /// did.
   bool open() noexcept;
   static void close_all(void* newest);
 
@@ -38,8 +39,9 @@ class SpareBlocks {
   SpareBlocks* older_ = nullptr;
 };
 
-/// A base for a final class whose objects are made for every launch, and destroyed by the hundred.
-/// The heap keeps only a few such blocks at hand, and would take a quarter of a launch's time.
+/// A base for a final class whose objects are created for every launch, and destroyed by the
+/// hundred. It reuses their memory, because the heap caches only a few such blocks, and would take
+/// a quarter of a launch's time.
 template <class T>
 class Recycled {
  public:

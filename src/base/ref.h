@@ -28,7 +28,7 @@ class RefCounted {
   }
 
  private:
-  /// Nothing can be done if a destructor fails.
+  /// A destructor cannot report a failure, so its allocations may use the reserve.
   void destroy() const {
     const MustNotFail must_not_fail;
     delete this;
@@ -64,7 +64,8 @@ class Ref {
     return *this;
   }
 
-  /// Null if the object's last owner has let it go. The caller keeps its destructor from ending.
+  /// Returns a new owner, or null if the object's last owner has already let it go. The caller must
+  /// keep the object's destructor from finishing meanwhile.
   static Ref if_alive(T& object) {
     std::atomic<std::uint32_t>& references = static_cast<const RefCounted&>(object).references_;
     std::uint32_t count = references.load(std::memory_order_relaxed);
@@ -75,7 +76,7 @@ class Ref {
     return owner;
   }
 
-  /// For an object that was just made. Counting its first owner needs no atomic addition.
+  /// Returns the first owner of an object that was just created, without an atomic addition.
   static Ref first_owner(T* object) {
     std::atomic<std::uint32_t>& references = static_cast<const RefCounted*>(object)->references_;
     if (references.load(std::memory_order_relaxed) != 0) return Ref(object);
@@ -85,7 +86,8 @@ class Ref {
     return owner;
   }
 
-  /// Leaves the reference to the caller, who must have it dropped.
+  /// Returns the object without dropping the reference. The caller must see that it is dropped
+  /// later.
   T* give_up() && { return std::exchange(object_, nullptr); }
 
   T* get() const { return object_; }

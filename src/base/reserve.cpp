@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t header_size = alignof(std::max_align_t);
 constexpr std::size_t largest_block = 64 * kibibyte;
 
-/// Address space only, until it is needed.
+/// The reserve takes only address space until it is used.
 std::array<std::byte, 4 * mebibyte> arena;
 
 struct Reserve {

@@ -6,9 +6,9 @@
 
 namespace clutch {
 
-/// Marks a scope whose small allocations must not fail, as it ends work that was already accepted
-/// and cannot be undone. When the heap has nothing, they come from a reserve. New work allocates
-/// outside such a scope first, so it is refused before it can drain the reserve.
+/// Marks a scope whose small allocations must not fail, because it finishes work that was already
+/// accepted and cannot be undone. If the heap is exhausted, they come from a reserve. New work
+/// first allocates outside such a scope, so it is refused before it can drain the reserve.
 class MustNotFail {
  public:
   MustNotFail() { ++scopes_.must_not_fail; }
@@ -20,7 +20,8 @@ class MustNotFail {
   ThreadScopes& scopes_ = thread_scopes;
 };
 
-/// For the library's operator new. Null outside such a scope, or if the reserve has run out too.
+/// The fallback of the library's operator new. Returns null outside a MustNotFail, or if the
+/// reserve has run out too.
 void* take_from_reserve(std::size_t size) noexcept;
 /// Returns false, and does nothing, if the memory is not the reserve's.
 bool return_to_reserve(void* memory) noexcept;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view white_space = " \t\r\n";
 
-/// Word processors and web pages make the curly ones.
+/// The curly quotes come from text that was pasted from word processors and web pages.
 constexpr std::array quotes = std::to_array<std::pair<std::string_view, std::string_view>>(
     {{"\"", "\""}, {"'", "'"}, {"\u201C", "\u201D"}, {"\u2018", "\u2019"}});
 
@@ -20,7 +20,8 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-/// std::tolower follows the application's locale, and in Turkish the small I is not an i.
+/// std::tolower will not do: it follows the application's locale, and in Turkish the lower case of
+/// I is not i.
 char lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }

@@ -8,24 +8,24 @@
 
 namespace clutch {
 
-/// A view of a setting's value as people type it, less the white space and quotes around it that
-/// files of variables leave in. Only words() allocates.
+/// A view of a setting's value as people type it, without the white space and quotes that files of
+/// variables often leave around it. Only words() allocates.
 class SettingText {
  public:
   explicit SettingText(std::string_view value) noexcept;
 
   std::string_view text() const { return text_; }
 
-  /// Whether the text is one of these words, which are in lower case, in any case.
+  /// Whether the text equals one of the words, ignoring case. The words must be in lower case.
   bool is(std::initializer_list<std::string_view> words) const noexcept;
-  /// An empty text, or a word such as `auto`.
+  /// Whether the text is empty, or a word such as `auto`.
   bool means_default() const noexcept;
   bool means_on() const noexcept;
   bool means_off() const noexcept;
 
-  /// The items of a list, whichever punctuation parts them.
+  /// Splits a list into its items, at white space or at any common separator.
   std::vector<SettingText> words() const;
-  /// Nothing unless the whole text is a whole number.
+  /// Returns the text as a whole number, or nothing if it is anything else.
   std::optional<std::uint64_t> count() const noexcept;
 
  private:

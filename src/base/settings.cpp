@@ -18,8 +18,8 @@ namespace {
 constexpr unsigned max_cpu_devices = 64;
 constexpr std::uint32_t million = 1'000'000;
 
-// Each read_ function takes a text that does not ask for the default. It returns false if the text
-// has no plain meaning.
+// Each read_ function is called only for a text that does not ask for the default. It returns false
+// if the text is not understood.
 
 std::vector<std::string> backends_named(SettingText word) {
   if (word.is({"cuda", "nvidia"})) return {"cuda"};
@@ -30,7 +30,7 @@ std::vector<std::string> backends_named(SettingText word) {
   return {};
 }
 
-/// The names that are known count, even beside one that is not.
+/// The known names take effect even if the list also has an unknown one.
 bool read_backends(SettingText text, Settings& settings) {
   if (text.means_on()) return true;
   if (text.means_off()) {
@@ -97,7 +97,7 @@ std::optional<MemoryLimit> limit_of(SettingText text) {
   const std::optional<int> power = power_of(unit);
   if (!power) return std::nullopt;
   const double bytes = std::ldexp(number, 10 * *power);
-  // Whoever writes a bare 8 or 4096 has some unit in mind, and it is not the byte.
+  // Refuse a small bare number, such as 8 or 4096, whose writer surely did not mean bytes.
   const double least = unit.text().empty() ? mebibyte : 1;
   if (!(bytes >= least && bytes < 0x1p63)) return std::nullopt;
   return MemoryLimit{.bytes = static_cast<std::uint64_t>(bytes)};
@@ -135,12 +135,13 @@ bool read_specializing(SettingText text, Settings& settings) {
   return settings.specializing != Specializing::when_worthwhile || text.means_on();
 }
 
-/// The log reads its level by itself, as it must work when there is no memory for the settings.
+/// This only validates the value. The log reads its level by itself, because it must work even when
+/// there is no memory for the settings.
 bool read_log_level(SettingText text, Settings& /*settings*/) {
   return log_level_named(text).has_value();
 }
 
-/// Only a shell expands a tilde, and only outside quotes.
+/// Expands a leading tilde, which a shell does only outside quotes, and other launchers never do.
 std::string path_of(SettingText text, const std::string& home) {
   std::string path(text.text());
   if (!home.empty() && (path == "~" || path.starts_with("~/"))) path.replace(0, 1, home);

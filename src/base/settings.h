@@ -11,7 +11,7 @@ namespace clutch {
 /// When a kernel gets a build of its own for the image formats and samplers that it is given.
 enum class Specializing : std::uint8_t { when_worthwhile, always, never };
 
-/// Whose strings the platform has. `vendor` is the first GPU's.
+/// Whose name and vendor the platform reports. `vendor` means the vendor of the first GPU.
 enum class PlatformIdentity : std::uint8_t { clutch, vendor, nvidia, amd };
 
 /// A size, or a share of a device's memory.
@@ -23,7 +23,7 @@ struct MemoryLimit {
   std::uint64_t applied_to(std::uint64_t memory_size) const;
 };
 
-/// A variable whose value has no plain meaning.
+/// An environment variable whose value is not understood.
 struct BadSetting {
   /// One line, with the variable's name and its value.
   std::string what;
@@ -31,7 +31,7 @@ struct BadSetting {
   std::string cure;
 };
 
-/// The CLUTCH_* environment variables. Where a value has no plain meaning, the default stands.
+/// The CLUTCH_* environment variables. A value that is not understood leaves the default in place.
 struct Settings {
   /// CLUTCH_BACKENDS, in the order given: "cuda", "hip" and "cpu", each at most once. Nothing when
   /// the user has left the choice to Clutch.

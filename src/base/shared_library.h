@@ -4,7 +4,8 @@
 
 namespace clutch {
 
-/// A vendor's library, opened at run time. It is never closed: such libraries start threads.
+/// A vendor's library, opened at run time. It is never closed, because such libraries start
+/// threads.
 class SharedLibrary {
  public:
   /// Throws an Error with the dynamic loader's reason.

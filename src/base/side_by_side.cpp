@@ -15,10 +15,11 @@
 namespace clutch {
 namespace {
 
-/// Waking a thread takes up to half as long as this, which is as long as a megabyte's copy.
+/// How long a thread spins before it sleeps. Copying a megabyte takes about this long, and waking a
+/// thread takes up to half as long.
 constexpr std::uint64_t linger_nanoseconds = 150'000;
 
-/// Whether `condition` comes true before it would be better to sleep.
+/// Spins for up to `linger_nanoseconds`, and returns whether `condition` came true.
 template <class Condition>
 bool comes_soon(Condition condition) {
   const std::uint64_t deadline = host_nanoseconds() + linger_nanoseconds;
@@ -29,12 +30,12 @@ bool comes_soon(Condition condition) {
   return true;
 }
 
-/// The shares of one run_side_by_side(). Whoever comes first takes the next, so a thread that
-/// starts late, or never, delays nobody.
+/// The shares of one run_side_by_side(). Each thread takes the next share that is free, so a thread
+/// that starts late, or never, delays no other.
 struct Shares {
   Shares(unsigned total, const std::function<void(unsigned)>& work) : count(total), share(work) {}
 
-  /// Returns whether there was any left.
+  /// Runs shares until none is left. Returns whether this thread got any.
   bool run() {
     bool took = false;
     for (unsigned index = next++; index < count; index = next++) {
@@ -57,8 +58,8 @@ struct Shares {
   std::exception_ptr failure;
 };
 
-/// The jobs of the pool's that take shares. Each lingers after its last in case more come, and one
-/// store then calls them all, where handing each a job of its own would cost the caller more.
+/// The background threads that run shares. Each thread spins for a moment after its last share, in
+/// case more come. One store then calls them all, which costs the caller less than a job for each.
 class Crew {
  public:
   void call(const std::shared_ptr<Shares>& shares) {
@@ -75,7 +76,7 @@ class Crew {
 
  private:
   void serve(std::shared_ptr<Shares> shares) {
-    // One that is not needed goes back to sleep.
+    // A thread that finds no share left goes back to sleep.
     for (std::uint64_t seen = calls_; shares->run(); seen = calls_, shares = newest()) {
       ++lingering_;
       const bool called = comes_soon([&] { return calls_ != seen; });
@@ -85,7 +86,8 @@ class Crew {
   }
 
   std::shared_ptr<Shares> newest() {
-    // The lingering threads all come at once, and a sleep here would undo their gain.
+    // Do not block: the spinning threads all arrive at once, and a sleep would waste their head
+    // start.
     while (!mutex_.try_lock()) std::this_thread::yield();
     const std::lock_guard lock(mutex_, std::adopt_lock);
     return newest_;
@@ -113,7 +115,8 @@ void run_side_by_side(unsigned count, const std::function<void(unsigned)>& share
   for (unsigned ended = shares->ended; ended != count; ended = shares->ended) {
     shares->ended.wait(ended);
   }
-  // Other threads may hold `shares` for longer, and the exception is to end on this one.
+  // Move the exception out, so that it is destroyed on this thread. Others may hold `shares`
+  // longer.
   if (shares->failure) std::rethrow_exception(std::exchange(shares->failure, nullptr));
 }
 

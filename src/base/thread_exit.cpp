@@ -5,8 +5,8 @@
 #include <csetjmp>
 #include <utility>
 
-// pthread_cleanup_push is made of these in C, where it stops the unwinding by a long jump to its
-// own frame. <pthread.h> hides them from C++, whose form of that macro cannot stop it.
+// In C, pthread_cleanup_push uses these functions to stop the unwinding by a long jump to its own
+// frame. <pthread.h> hides them from C++, whose form of that macro cannot stop the unwinding.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 void __pthread_register_cancel(__pthread_unwind_buf_t* stop);
@@ -20,7 +20,7 @@ namespace {
 
 thread_local bool pending = false;
 
-/// Registers `stop`, and returns false if the thread's exit jumps to it.
+/// Registers `stop` and calls the code. Returns false if the thread's exit jumps to `stop`.
 [[gnu::noinline]] bool returns(__pthread_unwind_buf_t& stop, void (*code)(const void*),
                                const void* data) {
   if (__sigsetjmp_cancel(stop.__cancel_jmp_buf, 0) != 0) return false;
@@ -30,7 +30,8 @@ thread_local bool pending = false;
 }
 
 /// The library has its own copy of the unwinder, which fills in its table of registers when it
-/// first unwinds. It aborts if the system's copy brings it to a destructor before that.
+/// first unwinds. That copy aborts if the system's unwinder reaches one of Clutch's destructors
+/// earlier, so this runs it once in advance.
 void prepare_unwinder() {
   [[maybe_unused]] static const _Unwind_Reason_Code prepared =
       _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_NORMAL_STOP; }, nullptr);
@@ -40,7 +41,8 @@ void prepare_unwinder() {
 
 bool call_deferring_exit(void (*code)(const void* data), const void* data) {
   prepare_unwinder();
-  // The code may call the API, which must not resume an exit that an earlier callback began.
+  // Hide any exit that an earlier callback left pending. The code may call the API, which must not
+  // resume that exit.
   struct Frame {
     ~Frame() {
       __pthread_unregister_cancel(&stop);
@@ -59,7 +61,7 @@ bool exit_is_pending() { return pending; }
 
 void resume_pending_exit() {
   if (!std::exchange(pending, false)) return;
-  // Unlike a second pthread_exit, this keeps the value that the first gave for pthread_join.
+  // Unlike a second pthread_exit, this keeps the value that the first one gave for pthread_join.
   __pthread_unwind_buf_t here;
   __pthread_register_cancel(&here);
   __pthread_unregister_cancel(&here);

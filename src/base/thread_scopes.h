@@ -4,10 +4,11 @@
 
 namespace clutch {
 
-/// The scopes that the calling thread is inside. Finding a thread's variable from a library takes a
-/// call, and every lock of a queue enters all of these, so they share one.
+/// The scopes that the calling thread is inside. They share one thread-local variable, because each
+/// access to one from a shared library costs a call, and locking a queue enters all of these
+/// scopes.
 struct ThreadScopes {
-  /// Counts of MustNotFail and NoCallbacksHere.
+  /// The nesting depths of MustNotFail and NoCallbacksHere.
   unsigned must_not_fail = 0;
   unsigned no_callbacks = 0;
   /// A HeldLog's lines, or null.

@@ -34,7 +34,8 @@ bool run(Job& job) {
   return !exit_is_pending();
 }
 
-/// One thread of the pool, which owns it. Whoever takes it off the idle list must give it a job.
+/// One thread of the pool. The thread owns its Worker. Whoever takes a Worker off the idle list
+/// must give it a job.
 class Worker : public boost::intrusive::list_base_hook<> {
  public:
   Worker() { sem_init(&given_, 0, 0); }
@@ -76,14 +77,14 @@ class ThreadPool {
       if (policy == WithNoThread::fail) throw;
       report_exception("background work");
     }
-    // A thread may have come free meanwhile, and it would not look at the backlog again.
+    // Check again for an idle thread. One that became idle meanwhile would not look at the backlog.
     std::unique_lock held(mutex_);
     if (idle_.empty()) return backlog_.push_back(std::move(job));
     take_idle(std::move(held))->give(std::move(job));
   }
 
  private:
-  /// Takes the thread that came free last, so that spare ones age and end.
+  /// Takes the thread that became idle last, so that spare threads time out and end.
   Worker* take_idle(std::unique_lock<std::mutex> /*held*/) {
     if (idle_.empty()) return nullptr;
     Worker& worker = idle_.back();
@@ -125,13 +126,14 @@ class ThreadPool {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
     bool stays = true;
     do {
-      // The modes were the application's, or whatever a callback left.
+      // Reset the modes that the thread inherited from the application, or that a callback left.
       std::fesetenv(FE_DFL_ENV);
       stays &= run(worker.job);
     } while (find_job(worker, stays));
   }
 
-  /// Even a thread that is to end clears the backlog first, as there may be no other to do it.
+  /// Finds the worker's next job, or returns false if the thread should end. Even a thread that is
+  /// to end clears the backlog first, because there may be no other thread to do so.
   bool find_job(Worker& worker, bool stays) {
     {
       const std::lock_guard held(mutex_);
@@ -164,8 +166,8 @@ void run_in_background(Job job, WithNoThread policy) {
   ThreadPool::instance().start(std::move(job), policy);
 }
 
-/// A runner is a job of the pool's that takes this queue's jobs until none is left. Jobs wait only
-/// while every runner is in use.
+/// A runner is a job on the pool that runs this queue's jobs until none is left. Jobs wait in
+/// `jobs_` only while every runner is in use.
 class JobQueue::State : public std::enable_shared_from_this<State> {
  public:
   explicit State(unsigned concurrency) : spare_runners_(concurrency) {}
@@ -197,13 +199,14 @@ class JobQueue::State : public std::enable_shared_from_this<State> {
         policy);
   }
 
-  /// For a runner that cannot go on, or never started. The jobs that count on it were accepted.
+  /// Replaces a runner that cannot go on or never started, because the waiting jobs must still run.
   void replace_runner() {
     const MustNotFail must_not_fail;
     if (Job job = next_job()) start_runner(std::move(job), WithNoThread::wait);
   }
 
-  /// If there is none, the caller is no longer a runner.
+  /// Returns the next job. If there is none, returns an empty Job, and the caller stops being a
+  /// runner.
   Job next_job() {
     Job job;
     const std::lock_guard lock(mutex_);
@@ -224,7 +227,7 @@ class JobQueue::State : public std::enable_shared_from_this<State> {
 JobQueue::JobQueue(unsigned concurrency) : state_(std::make_shared<State>(concurrency)) {}
 
 void JobQueue::post(Job job, WithNoThread policy) {
-  // The job may destroy this JobQueue before the call returns.
+  // Hold the state, because the job may destroy this JobQueue before the call returns.
   std::shared_ptr(state_)->post(std::move(job), policy);
 }
 

@@ -7,7 +7,11 @@
 #include "base/align.h"
 
 /// The one pool of threads, which runs all that Clutch does in the background: waits, callbacks,
-/// staged transfers and the CPU device's kernels. Any thread may call these.
+/// staged transfers and the CPU device's kernels. Any thread may call these functions.
+///
+/// Threads are created on demand, block asynchronous signals, and end after a few idle seconds. A
+/// job starts with the default floating-point modes. An exception from a job is logged, and a job
+/// that ends its thread harms no other job.
 ///
 /// Threads are made on need, take no signals, and end after a few idle seconds. A job starts with
 /// the default floating-point modes. An exception from a job is logged, and a job that ends its
@@ -16,20 +20,20 @@ namespace clutch {
 
 using Job = std::function<void()>;
 
-/// The stack that every job can count on. It is address space only, until it is touched.
+/// The stack size that every job can count on. It takes only address space until it is touched.
 constexpr std::uint64_t job_stack_size = 72 * mebibyte;
 
 /// What becomes of a job when the system refuses a thread.
 enum class WithNoThread : std::uint8_t {
-  wait,  ///< The job waits for a thread that ends its own, or that a later call starts.
+  wait,  ///< The job waits until a thread finishes another job, or a later call starts one.
   fail,  ///< The job is dropped, and the call throws.
 };
 
-/// Starts `job` at once on a thread of the pool, so it may block.
+/// Starts `job` at once on a thread of its own from the pool, so the job may block.
 void run_in_background(Job job, WithNoThread policy = WithNoThread::wait);
 
-/// Runs jobs on the pool in the order given, a limited number at a time. Any thread may post. Jobs
-/// outlive the JobQueue, and may destroy it.
+/// Runs jobs on the pool in the order given, a limited number at a time. Any thread may post a job.
+/// Posted jobs still run after the JobQueue is destroyed, and a job may destroy it.
 class JobQueue {
  public:
   explicit JobQueue(unsigned concurrency);

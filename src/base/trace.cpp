@@ -22,9 +22,10 @@ namespace {
 
 using nlohmann::json;
 
-/// Slices end this much early, so that a viewer's rounding does not make neighbours overlap.
+/// Slices end this many nanoseconds early, so that a viewer's rounding does not make neighbours
+/// overlap.
 constexpr std::uint64_t rounding = 2;
-/// Above any thread's id.
+/// Track numbers start above any thread's id.
 constexpr TraceTrack first_track = 1 << 30;
 
 thread_local const TracedScope* innermost = nullptr;

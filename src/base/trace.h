@@ -10,14 +10,14 @@
 /// it. Times are host_nanoseconds(). Nothing here throws.
 namespace clutch {
 
-/// Set by start_trace() alone.
+/// Only start_trace() sets this.
 inline std::atomic<bool> trace_is_on = false;
 inline bool tracing() { return trace_is_on.load(std::memory_order_acquire); }
 
 /// Opens the file, if the setting names one. The platform's constructor calls it.
 void start_trace() noexcept;
 
-/// A row of the timeline that is not a thread's. Slices on it must not overlap.
+/// A row of the timeline that belongs to no thread. The slices on one row must not overlap.
 using TraceTrack = std::uint32_t;
 constexpr TraceTrack this_threads_track = 0;
 TraceTrack make_trace_track(std::string_view name) noexcept;
@@ -26,9 +26,9 @@ TraceTrack make_trace_track(std::string_view name) noexcept;
 struct TracedLaunch {
   std::vector<std::uint64_t> global_size;
   std::vector<std::uint64_t> local_size;
-  /// For each work-item. Zero where the device does not say.
+  /// The registers for each work-item, or zero if the device does not say.
   std::uint32_t registers;
-  /// What did not fit in registers.
+  /// The private memory that did not fit in registers.
   std::uint64_t stack_bytes;
   std::string variant;
 };
@@ -38,7 +38,7 @@ struct TraceSlice {
   std::string_view name;
   std::uint64_t begin;
   std::uint64_t end;
-  /// These three are left out where they are empty.
+  /// The trace omits each of these three fields if it is empty.
   std::uint64_t bytes = 0;
   std::string_view cause = {};
   const TracedLaunch* launch = nullptr;
@@ -47,7 +47,8 @@ struct TraceSlice {
 void trace(const TraceSlice& slice, TraceTrack track = this_threads_track) noexcept;
 void trace_counter(std::string_view name, std::uint64_t bytes) noexcept;
 
-/// A slice on this thread's track, from now until it is destroyed. The strings must last that long.
+/// Traces a slice on this thread's track, for the length of a scope. The strings must last that
+/// long.
 class TracedScope {
  public:
   TracedScope(std::string_view category, std::string_view name);
@@ -55,7 +56,7 @@ class TracedScope {
   TracedScope(const TracedScope&) = delete;
   TracedScope& operator=(const TracedScope&) = delete;
 
-  /// The name of the innermost one on this thread, if a trace is being made.
+  /// The name of this thread's innermost TracedScope, or an empty string if there is none.
   static std::string_view current();
 
  private:

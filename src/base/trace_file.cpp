@@ -14,12 +14,13 @@
 namespace clutch {
 namespace {
 
-/// Events are held back for at most this much, or until one comes this much later.
+/// Buffered events are written once they exceed this size, or when an event arrives this many
+/// nanoseconds after the last write.
 constexpr std::size_t largest_backlog = 64 * kibibyte;
 constexpr std::uint64_t longest_hold = 100'000'000;
 
-/// The number is never that of a standard stream, which an application that has closed one expects
-/// to get back.
+/// Never returns the number of a standard stream. An application that has closed such a stream
+/// expects its next open() to get the number back.
 Descriptor open_to_append(const std::string& path, int flags) {
   Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666));
   if (!file) fail_with_errno(path.c_str());
@@ -44,7 +45,7 @@ void TraceFile::add(std::string_view event) {
   const pid_t process = getpid();
   const std::string line = std::string(event) + ",\n";
   const std::lock_guard lock(mutex_);
-  // A forked child has only a copy of its parent's backlog.
+  // A forked child drops its copy of the backlog, which the parent will write.
   if (process_.exchange(process) != process) backlog_.clear();
   backlog_ += line;
   if (exiting_ || backlog_.size() > largest_backlog || host_nanoseconds() > due_) flush();
@@ -70,13 +71,14 @@ bool TraceFile::is_the_trace(const Descriptor& file) const {
          status.st_ino == identity_.st_ino;
 }
 
-/// The application has closed every descriptor, as a daemon does, and may have reused the number.
+/// Opens the file again after the application has closed every descriptor, as a daemon does. The
+/// application may have reused the old number.
 void TraceFile::reopen() {
   Descriptor again = open_to_append(path_, 0);
-  // A path such as /dev/fd/3 may lead to the application's file too.
+  // A path such as /dev/fd/3 may now lead to one of the application's files.
   if (!is_the_trace(again)) throw std::system_error(ESTALE, std::generic_category(), path_);
   flock(again.number(), LOCK_SH);
-  // The old number is no longer Clutch's to close, so its owner is not destroyed.
+  // The old number is no longer Clutch's to close, so overwrite `file_` without destroying it.
   std::construct_at(&file_, std::move(again));
 }
 

@@ -14,17 +14,17 @@
 namespace clutch {
 
 /// The file that holds a trace, as a JSON list. The list is never closed, which the format allows.
-/// So processes can share a file, and one that crashes leaves it readable. There is one in a
-/// process, and it is never destroyed. Any thread may call it, and a failure is a
+/// So processes can share a file, and a process that crashes leaves it readable. Each process has
+/// one TraceFile, which is never destroyed. Any thread may call it, and it throws
 /// std::system_error.
 class TraceFile {
  public:
-  /// The file is begun afresh, unless another process is writing it.
+  /// Truncates the file, unless another process is writing it.
   explicit TraceFile(const std::string& path);
 
-  /// The event may be held back for a while.
+  /// Appends an event, which may be buffered for a while.
   void add(std::string_view event);
-  /// Writes what is held back, and holds nothing back from now on.
+  /// Writes the buffered events, and stops buffering.
   void exit();
 
  private:
@@ -35,7 +35,7 @@ class TraceFile {
   const std::string path_;
   Descriptor file_;
   struct stat identity_{};
-  /// Whose backlog it is.
+  /// The process whose events are in `backlog_`.
   std::atomic<pid_t> process_ = getpid();
   std::mutex mutex_;
   std::string backlog_;

@@ -15,13 +15,13 @@ class WeakRef {
   struct Link {
     explicit Link(T& target) : object(&target) {}
 
-    /// Keeps the object's destructor from ending.
+    /// Holding this keeps the object's destructor from finishing.
     std::mutex mutex;
     std::atomic<T*> object;
   };
 
  public:
-  /// The member of the object that its weak references come from.
+  /// A member of the object, from which its weak references are made.
   class Anchor {
    public:
     explicit Anchor(T& object) : link_(std::make_shared<Link>(object)) {}
@@ -40,12 +40,13 @@ class WeakRef {
   WeakRef() = default;
   WeakRef(const Anchor& anchor) : link_(anchor.link_) {}
 
-  /// Whether it was made from an object, which may be gone.
+  /// Whether the reference was made from an object, even one that has since been destroyed.
   bool is_set() const { return link_ != nullptr; }
-  /// Null once the anchor is gone. Only for comparing, as the object may be going.
+  /// Null once the anchor is destroyed. Use the pointer only for comparing, as the object may be
+  /// dying.
   const T* peek() const { return link_ ? link_->object.load() : nullptr; }
 
-  /// Null once the object's last owner has let it go.
+  /// Returns an owner of the object, or null once the object's last owner has let it go.
   Ref<T> lock() const {
     if (!link_) return nullptr;
     const std::lock_guard lock(link_->mutex);
