@@ -8,15 +8,16 @@
 #include "abi/launch_facts.h"
 #include "abi/program_binary.h"
 
-/// What the library and the compiler say to each other. `clutch-cc --job` reads one encoded
+/// The messages between the library and the compiler. `clutch-cc --job` reads one encoded
 /// CompileJob from standard input, writes one encoded CompileResult to `result_descriptor`, and
-/// exits with 0 even if the build failed. Any other end is a crash, explained on standard error.
+/// exits with 0 even if the build failed. Any other exit is a crash, which standard error explains.
 namespace clutch {
 
 /// The result does not go to standard output, because a preloaded library may print there.
 constexpr int result_descriptor = 3;
 
-/// Options that make kernels start with zeros in that memory. Stored binaries hold them.
+/// Options that make kernels start with zeros in local or private memory. Stored binaries contain
+/// these strings.
 constexpr std::string_view zero_local_option = "-clutch-zero-local";
 constexpr std::string_view zero_private_option = "-clutch-zero-private";
 
@@ -25,12 +26,12 @@ struct EmbeddedHeader {
   std::string text;
 };
 
-/// Asks for one kernel alone, built for what its launches will be given.
+/// Asks for a build of one kernel alone, specialised for the arguments that its launches will have.
 struct Specialization {
-  /// Empty for the whole program.
+  /// The kernel's name, or empty to build the whole program.
   std::string kernel;
-  /// For Action::link. Empty, or one for each argument: an image's format_code(), a sampler's bits,
-  /// or zero.
+  /// For Action::link. Either empty, or one value for each argument: an image's format_code(), a
+  /// sampler's bits, or zero.
   std::vector<std::uint32_t> constants;
   /// For Action::specialize.
   LaunchFacts facts;
@@ -38,43 +39,45 @@ struct Specialization {
 
 struct CompileJob {
   enum class Action : std::uint8_t {
-    /// `source` to an executable.
+    /// Turns `source` into an executable.
     build,
-    /// `source` to an object.
+    /// Turns `source` into an object.
     compile,
-    /// `inputs` to an executable, or with -create-library to a library. With one input and no
-    /// options, this makes new native code for a stored binary, or its other variant.
+    /// Links `inputs` into an executable, or with -create-library into a library. With one input
+    /// and no options, this makes new native code for a stored binary, or makes its other variant.
     link,
-    /// One kernel of the one input, which has native code, to a binary that has only native code.
+    /// Rebuilds one kernel of the only input, which must have native code. The resulting binary has
+    /// only native code.
     specialize,
   };
 
   Action action = Action::build;
   Target target;
   Variant variant = Variant::fast;
-  /// As the application gave them. The compiler splits and checks them.
+  /// The options as the application gave them. The compiler splits and checks them.
   std::string options;
   std::string source;
   /// Whether `source` is a module of SPIR-V.
   bool is_spirv = false;
-  /// What diagnostics call the source.
+  /// The file name that diagnostics give for the source.
   std::string source_name = "program.cl";
   std::vector<EmbeddedHeader> headers;
   /// Encoded ProgramBinary values.
   std::vector<std::string> inputs;
   Specialization specialization;
-  /// Takes the place of the options' limit on registers, unless it is zero.
+  /// Unless it is zero, this overrides any limit on registers in `options`.
   std::uint32_t max_registers = 0;
   /// Asks for machine code in place of PTX, if NVIDIA's driver has an assembler to make it.
   bool assembles = false;
 };
 
-/// A path that the preprocessor tried. A cached result holds while each is as it was.
+/// A path that the preprocessor tried to open. A cached result is valid only while every such path
+/// is unchanged.
 struct IncludedFile {
   /// The `hash` of a path at which there was a folder.
   static constexpr const char* folder = "folder";
 
-  /// As it was opened, so it may be relative to the working directory.
+  /// The path as it was opened, so it may be relative to the working directory.
   std::string path;
   /// The content_hash() of the bytes that the compiler read, or empty if there was nothing to read.
   std::string hash;
@@ -90,10 +93,11 @@ struct CompileResult {
   std::vector<IncludedFile> included_files;
 };
 
-/// 128 bits, in hexadecimal.
+/// Returns a 128-bit hash of the bytes, in hexadecimal.
 std::string content_hash(std::string_view bytes);
 
-/// A job for the CPU also names this CPU's features, so the bytes can serve in a cache key.
+/// An encoded job for the CPU also identifies this host's CPU features, so that the bytes can serve
+/// in a cache key.
 std::string encode(const CompileJob& job);
 std::string encode(const CompileResult& result);
 

@@ -1,10 +1,12 @@
-// Jobs, results and program binaries as CBOR. A program binary is `magic`, one byte of format
-// version, the content_hash() of the rest, and a CBOR map. A result is its binary's size, that
-// binary, and a CBOR map: the parser would take the binary a byte at a time, at every cached build.
-// For that reason too, a binary's map starts with its bitcode, which is read here by hand.
+// Encodes jobs, results and program binaries as CBOR.
+//
+// A program binary is `magic`, one byte of format version, the content_hash() of the rest, and a
+// CBOR map. A result is the size of its binary, the binary itself, and a CBOR map. The binary stays
+// outside that map because the CBOR parser would read it a byte at a time, at every cached build.
+// For the same reason, a binary's map starts with its bitcode, which this file reads by hand.
 //
 // A json tree allocates even to destroy itself, and is left broken if a small allocation fails. So
-// each lives within a MustNotFail.
+// every tree lives within a MustNotFail.
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -32,7 +34,8 @@ constexpr bool is_vector<std::vector<T>> = true;
 template <class T>
 constexpr bool is_record = std::is_class_v<T> && !std::ranges::range<T>;
 
-/// These are many, and only the build that wrote them reads them, so it knows their defaults.
+/// Fields of these types are omitted when they have their default. There are many such records, and
+/// only the build that wrote them reads them, so the reader has the same defaults.
 template <class T>
 constexpr bool omits_defaults = std::is_same_v<T, KernelInfo> || std::is_same_v<T, ArgumentInfo>;
 
@@ -97,7 +100,7 @@ T decode(std::string_view bytes, std::string_view what) {
   }
 }
 
-/// How an entry of a CBOR map starts if its value is a string of bytes with a 64-bit length.
+/// Returns the first bytes of a CBOR map entry whose value is a byte string with a 64-bit length.
 std::string long_entry_start(std::string_view name) { return to_bytes(name) + '\x5B'; }
 
 std::string long_entry(std::string_view name, std::string_view bytes) {
@@ -106,7 +109,7 @@ std::string long_entry(std::string_view name, std::string_view bytes) {
   return entry.append(bytes);
 }
 
-/// Takes such an entry from the start of `entries`, if it is there.
+/// Removes such an entry from the start of `entries`, if it is there, and returns its value.
 std::optional<std::string_view> take_long_entry(std::string_view name, std::string_view& entries) {
   const std::string start = long_entry_start(name);
   if (!entries.starts_with(start)) return std::nullopt;
@@ -128,7 +131,8 @@ std::string read_cpu_features() {
   return {};
 }
 
-/// Code for the CPU uses every feature of the host that compiled it.
+/// Identifies this host's CPU features, because code for the CPU uses every feature of the host
+/// that compiled it.
 std::string host_id(const Target& target) {
   if (target.family != TargetFamily::cpu) return {};
   static const std::string& id = *new std::string(content_hash(read_cpu_features()));
@@ -145,7 +149,8 @@ std::string_view checked_payload(std::string_view bytes) {
   const std::string_view checksum = bytes.substr(magic.size() + 1, checksum_size);
   std::string_view payload = bytes.substr(header_size);
   if (content_hash(payload) == checksum) return payload;
-  // NVIDIA's binaries are text, so applications end them with a zero. No payload ends with one.
+  // Try again without trailing zeros. Applications add one because NVIDIA's binaries are text, and
+  // no payload ends with a zero.
   while (payload.ends_with('\0')) payload.remove_suffix(1);
   require(content_hash(payload) == checksum, CL_INVALID_BINARY,
           "the binary is damaged or cut short: its checksum is wrong");
@@ -190,7 +195,7 @@ std::string encode(const ProgramBinary& binary) {
                       {"executable", to_tree(*binary.native)}};
   }
   tree.erase("bitcode");
-  // The first byte of a small map counts its entries.
+  // The first byte of a small CBOR map holds its number of entries, and two more are inserted here.
   std::string payload = to_bytes(tree);
   payload[0] += 2;
   payload.insert(1, long_entry("bitcode", binary.bitcode) +

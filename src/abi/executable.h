@@ -25,14 +25,14 @@ struct ArgumentInfo {
   bool is_image_or_sampler() const { return kind == Kind::image || kind == Kind::sampler; }
 
   Kind kind = Kind::value;
-  /// Where it stands in the parameter block.
+  /// The argument's offset in the parameter block.
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
   /// False if the kernel provably never writes through this pointer.
   bool written = true;
   /// False if the kernel provably does nothing with this pointer or image.
   bool used = true;
-  /// Whether it is an integer whose value, if known, could simplify the code.
+  /// Whether the argument is an integer whose value, if known, could simplify the code.
   bool foldable = false;
   /// Set for a 64-bit value in an application's PTX, which need not say whether it is a pointer.
   bool may_be_pointer = false;
@@ -42,7 +42,7 @@ struct ArgumentInfo {
   bool read = true;
   bool textured = false;
 
-  /// As clGetKernelArgInfo reports them.
+  /// The fields below are for clGetKernelArgInfo.
   std::string name;
   std::string type_name;
   bool is_const = false;
@@ -60,15 +60,15 @@ struct KernelInfo {
     return required_sub_group_size != 0 ? required_sub_group_size : simd_width;
   }
 
-  /// Where HiddenArguments stands in the block that a launch passes, which it ends.
+  /// The offset of HiddenArguments, which ends the parameter block that a launch passes.
   std::uint32_t hidden_offset() const {
     return arguments_in_memory ? sizeof(std::uint64_t) : arguments_size;
   }
 
   std::string name;
-  /// Its name in the native code.
+  /// The kernel's name in the native code.
   std::string symbol;
-  /// As CL_KERNEL_ATTRIBUTES reports them.
+  /// The answer to CL_KERNEL_ATTRIBUTES.
   std::string attributes;
   std::vector<ArgumentInfo> arguments;
   /// The bytes that the arguments take, rounded up to the alignment of HiddenArguments.
@@ -88,50 +88,52 @@ struct KernelInfo {
   std::uint32_t reserved_local_size = 0;
   /// Whether the language version or a build option forbids partial groups.
   bool uniform_groups = true;
-  /// Whether a group that is too large for its registers gets a build with fewer. SYCL's libraries
-  /// choose their groups by the device's limit, and never ask for the kernel's.
+  /// Whether a group that is too large for the kernel's registers gets a build that uses fewer.
+  /// SYCL's libraries choose their groups by the device's limit, and never ask for the kernel's.
   bool takes_any_group = false;
-  /// Whether anything in it can tell how its range is cut into groups.
+  /// Whether any of the kernel's code can tell how its range is cut into groups.
   bool sees_groups = true;
-  /// Whether its results stay the same in groups of any shape, even where the application named
-  /// another: it does not see its groups, and has no atomic, volatile access or `printf`.
+  /// Whether the kernel gives the same results with any local size, even one that differs from the
+  /// application's. Such a kernel does not see its groups, and has no atomic, volatile access or
+  /// `printf`.
   bool reshapable = false;
-  /// Whether Action::specialize takes it.
+  /// Whether Action::specialize accepts the kernel.
   bool specializable = false;
   /// Along this many of the first axes, a work-item beyond the range ends at once. A launch may
   /// therefore round those axes up to whole groups.
   std::uint32_t guarded_axes = 0;
-  /// An application's PTX cannot be given its range in several launches, or any large offset.
+  /// Set for an application's PTX, whose range cannot be split into several launches. Such code
+  /// also limits the global offset.
   bool needs_one_launch = false;
   std::uint64_t max_global_offset = UINT64_MAX;
   bool prints = false;
-  /// Whether it calls a recursive function, so that nothing knows how much stack it needs.
+  /// Whether the kernel calls a recursive function, so that its need for stack is unknown.
   bool recurses = false;
-  /// Whether it has an image among its arguments.
+  /// Whether any of the kernel's arguments is an image.
   bool takes_images = false;
-  /// Whether its arithmetic may give other bits in a build for particular images.
+  /// Whether the kernel's arithmetic may give different bits in a build for particular images.
   bool specializing_changes_bits = false;
-  /// Whether it reads with a sampler at `float` coordinates, and so may filter; and whether the
-  /// program has a linear sampler of its own for that.
+  /// `may_filter`: the kernel reads with a sampler at `float` coordinates. `has_linear_sampler`:
+  /// the program declares a linear sampler of its own for such reads.
   bool may_filter = false;
   bool has_linear_sampler = false;
 };
 
 /// Native code and what the runtime must know to launch it.
 struct Executable {
-  /// Whether a driver can load it without compiling it further.
+  /// Whether a driver can load the code without compiling it further.
   bool is_machine_code() const { return code.starts_with("\177ELF"); }
 
   Target target;
-  /// The compiler may answer a request for the fast variant with the general one: it does for the
-  /// CPU, and for programs with global variables, which two modules could not share.
+  /// The compiler may answer a request for the fast variant with the general one. It does so for
+  /// the CPU, and for programs with global variables, which two modules could not share.
   Variant variant = Variant::fast;
-  /// The build id of the compiler that made it. No other release uses this Executable.
+  /// The build id of the compiler that made the code. No other release uses this Executable.
   std::string build_id;
   /// PTX text or a cubin, an AMD code object, or a shared object for the CPU.
   std::string code;
-  /// The bitcode that Action::specialize starts from. Every choice that could change a result has
-  /// been made in it.
+  /// The bitcode that Action::specialize starts from. Every compiler choice that could change a
+  /// result has already been made in it.
   std::string settled;
   /// For the GPU driver's own compiler: a limit on registers, or 0; and its optimisation level.
   std::uint32_t max_registers = 0;

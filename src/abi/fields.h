@@ -2,12 +2,12 @@
 
 #include "abi/compile_job.h"
 
-/// The name under which each field is encoded. A reader skips names that it does not know and keeps
-/// the default for those it misses, so a field may be added but never renamed. Enumerations are
-/// encoded as their values.
+/// The name under which each field is encoded. A reader skips names that it does not know, and
+/// keeps the default for a field that is missing. So a field may be added, but never renamed.
+/// Enumerations are encoded as their values.
 namespace clutch {
 
-// These are in stored binaries.
+// Stored binaries contain these values, so they must not change.
 static_assert(static_cast<int>(TargetFamily::nvptx) == 1);
 static_assert(static_cast<int>(TargetFamily::amdgcn) == 2);
 static_assert(static_cast<int>(ProgramBinary::Kind::library) == 1);
@@ -19,7 +19,8 @@ void fields(auto visit, const Target* /*type*/) {
   visit("driver_version", &Target::driver_version);
 }
 
-/// All but the native part, which only the release that made it reads.
+/// Lists every field but `native`, which is encoded separately, and which only the release that
+/// made it reads.
 void fields(auto visit, const ProgramBinary* /*type*/) {
   visit("kind", &ProgramBinary::kind);
   visit("target", &ProgramBinary::target);
@@ -86,7 +87,7 @@ void fields(auto visit, const PrintfCall* /*type*/) {
   visit("arguments", &PrintfCall::arguments);
 }
 
-/// `settled` travels beside these.
+/// `settled` is encoded separately from these fields.
 void fields(auto visit, const Executable* /*type*/) {
   visit("target", &Executable::target);
   visit("variant", &Executable::variant);
@@ -147,7 +148,7 @@ void fields(auto visit, const IncludedFile* /*type*/) {
   visit("hash", &IncludedFile::hash);
 }
 
-/// The binary travels beside these.
+/// `binary` is encoded separately from these fields.
 void fields(auto visit, const CompileResult* /*type*/) {
   visit("status", &CompileResult::status);
   visit("log", &CompileResult::log);

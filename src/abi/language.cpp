@@ -38,8 +38,8 @@ constexpr std::array common_extensions = std::to_array<LanguageOption>({
     {"cl_khr_subgroup_shuffle_relative", version(1)},
 });
 
-/// To the feature of that name, this adds that sub-groups progress independently. The CPU runs a
-/// group's work-items one after another.
+/// cl_khr_subgroups promises that sub-groups progress independently, which `__opencl_c_subgroups`
+/// alone does not. The CPU cannot promise that, as it runs a group's work-items one after another.
 constexpr std::array gpu_only_extensions = std::to_array<LanguageOption>({
     {"cl_khr_subgroups", version(1)},
 });

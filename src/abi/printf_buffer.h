@@ -13,9 +13,9 @@
 /// multiple of 8.
 namespace clutch {
 
-/// The records follow it.
+/// The start of the printf buffer. The records follow it.
 struct PrintfHeader {
-  /// Bytes of records reserved, which may pass the capacity.
+  /// The bytes of records that calls have reserved, which may exceed the capacity.
   std::uint64_t used;
   std::uint64_t capacity;
 };
@@ -23,7 +23,8 @@ struct PrintfHeader {
 /// Stands for a string whose characters the kernel copied into the record.
 struct PrintfCopy {
   std::uint64_t address;
-  /// It counts no null. It is zero if the format does not print the pointer as a string.
+  /// The length without a terminating null. It is zero if the format does not print the pointer as
+  /// a string.
   std::uint64_t length;
 };
 
@@ -42,7 +43,7 @@ struct PrintfArgument {
   };
   Kind kind = Kind::integer;
   std::uint32_t element_size = 0;
-  /// 1 for a scalar. A vector of 3 takes the room of 3.
+  /// 1 for a scalar. A vector of 3 is stored as 3 elements, not 4.
   std::uint32_t elements = 1;
 };
 

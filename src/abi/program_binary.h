@@ -10,8 +10,8 @@
 
 namespace clutch {
 
-/// What CL_PROGRAM_BINARIES returns and clutch-cc writes. It is stored data: every later release
-/// must open it, from the bitcode if need be.
+/// The binary that CL_PROGRAM_BINARIES returns and clutch-cc writes. Applications store it, so
+/// every later release must be able to open it, from the bitcode if need be.
 struct ProgramBinary {
   enum class Kind : std::uint8_t { object, library, executable };
 
@@ -22,7 +22,7 @@ struct ProgramBinary {
   std::string bitcode;
   /// The build options that bear on making native code from the bitcode.
   std::vector<std::string> options;
-  /// Whether it was compiled with -cl-kernel-arg-info.
+  /// Whether the program was compiled with -cl-kernel-arg-info.
   bool argument_info = false;
   /// Whether the bitcode is right for the target's processor alone, as when the source tested one
   /// of that processor's macros.

@@ -5,14 +5,14 @@
 
 #include "abi/language.h"
 
-// SPIR-V is compiled onto OpenCL C's builtins, so a device has in it what it has in that language.
+// SPIR-V is compiled to calls of OpenCL C's builtins, so a device offers the same features in both.
 namespace clutch {
 namespace {
 
 template <class T>
 struct Offer {
   T what;
-  /// The extension or feature of OpenCL C that it goes with, if any.
+  /// The OpenCL C extension or feature that the device must have, if any.
   std::string_view needs;
 };
 

@@ -7,7 +7,7 @@ namespace clutch {
 
 enum class TargetFamily : std::uint8_t { cpu, nvptx, amdgcn };
 
-/// What a device asks the compiler to make code for.
+/// The device that the compiler is to make code for.
 struct Target {
   TargetFamily family = TargetFamily::cpu;
   /// "cpu", "sm_90" or "gfx942". The compiler takes the newest `sm_` it knows at or below this one.
