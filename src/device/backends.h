@@ -5,8 +5,8 @@
 
 #include "device/driver.h"
 
-/// Each back end lists its devices here, without making a context, a thread or a pool. One whose
-/// library is missing, broken or too old throws an Error that says so.
+/// Each function lists one back end's devices, without creating a context, a thread or a pool. If
+/// the back end's library is missing, broken or too old, it throws an Error that says so.
 namespace clutch {
 
 using Drivers = std::vector<std::unique_ptr<Driver>>;
@@ -14,7 +14,7 @@ using Drivers = std::vector<std::unique_ptr<Driver>>;
 Drivers find_cuda_devices();
 Drivers find_hip_devices();
 
-/// `count` devices, which together report at most half of RAM.
+/// Makes `count` CPU devices, which together report at most half of the RAM.
 Drivers make_cpu_devices(unsigned count);
 
 }  // namespace clutch

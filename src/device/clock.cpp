@@ -61,7 +61,7 @@ void DeviceClock::clear() noexcept {
   std::swap(straggler, straggler_);
 }
 
-/// The result has no fence if none came back in time.
+/// Measures a new anchor. The result has no fence if none came back in time.
 DeviceClock::Anchor DeviceClock::measure(bool is_first) {
   Anchor best;
   if (!stream_) stream_ = streams_.take();
@@ -87,13 +87,14 @@ DeviceClock::Anchor DeviceClock::measure(bool is_first) {
 }
 
 std::uint64_t DeviceClock::host_time(const Fence& fence, const Anchor& anchor_at_record) {
-  // Each question costs the driver a microsecond. Far from the anchor, the clocks have drifted.
+  // Use the fence's known time, as each query costs the driver a microsecond. But do not trust it
+  // far from the anchor, where the clocks have drifted apart.
   if (fence.host_time != 0 && fence.host_time < anchor_at_record.host_time + 2 * anchor_life) {
     return fence.host_time;
   }
   const std::int64_t since_record = elapsed(*anchor_at_record.fence, fence);
   if (since_record > 2 * anchor_life) {
-    // It waited long in its stream, so the newest anchor may be nearer.
+    // The fence waited long in its stream, so the newest anchor may be nearer.
     const Anchor newest = anchor();
     const std::int64_t since_newest = elapsed(*newest.fence, fence);
     if (std::abs(since_newest) < since_record) return newest.host_time + since_newest;

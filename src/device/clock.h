@@ -25,19 +25,20 @@ class DeviceClock {
   DeviceClock(Driver& driver, FencePool& fences, StreamPool& streams)
       : driver_(driver), fences_(fences), streams_(streams) {}
 
-  /// A recent anchor. It may wait for a new one.
+  /// Returns a recent anchor, and may wait while a new one is measured.
   Anchor anchor();
-  /// The same, but only if the anchor is due for it by `now`. It is quick otherwise.
+  /// Renews the anchor if a renewal is due at `now`, and is quick otherwise.
   void keep_fresh(std::uint64_t now) {
     if (now >= next_renewal_.load(std::memory_order_relaxed)) anchor();
   }
-  /// The anchor as it is, with no wait. Take it when recording a timed fence, after keep_fresh().
+  /// Returns the current anchor without waiting. Call it when recording a timed fence, after
+  /// keep_fresh().
   Anchor latest_anchor();
 
   /// When a timed fence was reached, in nanoseconds on the host's clock.
   std::uint64_t host_time(const Fence& fence, const Anchor& anchor_at_record);
 
-  /// Nanoseconds between two timed fences, in that order on one stream.
+  /// The nanoseconds between two timed fences, which were recorded in that order on one stream.
   std::uint64_t duration(const Fence& start, const Fence& end) const;
 
   /// Gives back the clock's stream and fences.
@@ -53,11 +54,13 @@ class DeviceClock {
   std::mutex mutex_;
   Anchor anchor_;
   std::atomic<std::uint64_t> next_renewal_ = 0;
-  /// One thread at a time measures a new anchor, with no lock held. The rest is that thread's.
+  /// One thread at a time measures a new anchor, with no lock held. Only that thread uses `stream_`
+  /// and `straggler_`.
   bool is_renewing_ = false;
   std::condition_variable renewed_;
   Stream stream_;
-  /// Came too late to be an anchor. HIP forbids recording an event again while it is pending.
+  /// A fence that came back too late to be an anchor. It is kept because HIP forbids recording an
+  /// event again while it is pending.
   Ref<Fence> straggler_;
 };
 

@@ -25,8 +25,8 @@ Context::Context(std::vector<Device*> devices, std::vector<cl_context_properties
   leases_.reserve(devices_.size());
   for (Device* device : devices_) {
     leases_.push_back(device->lease_anew());
-    // Among several devices, those that are never used should cost nothing. But only this call can
-    // tell the application that a device is not available.
+    // With several devices, open each only when it is used, so that unused ones cost nothing. But
+    // open an exclusive device now, as only this call can report that it is not available.
     if (devices_.size() == 1 || device->properties().is_exclusive) device->driver().open();
   }
 }

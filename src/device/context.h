@@ -17,7 +17,7 @@
 
 namespace clutch {
 
-/// Where a context's list of properties has the value for `name`, or null.
+/// Returns a pointer to the value of `name` in a context's properties, or null.
 const cl_context_properties* find_property(std::span<const cl_context_properties> properties,
                                            cl_context_properties name);
 
@@ -33,14 +33,15 @@ class Context : public Object {
 
   std::span<Device* const> devices() const { return devices_; }
   bool has(const Device& device) const;
-  /// The largest that any of its devices allows.
+  /// The largest allocation that any of the context's devices allows.
   std::uint64_t max_allocation() const;
-  /// The place in devices() of one of them.
+  /// The index of a device in devices().
   std::size_t index_of(const Device& device) const;
   std::span<const cl_context_properties> properties() const { return properties_; }
   DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
 
-  /// Throws if other code is known to have reset one of the devices, which ends the context's use.
+  /// Throws if other code is known to have reset one of the devices, which makes the context
+  /// unusable.
   void require_not_reset() const;
   /// The lease that the context holds on one of its devices.
   const DeviceLease& lease_of(const Device& device) const { return leases_[index_of(device)]; }
@@ -48,8 +49,8 @@ class Context : public Object {
   /// Tells the application's callback of a failure that no call can return.
   void report(const std::string& message);
 
-  /// This context's own T, made from `T(Context&)` on first use. It is how the layers above keep
-  /// state per context. It takes a lock, so keep the result.
+  /// Returns this context's own T, which is made by `T(Context&)` on first use. The layers above
+  /// keep their state for each context in this way. The call takes a lock, so keep the result.
   template <class T>
   T& part() {
     const std::lock_guard lock(parts_mutex_);
@@ -62,7 +63,7 @@ class Context : public Object {
   }
 
  private:
-  /// First, so that the devices are given back last.
+  /// Declared first, so that the devices are given back last.
   std::vector<DeviceLease> leases_;
   DestructorCallbacks destructor_callbacks_;
   std::vector<Device*> devices_;

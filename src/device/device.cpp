@@ -27,7 +27,7 @@ Device::Device(std::unique_ptr<Driver> driver)
       fences_(*driver_),
       streams_(*driver_, fences_),
       clock_(*driver_, fences_, streams_),
-      // The rest is for the driver's context, the kernels' code and their stacks.
+      // A sixteenth is left for the driver's context, the kernels' code and their stacks.
       max_allocation_(align_down(memory_size() - memory_size() / 16, device_alignment)) {
   driver_->on_shortage([this] { return make_room(); });
 }
@@ -52,7 +52,8 @@ std::uint64_t Device::report_max_allocation() {
 }
 
 DeviceLease Device::lease_anew() {
-  // A step that began before the reset would give its dead handles to the next context.
+  // Wait for housekeeping that began before the reset, which would otherwise give dead handles to
+  // the next context.
   if (driver_->is_reset()) await_housekeeping_steps();
   std::unique_lock lock(leases_mutex_);
   closed_.wait(lock, [&] { return !is_closing_; });
@@ -113,7 +114,8 @@ void Device::close_when_unused() {
   has_closing_thread_ = false;
 }
 
-/// New leases wait until this ends, although it releases the lock meanwhile.
+/// Gives back all that the device holds. New leases wait until this ends, although it releases the
+/// lock meanwhile.
 void Device::close(std::unique_lock<std::mutex>& lock) noexcept {
   is_closing_ = true;
   lock.unlock();

@@ -21,11 +21,11 @@
 
 namespace clutch {
 
-/// A GPU or CPU device, and what every context shares of it. The platform owns it for the life of
-/// the process. Any thread may use it.
+/// A GPU or CPU device, with the state that all its contexts share. The platform owns it for the
+/// life of the process. Any thread may use it.
 ///
-/// A GPU's streams, fences, code and driver context are given back a second after its last
-/// DeviceLease ends. The delay spares a program that makes contexts one after another.
+/// A GPU's streams, fences, code and driver context are given back one second after its last
+/// DeviceLease ends. The delay helps a program that creates contexts one after another.
 class Device : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::device;
@@ -35,23 +35,24 @@ class Device : public Object {
   Driver& driver() const { return *driver_; }
   const DeviceProperties& properties() const { return properties_; }
 
-  /// The memory that it reports and may use, after CLUTCH_MEMORY_LIMIT.
+  /// The memory that the device reports and may use, after CLUTCH_MEMORY_LIMIT.
   std::uint64_t memory_size() const { return budget_.limit(); }
   /// The largest buffer that is allowed.
   std::uint64_t max_allocation() const { return max_allocation_; }
-  /// The same, for telling the application. The first call lowers it to what the device's other
-  /// users have left, and it then stays.
+  /// Like max_allocation(), for reporting to the application. The first call lowers the limit to
+  /// what the device's other users have left free, and the limit then stays fixed.
   std::uint64_t report_max_allocation();
 
-  /// A lease for a new context, which starts afresh if other code has reset the device.
+  /// Returns a lease for a new context. If other code has reset the device, the device first starts
+  /// afresh.
   DeviceLease lease_anew();
-  /// False if the device is turning this process away.
+  /// Whether the device accepts this process. One in exclusive mode may not.
   bool is_available();
 
-  /// Frees all the memory that the device's pools can spare, and all whose free was put off.
-  /// Returns false, having done nothing, if the calling thread is itself giving memory back.
+  /// Frees all the memory that the device's pools can spare, and finishes all postponed frees.
+  /// Returns false, and does nothing, if the calling thread is itself in the middle of freeing.
   bool make_room() noexcept;
-  /// The layer above says here how to empty its pools.
+  /// Registers the function that empties the device's pools, which belong to the layer above.
   void set_pool_emptier(void (*emptier)(const Device&) noexcept) { pool_emptier_ = emptier; }
 
   MemoryBudget& budget() { return budget_; }
@@ -87,7 +88,7 @@ class Device : public Object {
   /// The driver's count of resets when the device last started afresh.
   std::atomic<std::uint32_t> generation_ = 0;
 
-  /// Guards the rest.
+  /// Guards the fields below.
   std::mutex leases_mutex_;
   std::condition_variable closed_;
   std::uint64_t leases_ = 0;

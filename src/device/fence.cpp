@@ -12,18 +12,18 @@
 namespace clutch {
 namespace {
 
-/// Waking from a driver's sleep costs tens of microseconds, which is little beside this. The CPU
-/// device gets no spin: it needs the core.
+/// How long a wait spins on a GPU. Waking from a driver's sleep costs tens of microseconds, which
+/// is little beside this. Waits on the CPU device never spin, because that device needs the core.
 constexpr std::uint64_t gpu_spin_nanoseconds = 1'000'000;
 
-/// A slow bus, for the time that a transfer may take.
+/// The speed of a slow bus, for estimating how long a transfer may take.
 constexpr std::uint64_t bytes_per_nanosecond = 8;
 constexpr std::uint64_t longest_transfer_spin = 50'000'000;
-/// After a fault the signal never comes, so the driver is asked too: this often in a spin, and
-/// after so many naps.
+/// After a fault the signal never comes, so a wait queries the driver too: at this interval while
+/// it spins, and after this many naps.
 constexpr std::uint64_t nanoseconds_per_question = 100'000;
 constexpr unsigned naps_per_question = 8;
-/// Signals in a row take words in different cache lines.
+/// This stride puts consecutive signals in different cache lines.
 constexpr std::uint32_t signal_stride = 17;
 
 }  // namespace
@@ -73,7 +73,7 @@ void Fence::anchor() const {
 bool Fence::reached() const {
   if (signalled()) return true;
   if (sleepers_ != 0) return false;
-  // The event stays unrecorded if the signal comes first.
+  // Check the signal again, because handle() leaves the event unrecorded if the signal comes first.
   FenceHandle event = handle();
   return signalled() || pool_.driver_.reached(event);
 }

@@ -19,14 +19,15 @@ class FencePool;
 enum class FenceUse : std::uint8_t {
   order,
   timing,
-  /// The host is about to wait for it. If the driver can, the stream also writes a word of host
-  /// memory there, which the host sees sooner than the driver would tell it. The driver's event is
-  /// then recorded only if it is needed, as all of a process's threads take turns at such calls.
+  /// The host is about to wait for the fence. If the driver allows, the stream writes a word of
+  /// host memory, which the host sees sooner than the driver would report it. The driver's event is
+  /// then recorded only if it is needed, because all of a process's threads take turns at such
+  /// calls.
   wait,
 };
 
-/// A place in a stream, recorded once. Any thread that holds it may wait for it. Its driver event
-/// goes back to the pool with the last reference.
+/// A point in a stream, recorded once. Any thread that holds the fence may wait for it. Its driver
+/// event goes back to the pool when the last reference is dropped.
 class Fence : public RefCounted {
  public:
   Fence(FencePool& pool, StreamHandle stream, FenceUse use);
@@ -35,23 +36,23 @@ class Fence : public RefCounted {
   /// Throws if a reset of the device has destroyed the event.
   FenceHandle handle() const;
 
-  /// Whether the stream is known to have written its word. This asks no driver.
+  /// Whether the stream is known to have written the fence's word. This makes no driver call.
   bool signalled() const;
-  /// Records the driver's event, if that was put off and may yet be needed. The stream must get no
-  /// more work before this.
+  /// Records the driver's event, if that was postponed and may still be needed. Call this before
+  /// the stream gets any more work.
   void anchor() const;
 
-  /// These throw if the device has faulted. The first never blocks: it says no while another thread
-  /// is asleep on the fence.
+  /// This and the two functions below throw if the device has faulted. reached() never blocks: it
+  /// returns false while another thread is asleep on the fence.
   bool reached() const;
-  /// Spins for at most that long.
+  /// Spins until the fence is reached, but for at most `nanoseconds`.
   bool reached_within(std::uint64_t nanoseconds) const;
   /// Spins briefly, which is quickest for short work, and then sleeps. It spins for longer if
-  /// bytes must cross the bus first, since a late wake-up would show as lost bandwidth.
+  /// `bus_bytes` must cross the bus first, because a late wake-up would show as lost bandwidth.
   void wait(std::uint64_t bus_bytes = 0) const;
 
-  /// When a timed fence was reached, on the host's clock, once that has been worked out. It belongs
-  /// to the thread that is retiring its timeline's commands.
+  /// The host time at which a timed fence was reached, once that has been worked out. Only the
+  /// thread that is retiring the timeline's commands uses it.
   std::uint64_t host_time = 0;
 
  private:
@@ -62,14 +63,16 @@ class Fence : public RefCounted {
   /// The driver's count of resets when the event was made.
   const std::uint32_t resets_;
   FenceHandle handle_;
-  /// Later fences reuse the word, so another value there says nothing.
+  /// The word that the stream writes. Later fences reuse it, so any value but `signal_value_`
+  /// proves nothing.
   std::uint32_t* signal_ = nullptr;
   std::uint32_t signal_value_ = 0;
   mutable std::atomic<bool> was_signalled_ = false;
-  /// The stream, for as long as the event's record is put off.
+  /// The stream, for as long as recording the driver's event is postponed.
   mutable std::optional<StreamHandle> unanchored_ CLUTCH_GUARDED_BY(anchoring_);
   mutable Mutex anchoring_;
-  /// On HIP, a question about an event blocks for as long as another thread sleeps on it.
+  /// Counts the threads that are asleep on the fence. On HIP, a query of an event blocks for as
+  /// long as another thread sleeps on it.
   mutable std::atomic<unsigned> sleepers_ = 0;
 };
 
@@ -78,8 +81,8 @@ class FencePool {
  public:
   explicit FencePool(Driver& driver) : driver_(driver) {}
 
-  /// Lets fences signal the host from now on. Pinning can wait for the device, so this is for a
-  /// time when nothing else waits for the caller.
+  /// Lets fences signal the host from now on. This pins memory, which can wait for the device, so
+  /// call it when nothing is waiting for the caller.
   void prepare_signals();
 
   /// Marks the end of what `stream` has been given so far.
@@ -88,14 +91,14 @@ class FencePool {
     return make_ref<Fence>(*this, stream, use);
   }
 
-  /// Gives the driver back all that the pool holds. No fence may be in use, unless the driver has
-  /// been reset.
+  /// Gives all that the pool holds back to the driver. No fence may be in use, unless the driver
+  /// has been reset.
   void clear() noexcept;
 
  private:
   friend class Fence;
 
-  /// The driver pins whole pages, so the words have one to themselves, however large it is.
+  /// The driver pins whole pages, so the words get a page to themselves at any page size.
   struct alignas(64 * kibibyte) SignalPage {
     std::array<std::uint32_t, 1024> words{};
   };
@@ -108,9 +111,10 @@ class FencePool {
 
   Driver& driver_;
   Mutex mutex_;
-  /// Untimed, then timed.
+  /// The untimed events, and then the timed ones.
   std::array<std::vector<FenceHandle>, 2> idle_ CLUTCH_GUARDED_BY(mutex_);
-  /// Kept for the life of the process, since the driver frees its own pinned memory at exit.
+  /// Clutch allocates this page itself, and keeps it for the life of the process, because the
+  /// driver frees its own pinned memory at exit.
   const std::unique_ptr<SignalPage> page_ = std::make_unique_for_overwrite<SignalPage>();
   std::atomic<PageState> page_state_ = PageState::pageable;
   std::atomic<std::uint32_t> last_signal_ = 0;

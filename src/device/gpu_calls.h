@@ -6,8 +6,8 @@
 
 namespace clutch {
 
-/// Calls a vendor's functions with one device current. The parameters are GpuDriver's. Any thread
-/// may use it.
+/// Calls a vendor's functions with one device current. GpuDriver describes the template parameters.
+/// Any thread may use it.
 template <class Api, class Context>
 class GpuCalls {
  public:
@@ -21,8 +21,8 @@ class GpuCalls {
     return entry.call(arguments...);
   }
 
-  /// Almost any call may need some of the device's memory. If it finds none, the pools give up
-  /// theirs and the call is made again.
+  /// Almost any call may need some of the device's memory. If the call runs out, this empties the
+  /// pools and repeats it.
   template <class Pointer, class... Args>
   int attempt(const Entry<Pointer>& entry, Args... arguments) const {
     const int result = attempt_once(entry, arguments...);

@@ -17,12 +17,13 @@
 
 namespace clutch {
 
-/// The operations whose calls have the same shape in CUDA and HIP. A back end derives from it and
-/// adds the rest.
+/// Implements the operations whose calls have the same shape in CUDA and HIP. A back end derives
+/// from this class, and adds the rest.
 ///
 /// `Api` is a VendorApi that gives its entries the names used here, and names its handle types and
-/// flags. `Context` is one device's driver context: enter() makes it current for a scope,
-/// and its three calls about streams keep those that a reset has destroyed from being used.
+/// flags. `Context` is one device's driver context. Its enter() makes it current for a scope. Its
+/// add_stream(), remove_stream() and check_stream() prevent the use of streams that a reset has
+/// destroyed.
 template <class Api, class Context>
 class GpuDriver : public Driver {
  public:
@@ -98,7 +99,8 @@ class GpuDriver : public Driver {
 
   StreamHandle create_stream_at(int level) final {
     typename Api::Stream stream = nullptr;
-    // A stream that has a destroyed one's handle is left unused, so that the handle stays taken.
+    // If the new stream has the handle of one that a reset destroyed, leave it unused and create
+    // another. That keeps the stale handle from ever naming a stream in use.
     const MustNotFail must_not_fail;
     do {
       if (level == 0) {
@@ -241,7 +243,8 @@ class GpuDriver : public Driver {
     if (result != Api::success) raise_when_idle(entry.symbol, result);
   }
 
-  /// With no fence to go by, only this makes it safe to let go of what streams were using.
+  /// Waits for the whole device, and then throws. When a fence fails, only that wait makes it safe
+  /// to release what the streams were using.
   [[noreturn]] void raise_when_idle(const char* symbol, int result) {
     attempt(api_.device_synchronize);
     api_.raise(symbol, result);
@@ -268,7 +271,7 @@ class GpuDriver : public Driver {
   const DeviceProperties properties_;
 };
 
-/// A `Backend(api, device)` for each of the library's devices. One that fails is left out.
+/// Makes a `Backend(api, device)` for each of the library's devices, and leaves out any that fails.
 template <class Backend, class Api>
 Drivers make_gpu_drivers(const Api& api) {
   respect_fork_barriers();

@@ -27,7 +27,8 @@ struct ParameterBlock {
   std::array<void*, 5> extra;
 };
 
-/// A CUDA or HIP graph whose nodes are launches, in a chain. The parameters are GpuDriver's.
+/// A CUDA or HIP graph whose nodes are a chain of launches. GpuDriver describes the template
+/// parameters.
 template <class Api, class Context>
 class GpuGraph final : public LaunchGraph {
  public:
@@ -76,7 +77,8 @@ class GpuGraph final : public LaunchGraph {
   const GpuCalls<Api, Context>& calls_;
   const Api& api_;
   const std::uint32_t resets_;
-  /// It must outlive the executable, whose nodes are named by its own.
+  /// The graph must outlive the executable, because updates name the executable's nodes by the
+  /// graph's.
   typename Api::Graph graph_ = nullptr;
   std::vector<typename Api::GraphNode> nodes_;
   typename Api::GraphExec executable_ = nullptr;

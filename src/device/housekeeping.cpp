@@ -15,7 +15,8 @@ constexpr int patience_milliseconds = 1000;
 
 std::atomic<bool> exiting = false;
 std::atomic<unsigned> steps = 0;
-/// A forked child has none of this process's threads to wait for.
+/// The process that registered the exit handler. A forked child has none of its threads to wait
+/// for.
 std::atomic<pid_t> owner = 0;
 
 void stop_at_exit() {

@@ -2,11 +2,13 @@
 
 #include "base/threads.h"
 
-/// Background work that only gives resources back or prepares them, and so need not finish. It must
-/// stop before the vendors' libraries shut down in their exit handlers. Any thread may call these.
+/// Housekeeping is background work that only gives resources back or prepares them, and so need not
+/// finish. It must stop before the vendors' libraries shut down in their exit handlers. Any thread
+/// may call these functions.
 namespace clutch {
 
-/// Lets exit stop such work. Call it on one of the application's threads, before starting any.
+/// Registers the exit handler that stops housekeeping. Call this on one of the application's
+/// threads, before any housekeeping starts.
 void prepare_housekeeping();
 
 /// Starts `job` in the background. The job makes its driver calls within unless_exiting().
@@ -15,7 +17,7 @@ void start_housekeeping(Job job);
 /// Runs `step` and returns true, unless the process is exiting.
 bool unless_exiting(const Job& step);
 
-/// Waits for a moment at which no step runs, but for a second at most. Exit does this too.
+/// Waits until no step is running, but for at most a second. The exit handler does this too.
 void await_housekeeping_steps();
 
 }  // namespace clutch

@@ -51,7 +51,7 @@ void IdleWork::finish_frees() noexcept {
 
 void IdleWork::prepare(std::function<bool()> step, Length length) noexcept try {
   const std::lock_guard lock(mutex_);
-  // The application's own next calls come first.
+  // Delay the first step, so that the application's own next calls come first.
   preparations_.push_back({std::move(step), length, Clock::now() + shortest_nap});
   if (length == Length::brief) ++brief_preparations_;
   start_thread();

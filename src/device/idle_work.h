@@ -14,12 +14,12 @@ namespace clutch {
 /// Keeps slow driver calls away from a busy device. Most of the drivers' frees, loads and unloads
 /// wait for every running kernel, and hold up all other threads' launches meanwhile.
 ///
-/// There is one for each device, and any thread may call it. What cannot be done at once is done by
-/// one background thread.
+/// Each device has one IdleWork, and any thread may call it. One background thread does whatever
+/// cannot be done at once.
 class IdleWork {
  public:
-  /// Marks a scope in which this thread is giving memory back. A driver call that runs short there
-  /// must not try to make room, as it would wait for itself.
+  /// Marks a scope in which this thread is freeing memory. A driver call that runs out of memory
+  /// there must not try to make room, because it would wait for itself.
   class Freeing {
    public:
     Freeing();
@@ -37,7 +37,7 @@ class IdleWork {
   explicit IdleWork(StreamPool& streams) : streams_(streams) {}
 
   /// Runs `work` now if the device is idle, and otherwise in the background. There, work that
-  /// disturbs others waits until the device is idle, but for ten seconds at most.
+  /// disturbs other threads waits until the device is idle, but for at most ten seconds.
   void free(Free work, Disturbs disturbs = Disturbs::others) noexcept;
   /// Runs all the frees that are waiting, and waits for those that other threads are running.
   void finish_frees() noexcept;
@@ -46,8 +46,8 @@ class IdleWork {
   enum class Length : bool { any, brief };
   /// Calls `step` in the background, whenever the device is idle, until it returns false.
   void prepare(std::function<bool()> step, Length length = Length::any) noexcept;
-  /// If the device is idle, takes the brief steps on this thread. A program that pauses only for
-  /// microseconds would otherwise never be found idle.
+  /// If the device is idle, runs the brief preparation steps on this thread. The background thread
+  /// would never catch a program that pauses only for microseconds.
   void use_pause() noexcept {
     if (brief_preparations_.load(std::memory_order_relaxed) != 0) take_brief_steps();
   }
@@ -82,7 +82,8 @@ class IdleWork {
   std::list<WaitingFree> frees_;
   std::list<Preparation> preparations_;
   std::atomic<unsigned> brief_preparations_ = 0;
-  /// After a pause that was none, use_pause() does not look again before this.
+  /// use_pause() does not check the device again before this time, after it found the device busy
+  /// or used up its millisecond.
   std::atomic<Clock::time_point> next_look_;
   unsigned running_frees_ = 0;
   bool has_thread_ = false;

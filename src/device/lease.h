@@ -6,8 +6,8 @@ namespace clutch {
 
 class Device;
 
-/// Keeps a device's driver context, and what is pooled in it, from being given back. Each OpenCL
-/// context has one, and so has each free that is put off. Any thread may make or drop one.
+/// Keeps a device's driver context, and the resources pooled in it, from being given back. Each
+/// OpenCL context holds a lease, and so does each postponed free. Any thread may make or drop one.
 class DeviceLease {
  public:
   explicit DeviceLease(Device& device);
@@ -19,10 +19,10 @@ class DeviceLease {
   /// How many resets came before the lease.
   std::uint32_t generation() const { return generation_; }
 
-  /// Whether other code has reset the device since the lease began. That destroys all that the
-  /// lease's holder had there, which must then not be given to the driver.
+  /// Whether other code has reset the device since the lease began. A reset destroys all that the
+  /// holder had on the device, and those handles must not be passed to the driver again.
   bool was_reset() const noexcept;
-  /// The same, as far as is known without asking the driver.
+  /// Like was_reset(), but does not ask the driver, and so may miss a recent reset.
   bool is_known_reset() const noexcept;
 
  private:

@@ -22,7 +22,7 @@ constexpr const char* name_of(MemoryKind kind) {
   return std::array{"device", "pinned", "managed"}.at(static_cast<std::size_t>(accounted_as(kind)));
 }
 
-/// What every context has done with one kind of one device's memory. Any thread may use it.
+/// The use of one kind of one device's memory, summed over all contexts. Any thread may use it.
 struct MemoryAccount {
   using Count = std::atomic<std::uint64_t>;
 
@@ -39,17 +39,19 @@ struct MemoryAccount {
     ++frees;
   }
 
-  /// In use, by the sizes that were asked for.
+  /// The bytes in use, counted by the sizes that were asked for.
   Count bytes = 0;
   Count peak_bytes = 0;
   Count allocations = 0;
   Count frees = 0;
-  /// Kept for reuse.
+  /// The bytes that the pools keep for reuse.
   Count pooled_bytes = 0;
-  /// Taken from the driver: those in use, rounded up, those pooled, and those on their way back.
+  /// All the bytes taken from the driver: those in use (rounded up), pooled, or waiting to be
+  /// freed.
   Count reserved_bytes = 0;
   Count bytes_awaiting_free = 0;
-  /// Copied into and out of it. The pinned account has the host's end of every copy.
+  /// The bytes copied into and out of this memory. The pinned account counts the host's end of
+  /// every copy.
   Count bytes_in = 0;
   Count bytes_out = 0;
 };

@@ -11,8 +11,8 @@
 namespace clutch {
 namespace {
 
-/// Inline PTX can declare a variable that the compiler does not count. The compiler's own constant
-/// tables are told from such a variable by their lists of values.
+/// Whether the PTX declares a global variable, as inline PTX can without the compiler counting it.
+/// The compiler's own constant tables are recognised by their lists of values.
 bool declares_ptx_variable(std::string_view code) {
   constexpr std::string_view space = ".global";
   for (std::size_t at = code.find(space, 1); at != code.npos; at = code.find(space, at + 1)) {
@@ -23,7 +23,8 @@ bool declares_ptx_variable(std::string_view code) {
   return false;
 }
 
-/// Two programs may use one module only if they could never tell. A verbose build wants the log.
+/// Two programs may share a module only if neither could tell. A verbose build never shares,
+/// because it needs the driver's log.
 bool can_share(const Executable& one, const Executable& other) {
   return one.target.family != TargetFamily::cpu && one.global_variable_size == 0 && !one.verbose &&
          one.variant == other.variant && one.max_registers == other.max_registers &&
@@ -62,7 +63,8 @@ void DeviceModule::load(std::string& log) {
   handle_ = device_.driver().load(*executable_, log);
 }
 
-/// The driver would wait for the same work, but would stop every other thread's launches meanwhile.
+/// Waits for the work in flight before loading. The driver would wait for the same work, but would
+/// stop every other thread's launches meanwhile.
 void DeviceModule::load_when_idle(std::string& log) {
   device_.streams().wait_for_work_in_flight();
   load(log);
@@ -97,7 +99,7 @@ void DeviceModule::invalidate() noexcept {
 std::shared_ptr<DeviceModule> ModuleCache::open(const std::shared_ptr<const Executable>& executable,
                                                 std::string& log) {
   if (std::shared_ptr<DeviceModule> same = find_same(*executable)) return same;
-  // No other thread knows of the module yet.
+  // No other thread knows of the module yet, so its lock is not needed.
   const auto module = std::make_shared<DeviceModule>(device_, executable);
   bool is_put_off = false;
   if (device_.streams().is_idle()) {
@@ -143,7 +145,7 @@ void ModuleCache::forget(const DeviceModule& module) noexcept {
 }
 
 void ModuleCache::clear() noexcept {
-  // Nobody loads code now. The lock keeps the listed modules from being destroyed.
+  // No thread is loading code now. The lock keeps the listed modules from being destroyed.
   const std::lock_guard lock(mutex_);
   for (const auto& [size, entry] : modules_) entry.address->invalidate();
   modules_.clear();

@@ -13,8 +13,8 @@ namespace clutch {
 
 class Device;
 
-/// An Executable's code on one device. The last owner has it unloaded once that holds nobody up.
-/// Any thread may use it.
+/// An Executable's code on one device. After the last owner lets it go, the code is unloaded once
+/// the device is idle. Any thread may use it.
 class DeviceModule {
  public:
   DeviceModule(Device& device, std::shared_ptr<const Executable> executable);
@@ -24,7 +24,7 @@ class DeviceModule {
 
   /// The first call for a kernel may load its code, which waits for the device's running kernels.
   Function function(const KernelInfo& kernel);
-  /// False once the driver's context has gone, and the code with it.
+  /// False once the driver's context has been destroyed, and the code with it.
   bool is_valid() const { return is_valid_.load(std::memory_order_relaxed); }
 
  private:
@@ -34,27 +34,28 @@ class DeviceModule {
   void load(std::string& log);
   void load_when_idle(std::string& log);
   Function find(const KernelInfo& kernel);
-  /// Returns whether there may be more to do.
+  /// Takes one step of loading ahead. Returns whether there may be more to do.
   bool load_next_function();
   void invalidate() noexcept;
 
   Device& device_;
   const std::shared_ptr<const Executable> executable_;
   std::atomic<bool> is_valid_ = true;
-  /// Held during loads, so it delays only the threads that need this very code.
+  /// Held during loads, so a load delays only the threads that need this module.
   std::mutex mutex_;
-  /// Null while the load is put off.
+  /// Null while the load is postponed.
   ModuleHandle handle_ = nullptr;
-  /// By symbol.
+  /// The functions found so far, by symbol.
   std::map<std::string, Function> functions_;
   std::size_t next_to_load_ = 0;
 };
 
-/// The code that a device's programs are using. One per device; any thread may call it.
+/// The code that a device's programs are using. Each device has one cache, and any thread may call
+/// it.
 ///
-/// A GPU driver loads code only when no kernel runs, and stops all launches until then. So programs
-/// with the same code share one module, a build on a busy device is only checked, and each module's
-/// functions are loaded ahead while the device is idle.
+/// A GPU driver loads code only when no kernel is running, and stops all launches until then. So
+/// programs with the same code share one module, a build on a busy device only checks its code, and
+/// each module's functions are loaded ahead while the device is idle.
 class ModuleCache {
  public:
   explicit ModuleCache(Device& device) : device_(device) {}
@@ -78,7 +79,7 @@ class ModuleCache {
 
   Device& device_;
   std::mutex mutex_;
-  /// By the size of their code. A module leaves before it is destroyed.
+  /// The modules, by the size of their code. A module's destructor removes it.
   std::multimap<std::size_t, Entry> modules_;
 };
 

@@ -14,7 +14,7 @@ class Platform : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::platform;
 
-  /// Touches no GPU driver.
+  /// This does not open any GPU driver.
   static Platform& instance();
 
   /// The first call opens the GPU drivers. A back end that fails is logged and left out.

@@ -16,7 +16,7 @@ struct PciAddress {
   std::uint32_t function = 0;
 };
 
-/// What only cl_nv_device_attribute_query asks.
+/// The facts that only cl_nv_device_attribute_query needs.
 struct NvidiaProperties {
   std::uint32_t compute_major = 0;
   std::uint32_t compute_minor = 0;
@@ -25,7 +25,7 @@ struct NvidiaProperties {
   bool kernel_timeout = false;
 };
 
-/// What only cl_amd_device_attribute_query asks.
+/// The facts that only cl_amd_device_attribute_query needs.
 struct AmdProperties {
   std::string board_name;
   std::uint32_t gfx_major = 0;
@@ -56,20 +56,21 @@ struct DeviceProperties {
   std::uint32_t simd_width = 1;
   std::uint32_t max_group_size = 0;
   /// Applications size their tiles by the limits that they are told, and on NVIDIA's GPUs they are
-  /// tuned to that vendor's answers. So a kernel reports no larger group than this, unless it
-  /// requires one, and the device no more local memory than that. Launches may exceed both.
+  /// tuned to that vendor's answers. So these cap the group size that a kernel reports (unless it
+  /// requires a larger one), and the local memory that the device reports. Launches may exceed
+  /// both.
   std::uint32_t reported_group_limit = UINT32_MAX;
   std::uint64_t reported_local_memory_limit = UINT64_MAX;
   /// Work-items that one compute unit can hold at once.
   std::uint32_t max_items_per_unit = 0;
   std::array<std::uint32_t, 3> max_local_size{};
-  /// Groups in one launch.
+  /// The most groups along each dimension of one launch.
   std::array<std::uint32_t, 3> max_grid{};
-  /// Work-items along one dimension of one launch.
+  /// The most work-items along one dimension of one launch.
   std::uint64_t max_launch_items = UINT64_MAX;
 
   std::uint64_t memory_size = 0;
-  /// The most that one group can have, static and dynamic together.
+  /// The most local memory that one group can have, static and dynamic together.
   std::uint64_t local_memory_size = 0;
   std::uint64_t cache_size = 0;
   std::uint32_t cache_line_size = 0;
@@ -78,15 +79,15 @@ struct DeviceProperties {
   bool error_correction = false;
   /// Whether the device and the host share physical memory.
   bool integrated = false;
-  /// Whether its kernels should work in host memory that its streams reach, where a buffer has any,
-  /// and not in a copy. The host must have that memory cached, and atomics must work in it.
+  /// Whether kernels should work directly in a buffer's host memory, where the streams can reach
+  /// it, and not in a copy. That memory must be cached on the host, and atomics must work in it.
   bool works_in_host_memory = false;
   /// Whether the host can use the addresses of Driver::allocate's memory.
   bool host_reaches_memory = false;
   /// Whether streams can copy to and from any host memory, so that pinning has no use.
   bool streams_reach_pageable = false;
-  /// Whether it has managed memory that the host may touch while kernels run. WSL2's and Jetson's
-  /// is not of that kind, and Clutch does not use it.
+  /// Whether the device has managed memory that the host may touch while kernels run. The managed
+  /// memory of WSL2 and Jetson does not allow that, so Clutch does not use it.
   bool has_managed_memory = false;
   /// Whether coarse-grained SVM is best kept in device memory, with a mirror for the host
   /// (mem/mirror.h). The driver must keep each device address out of the host's own use.
@@ -95,25 +96,25 @@ struct DeviceProperties {
   bool has_atomics_in_host_memory = false;
   /// Whether Driver::write_pageable is the quickest way for a small write.
   bool writes_pageable_quickly = false;
-  /// Whether streams are cheap enough to make all at once. Making one later can wait for every
+  /// Whether streams are cheap enough to create all at once. Creating one later can wait for every
   /// running kernel, or fail on a full device.
   bool makes_streams_ahead = false;
   /// Whether Driver::free_quietly can work.
   bool frees_quietly = false;
-  /// Whether the device may turn a process away, as in NVIDIA's exclusive mode.
+  /// Whether the device may refuse a process, as in NVIDIA's exclusive mode.
   bool is_exclusive = false;
   /// Whether Driver::signal can work.
   bool streams_signal_host = false;
-  /// Whether it is known to be quicker to update a graph's launches than to launch them, and safe
-  /// while the graph runs.
+  /// Whether updating a graph's launches is known to be quicker than launching them one by one, and
+  /// to be safe while the graph runs.
   bool updates_graphs = false;
-  /// Whether that holds even for a graph of one launch.
+  /// Whether a graph is quicker even for a single launch.
   bool graphs_launch_sooner = false;
-  /// Whether it has Driver::make_texture.
+  /// Whether the device supports Driver::make_texture.
   bool has_textures = false;
   /// The longest side of a 3D texture.
   std::uint32_t max_texture_3d_side = 0;
-  /// Whether it has Driver::importer.
+  /// Whether the device supports Driver::importer.
   bool imports_descriptors = false;
   std::uint32_t timer_resolution_ns = 1;
 

@@ -8,8 +8,8 @@
 
 namespace clutch {
 
-/// Shares an object of a driver's whose destructor may wait for running kernels. When its last
-/// owner has gone, it is destroyed as other frees are: once the device is idle.
+/// Returns a shared owner of a driver object whose destructor may wait for running kernels. After
+/// its last owner has gone, the object is destroyed once the device is idle, like any other free.
 template <class T>
 std::shared_ptr<T> destroyed_when_idle(const DeviceLease& lease, std::unique_ptr<T> object) {
   const MustNotFail must_not_fail;

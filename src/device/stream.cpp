@@ -9,7 +9,7 @@
 namespace clutch {
 namespace {
 
-/// Of each priority.
+/// The limit applies to each priority level.
 constexpr std::size_t max_idle_streams = 32;
 
 }  // namespace
@@ -22,7 +22,8 @@ Stream StreamPool::take(int level) {
     const Owner first = create(level);
     const std::vector<Owner> spares = is_first ? create_spares(level) : std::vector<Owner>();
     lock.lock();
-    // The streams are lent in the order of their making, which spreads them over the hardware.
+    // Lend the streams in the order of their creation, which spreads them over the hardware's
+    // queues.
     idle_[level].insert(idle_[level].begin(), spares.rbegin(), spares.rend());
     idle_[level].push_back(first);
   }

@@ -20,20 +20,21 @@ class StreamPool {
     int level = 0;
     void operator()(StreamHandle stream) const noexcept;
   };
-  /// Its holder lets it go only when it is idle.
+  /// A borrowed stream. Give it back only when it is idle.
   using Stream = std::unique_ptr<OpaqueStream, GiveBack>;
 
   StreamPool(Driver& driver, FencePool& fences) : driver_(driver), fences_(fences) {}
 
   /// `level` is a Driver::priority_level().
   Stream take(int level = 0);
-  /// The application's code is about to get the stream, and may capture a graph on it, which any
-  /// question would spoil. Until it is given back, the two functions below leave it out.
+  /// Call this before the application's code gets the stream. That code may capture a graph on the
+  /// stream, which any query would spoil. So is_idle() and wait_for_work_in_flight() skip the
+  /// stream until it is given back.
   void note_shared(StreamHandle stream);
 
-  /// Whether the streams in use have run all their work, or do so within a moment. It asks the
-  /// driver, and knows nothing of the application's own streams. The CPU device, whose calls never
-  /// wait for kernels, always counts as idle.
+  /// Whether the streams in use finish all their work within `moment_nanoseconds`. This queries the
+  /// driver, and knows nothing of the application's own streams. The CPU device always counts as
+  /// idle, because its calls never wait for kernels.
   bool is_idle(std::uint64_t moment_nanoseconds = usual_moment) noexcept;
   /// Waits for what the streams in use have been given so far, without holding up other threads.
   void wait_for_work_in_flight() noexcept;
@@ -42,10 +43,12 @@ class StreamPool {
   void clear() noexcept;
 
  private:
-  /// Work that ends this soon holds nobody up, and neither does a fence that was just waited for.
+  /// Work that ends within this many nanoseconds delays nobody. It also covers a stream whose last
+  /// fence was just waited for.
   static constexpr std::uint64_t usual_moment = 200'000;
 
-  /// The last owner destroys the stream, so that a thread can ask about one that others give back.
+  /// The last owner destroys the stream, so a thread can query a stream while another gives it
+  /// back.
   using Owner = std::shared_ptr<OpaqueStream>;
 
   Owner create(int level);
@@ -56,7 +59,8 @@ class StreamPool {
   Driver& driver_;
   FencePool& fences_;
   std::mutex mutex_;
-  /// By level. A level is listed from its first use, which is when its spares are made.
+  /// The idle streams, by priority level. A level is listed from its first use, which is when its
+  /// spare streams are created.
   std::map<int, std::vector<Owner>> idle_;
   std::vector<Owner> in_use_;
   std::set<StreamHandle> shared_;

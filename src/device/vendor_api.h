@@ -35,7 +35,8 @@ class VendorApi {
          "{} gave {} ({})", symbol, name_of(result), result);
   }
 
-  /// A module is not to blame for a full device, or for a kernel's earlier fault.
+  /// The error code for a module that fails to load. A full device, or an earlier kernel's fault,
+  /// is not a build failure.
   static cl_int code_of_load(int result) {
     const bool is_fault = result >= 700 && result <= 719;
     return result == out_of_memory || is_fault ? CL_OUT_OF_RESOURCES : CL_BUILD_PROGRAM_FAILURE;
@@ -46,7 +47,7 @@ class VendorApi {
  protected:
   ~VendorApi() = default;
 
-  /// `needed` names the oldest library that has the symbol, for the message if this one lacks it.
+  /// Finds a function, or throws. `needed` names the oldest library that has it, for the message.
   template <class Pointer>
   static void resolve(const SharedLibrary& library, const char* symbol, Entry<Pointer>& entry,
                       const char* needed) {
