@@ -21,8 +21,8 @@
 namespace clutch {
 namespace {
 
-/// Entries are spread over folders by their key's first digit, each with its share of the limit,
-/// so that making room reads only a part of the cache.
+/// Entries are spread over subfolders by the first digit of their key. Each subfolder has its share
+/// of the size limit, so making room reads only a part of the cache.
 constexpr std::string_view shard_digits = "0123456789abcdef";
 /// An entry is the content_hash() of the rest, and then an encoded CompileResult.
 constexpr std::size_t hash_length = 32;
@@ -33,7 +33,7 @@ struct RegularFile {
 };
 
 std::optional<RegularFile> open_regular(const std::string& path) {
-  // Opening a FIFO would block.
+  // Without O_NONBLOCK, opening a FIFO would block.
   Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (!descriptor || fstat(descriptor.number(), &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -77,7 +77,8 @@ struct StoredFile {
   std::string path;
 };
 
-/// Entries, and what a killed process left of one. CLUTCH_CACHE_DIR may hold other files too.
+/// Lists the entries, and the partial ones that killed processes left. It skips any other files,
+/// which CLUTCH_CACHE_DIR may also hold.
 std::vector<StoredFile> list_entries(const std::string& shard) {
   std::vector<StoredFile> files;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(shard.c_str()), closedir);

@@ -11,7 +11,7 @@
 namespace clutch {
 
 /// The compiler's results on disk, one file each. Any number of threads and processes may share a
-/// folder. Whatever is wrong with it, the only effect is a miss.
+/// folder. Whatever goes wrong with the folder, the only effect is a cache miss.
 ///
 /// Entries hold code that the process will run, so only the user's own files are trusted.
 class BuildCache {
@@ -20,13 +20,13 @@ class BuildCache {
   explicit BuildCache(std::string folder, std::uint64_t size_limit = gibibyte)
       : folder_(std::move(folder)), size_limit_(size_limit) {}
 
-  /// A key is a content_hash(). An entry is found only if it is whole, and every file that its
-  /// build included, or looked for, is as it was.
+  /// `key` is a content_hash(). An entry is found only if it is intact, and if every file that its
+  /// build included, or looked for, is unchanged.
   std::optional<CompileResult> find(const std::string& key) const;
 
-  /// Makes room by removing the entries that have gone unused for longest.
+  /// Stores a result, and makes room by removing the least recently used entries.
   void store(const std::string& key, const CompileResult& result) const;
-  /// Keeps a program's text as an entry, for other tools to read, and returns its whole path.
+  /// Stores a program's source as an entry, for other tools to read, and returns its absolute path.
   std::optional<std::string> store_source(std::string_view text) const;
   /// Returns whether there was such an entry.
   bool remove(const std::string& key) const;

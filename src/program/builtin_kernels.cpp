@@ -65,7 +65,7 @@ Build& BuiltinKernels::build_for(Device& device) {
   const Lock lock(mutex_);
   std::shared_ptr<Build>& build = builds_[&device];
   if (!build) {
-    // The fast variant would count on the pointers' alignment.
+    // Ask for the general variant, because the fast one assumes that pointers are aligned.
     build =
         std::make_shared<Build>(device, CompileJob{.variant = Variant::general, .source = source},
                                 nullptr, Module::Traits{.is_base = false});

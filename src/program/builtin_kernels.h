@@ -16,14 +16,14 @@
 
 namespace clutch {
 
-/// One of Clutch's own kernels on a GPU. It is valid while its context is.
+/// One of Clutch's own kernels on a GPU. It is valid for as long as its context lives.
 class BuiltinKernel {
  public:
   using Argument = std::span<const std::byte>;
 
   BuiltinKernel(Device& device, const KernelCode& code) : device_(&device), code_(&code) {}
 
-  /// `groups` are along x. It does not wait.
+  /// Launches `groups` work-groups along x, and does not wait for them.
   void launch(StreamHandle stream, std::uint32_t groups, std::array<std::uint32_t, 2> local_size,
               std::initializer_list<Argument> arguments) const;
 
@@ -37,13 +37,14 @@ class BuiltinKernel {
   const KernelCode* code_;
 };
 
-/// The kernels that do some copies and fills sooner than the drivers' own calls:
-/// `context.part<BuiltinKernels>()`. Any thread may use it.
+/// The kernels that do some copies and fills faster than the drivers' own calls. Get them with
+/// `context.part<BuiltinKernels>()`. Any thread may use this.
 class BuiltinKernels {
  public:
   explicit BuiltinKernels(Context& /*context*/) {}
 
-  /// Nothing until it is ready. The first call for a device has it built in the background.
+  /// Returns nothing until the kernels are built. The first call for a device starts that build in
+  /// the background.
   std::optional<BuiltinKernel> find(Device& device, std::string_view name);
 
  private:

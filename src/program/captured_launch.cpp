@@ -56,7 +56,7 @@ CapturedLaunch::CapturedLaunch(const Kernel& kernel, Device& device, const NDRan
   }
 }
 
-/// Null if the argument leads to no memory.
+/// Adds the region of an argument's memory, and returns its buffer, or null if it has none.
 Ref<Buffer> CapturedLaunch::hold_argument(const Kernel& kernel, std::size_t index) {
   const ArgumentInfo& argument = kernel.argument(index);
   const Kernel::Pointer& pointer = kernel.pointer(index);
@@ -75,7 +75,7 @@ Ref<Buffer> CapturedLaunch::hold_argument(const Kernel& kernel, std::size_t inde
   return buffer;
 }
 
-/// Regions that overlap become one.
+/// Adds a region, and merges it with those that it overlaps.
 void CapturedLaunch::add_region(Region region) {
   buffers_.push_back(region.buffer);
   const Region added = region;
@@ -97,7 +97,7 @@ void CapturedLaunch::list_memory(const Region& region) {
     memory.kind = MemoryRecord::Kind::pointer;
     memory.address =
         region.bytes.begin + (buffer.allocation() ? 0 : buffer.storage().address_on(device_));
-    // A pointer that the kernel loads may lead to it.
+    // The kernel may write this memory through a pointer that it loads.
     memory.written = true;
   } else if (region.is_lone_image) {
     memory.kind = MemoryRecord::Kind::image;
@@ -183,7 +183,7 @@ void CapturedLaunch::follow_pointers_in(std::span<const std::byte> bytes) {
   for (; bytes.size() >= sizeof(std::uint64_t); bytes = bytes.subspan(sizeof(std::uint64_t))) {
     std::uint64_t word = 0;
     std::memcpy(&word, bytes.data(), sizeof word);
-    // This spares most numbers the look-up.
+    // Skip the look-up for numbers that cannot be addresses.
     if (word < mebibyte || word >> 57 != 0) continue;
     const Ref<Buffer> holder = memory_.pointers().find(word);
     if (!holder || !holder->allocation()) continue;
@@ -200,8 +200,9 @@ void CapturedLaunch::save(capture::Recorder& recorder, const std::string& name) 
   const auto is_pointer = [](const MemoryRecord& memory) { return memory.address != 0; };
   if (reaches_any_allocation_ || std::ranges::any_of(memories, is_pointer)) follow_pointers();
 
-  // A launch that does not fit must take no room. It may fit because the capture has some of its
-  // contents already, and to learn that, they are read twice rather than all held at once.
+  // Check that the whole launch fits before writing any of it. Contents that the capture already
+  // has take no room. Finding those means reading the memories twice, which is better than holding
+  // them all at once.
   std::uint64_t size = 0;
   for (const MemoryRecord& memory : memories) size += memory.size;
   for (std::size_t i = 0; i < memories.size() && size > recorder.room(); ++i) {

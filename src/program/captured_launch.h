@@ -11,19 +11,19 @@
 
 namespace clutch {
 
-/// A launch in a capture's terms, with the arguments that its kernel had when this was made. It
-/// keeps the memories alive. One thread uses it at a time.
+/// A launch as a capture describes it, with the arguments that the kernel had when this object was
+/// made. It keeps the launch's buffers alive. One thread uses it at a time.
 class CapturedLaunch {
  public:
-  /// The launch has passed KernelLaunch's checks.
+  /// The launch must have passed KernelLaunch's checks.
   CapturedLaunch(const Kernel& kernel, Device& device, const NDRange& range);
 
-  /// Without contents, until it is saved.
+  /// The record lacks the memories' contents until save() has run.
   const capture::LaunchRecord& record() const { return record_; }
   std::span<const Ref<Buffer>> buffers() const { return buffers_; }
 
-  /// Reads the memories, which must be valid on the device and at rest. Throws the reason if the
-  /// launch cannot be saved.
+  /// Reads the memories, and saves the launch. They must be valid on the device, and no command may
+  /// be changing them. Throws the reason if the launch cannot be saved.
   void save(capture::Recorder& recorder, const std::string& name);
 
  private:
@@ -33,7 +33,7 @@ class CapturedLaunch {
     /// Addresses if the buffer has an allocation, and else offsets in its storage.
     ByteRange bytes;
     bool written = false;
-    /// Whether it is one image, which shares its bytes with nothing else in the launch.
+    /// Whether the region is one image, which shares its bytes with nothing else in the launch.
     bool is_lone_image = false;
 
     static Region of(Buffer& buffer, bool written);
@@ -55,7 +55,7 @@ class CapturedLaunch {
   /// One for each of the record's memories.
   std::vector<Region> regions_;
   bool reaches_any_allocation_;
-  /// Why it cannot be replayed, or null.
+  /// The reason why the launch cannot be replayed, or null.
   const char* obstacle_ = nullptr;
 };
 

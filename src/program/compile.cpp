@@ -21,7 +21,8 @@ namespace {
 constexpr std::chrono::minutes compile_time_limit{10};
 constexpr std::uint64_t source_size_limit = 256 * mebibyte;
 
-/// The compiler's file counts as well as our build id, because it can be replaced on its own.
+/// The key covers the compiler's file as well as the library's build id, because the compiler can
+/// be replaced separately.
 std::string cache_key(std::string_view encoded_job) {
   struct stat compiler{};
   stat(compiler_path().c_str(), &compiler);
@@ -35,7 +36,8 @@ bool wants_lines(const CompileJob& job) {
   return !job.source.empty() && std::find({words}, end, "-g") != end;
 }
 
-/// Profilers and debuggers read the source from the file that the line numbers name.
+/// Stores the source in a file, and names that file in the job. Profilers and debuggers read the
+/// source from the file that the line numbers name.
 CompileJob with_source_file(CompileJob job, const BuildCache& cache) {
   job.source_name = cache.store_source(job.source).value_or(job.source_name);
   return job;

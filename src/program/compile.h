@@ -8,8 +8,8 @@
 
 namespace clutch {
 
-/// A program binary both as the application stores it and as Clutch uses it. Never changed once
-/// made, so programs and devices share it.
+/// A program binary, both as the bytes that the application stores and in decoded form. It never
+/// changes, so programs and devices share it.
 struct Binary {
   /// Throws CL_INVALID_BINARY.
   Binary(std::string encoded, Origin origin)
@@ -25,7 +25,7 @@ struct Binary {
 struct Compilation {
   CompileResult::Status status = CompileResult::Status::failure;
   std::string log;
-  /// Null unless it succeeded.
+  /// Null unless the compilation succeeded.
   std::shared_ptr<const Binary> binary;
   std::vector<IncludedFile> included_files;
 };

@@ -35,12 +35,13 @@ using Streams = std::array<int, result_descriptor + 1>;
 constexpr int max_attempts = 3;
 
 /// A descriptor that is shared with the compiler. An application may close every descriptor while
-/// another of its threads builds, and then open its own files under the same numbers. So this
-/// checks that the number still names the same file before each use, and before closing it.
+/// another of its threads builds, and then open its own files under the same numbers. So before
+/// each use, and before closing, a Channel checks that the number still names the same file.
 class Channel {
  public:
-  /// Where the host has closed its standard streams, `opened` has one of their numbers, and would
-  /// be overwritten while the child's are set up. So this takes a copy with a higher number.
+  /// Takes a copy of `opened` with a higher number. If the application has closed its standard
+  /// streams, `opened` may have one of their numbers, and setting up the child's would overwrite
+  /// it.
   explicit Channel(const Descriptor& opened)
       : file_(opened ? fcntl(opened.number(), F_DUPFD_CLOEXEC, result_descriptor + 1) : -1) {
     if (!file_ || fstat(file_.number(), &identity_) != 0) fail_with_errno("opening a descriptor");
@@ -71,7 +72,7 @@ class Channel {
   struct stat identity_{};
 };
 
-/// Unlike a pipe, a file in memory cannot fill up or raise SIGPIPE in the host.
+/// Unlike a pipe, a file in memory cannot fill up, or raise SIGPIPE in the application.
 Channel memory_file(std::string_view content) {
   Channel channel(Descriptor(memfd_create("clutch-cc", MFD_CLOEXEC)));
   channel.file().write(content);
@@ -92,7 +93,7 @@ Pipe make_pipe() {
   return {Channel(reader), Channel(writer)};
 }
 
-/// A running compiler. It is killed unless somebody waits for it.
+/// A running compiler. The destructor kills it if it has not been waited for.
 class Child {
  public:
   Child(const std::string& program, const Streams& streams) {
@@ -116,8 +117,8 @@ class Child {
     wait();
   }
 
-  /// Even the lowest nice value takes whole time slices from a thread that others may be waiting
-  /// for.
+  /// Uses SCHED_IDLE too, because even at the lowest nice priority the compiler would take whole
+  /// time slices from a thread that others may be waiting for.
   void yield_to_others() const noexcept {
     const sched_param none{};
     sched_setscheduler(id_, SCHED_IDLE, &none);
@@ -129,7 +130,8 @@ class Child {
     return id_ == 0;
   }
 
-  /// Its status, or nothing in a host that ignores SIGCHLD or reaps children itself.
+  /// Returns the child's status, or nothing if the application ignores SIGCHLD or reaps children
+  /// itself.
   std::optional<int> wait() noexcept {
     reap(0);
     return status_;
@@ -152,7 +154,8 @@ class Child {
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    // In a group of its own, it misses the terminal's signals, which the application may survive.
+    // In a process group of its own, the compiler misses the terminal's signals, which the
+    // application may handle and survive.
     posix_spawnattr_setflags(
         &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
     const std::array<const char*, 3> arguments{program.c_str(), "--job", nullptr};
@@ -166,10 +169,10 @@ class Child {
   std::optional<int> status_;
 };
 
-/// All that the child writes to the pipe, or nothing if the deadline comes first.
+/// Returns all that the child writes to the pipe, or nothing if the deadline comes first.
 ///
-/// A process that another thread forked while the pipe was being set up holds its writing end too,
-/// so the end of the file may never come. The child's own end is therefore looked for as well.
+/// If another thread forked while the pipe was being set up, that process holds the writing end
+/// too, and the end of the file may never come. So this also checks whether the child has exited.
 std::optional<std::string> read_answer(const Channel& pipe, Child& child,
                                        Clock::time_point deadline) {
   constexpr int look_again_ms = 10;
@@ -217,7 +220,7 @@ CompileResult run_once(const std::string& compiler, std::string_view encoded_job
   }
   const std::optional<int> status = child.wait();
   try {
-    // The status may be lost, so it is a whole answer that shows that the compiler finished.
+    // The exit status may be lost, so a complete answer is the proof that the compiler finished.
     return decode_compile_result(*answer);
   } catch (const Error&) {
     messages.file().rewind();

@@ -8,14 +8,16 @@
 
 namespace clutch {
 
-/// `bin/clutch-cc`, beside the folder that holds this library. Only a shared library may ask.
+/// The path of `bin/clutch-cc`, beside the folder that holds this library. Call this only from a
+/// shared library.
 const std::string& compiler_path();
 
 /// A compiler in the background gets only the processor time that nothing else wants.
 enum class Priority : bool { normal, background };
 
-/// Runs `compiler --job` on an encoded CompileJob, and waits for it. A compiler that is missing,
-/// crashes or passes the time limit gives a failure whose log says which. Any thread may call it.
+/// Runs `compiler --job` on an encoded CompileJob, and waits for it. If the compiler is missing,
+/// crashes or exceeds the time limit, the result is a failure whose log says which. Any thread may
+/// call this.
 ///
 /// The child inherits no descriptor, signal mask or ignored signal, and leaves no file or zombie.
 /// Other threads may fork, or close every descriptor, while it runs.

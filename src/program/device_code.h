@@ -14,7 +14,7 @@ namespace clutch {
 /// A built program on one device. Its kernels share it. Any thread may use it.
 class DeviceCode : public RefCounted {
  public:
-  /// Gives the driver the binary's native code, so that code that it rejects fails the build.
+  /// Loads the binary's native code now, so that the build fails if the driver rejects the code.
   DeviceCode(Device& device, std::shared_ptr<const Binary> binary, std::string& log);
 
   Device& device() const { return built_->device(); }

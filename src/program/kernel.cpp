@@ -67,7 +67,7 @@ void Kernel::set_word(std::size_t index, std::uint64_t value) {
 
 void Kernel::set_buffer(std::size_t index, Buffer* buffer) {
   Pointer& pointer = pointers_[index];
-  // Applications set the same buffer again before every launch.
+  // Skip the work if the buffer is unchanged, as applications set it again before every launch.
   if (!buffer || pointer.buffer.peek() != buffer) {
     pointer =
         buffer ? Pointer{.buffer = buffer->weak(), .address = buffer->fixed_address()} : Pointer{};
@@ -114,7 +114,7 @@ void Kernel::fail_unset() const {
 }
 
 std::uint64_t LocalLayout::place(std::uint64_t size) {
-  // Far beyond any device, yet small enough that no sum of arguments overflows.
+  // This limit is far beyond any device, yet small enough that no sum of arguments overflows.
   constexpr std::uint64_t absurd_size = std::uint64_t{1} << 48;
   const std::uint64_t offset = align_up(end_, local_alignment);
   end_ = offset + std::min(size, absurd_size);

@@ -15,8 +15,9 @@
 
 namespace clutch {
 
-/// A kernel of a built program, and the arguments set on it so far. As the specification says, a
-/// thread that sets an argument must have the kernel to itself; any number may read or launch it.
+/// A kernel of a built program, and the arguments set on it so far. A thread that sets an argument
+/// must have the kernel to itself (see "Multiple Host Threads" in the specification), but any
+/// number of threads may read or launch it.
 class Kernel : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::kernel;
@@ -25,27 +26,29 @@ class Kernel : public Object {
   struct Instance {
     Ref<DeviceCode> program;
     std::size_t index;
-    /// The variant that the build made, whose limits the application is told.
+    /// The variant that the program's build made. Queries report this variant's limits.
     const KernelCode* code;
   };
 
   /// What a pointer argument is set to.
   struct Pointer {
-    /// A kernel must not keep its buffers alive. Not set for a null pointer or an address.
+    /// Weak, because a kernel must not keep its buffers alive. Not set for a null pointer or an
+    /// address.
     WeakRef<Buffer> buffer;
     std::uint64_t local_size = 0;
-    /// For an argument that was set by its address, or to a buffer that has a fixed one.
+    /// Set if the argument was given as an address, or is a buffer that has a fixed address.
     std::uint64_t address = 0;
-    /// The address led to memory of the context's when it was set, so it must at a launch too.
+    /// The address lay in the context's memory when it was set, so it must still do so at a launch.
     bool was_known = false;
   };
 
-  /// The memory that a kernel reaches other than by its arguments. Each extension has a list.
+  /// The memory that a kernel reaches other than through its arguments (see clSetKernelExecInfo).
+  /// Each extension has its own list of addresses.
   struct IndirectAccess {
     enum List : std::uint8_t { svm, usm, device_addresses, list_count };
 
     std::array<std::vector<std::uint64_t>, list_count> addresses;
-    /// The types of allocation of which it may reach any.
+    /// The kernel may reach any allocation of these types.
     std::set<PointerType> any_of;
   };
 
@@ -56,7 +59,7 @@ class Kernel : public Object {
 
   Program& program() const { return attachment_.program(); }
   Context& context() const { return program().context(); }
-  /// Its name, arguments and attributes, which are the same on every device.
+  /// The kernel's name, arguments and attributes, which are the same on every device.
   const KernelInfo& info() const { return *instances_.front().code->info; }
   bool has_argument_info() const { return instances_.front().program->has_argument_info(); }
 
@@ -72,12 +75,12 @@ class Kernel : public Object {
     return nullptr;
   }
 
-  /// The ICD has checked the index, and that the argument is of that kind and size.
+  /// The ICD has checked the index, and that the argument has the right kind and size.
   void set_value(std::size_t index, const void* value);
-  /// For an argument that `may_be_pointer`, when it is not one.
+  /// Sets an argument that `may_be_pointer` to a plain number.
   void set_word(std::size_t index, std::uint64_t value);
   void set_buffer(std::size_t index, Buffer* buffer);
-  /// Any address will do. Its memory is looked up at each launch.
+  /// Accepts any address. The memory at the address is looked up at each launch.
   void set_address(std::size_t index, std::uint64_t address);
   void set_local(std::size_t index, std::uint64_t size);
 

@@ -18,7 +18,7 @@ namespace clutch {
 class Chooser;
 class Module;
 
-/// One build of one kernel, ready to launch. It is valid while its Module is.
+/// One build of one kernel, ready to launch. It is valid for as long as its Module lives.
 struct KernelCode {
   Module* module = nullptr;
   const Executable* executable = nullptr;
@@ -28,17 +28,17 @@ struct KernelCode {
   Chooser* chooser = nullptr;
 };
 
-/// CL_KERNEL_WORK_GROUP_SIZE. A launch that names its local size may exceed it, up to the
-/// function's own limit.
+/// The answer to CL_KERNEL_WORK_GROUP_SIZE. A launch that gives its own local size may exceed this,
+/// up to the function's own limit.
 std::uint64_t reported_group_size(const KernelCode& code, const DeviceProperties& device);
 
 /// A binary's native code on a device. Its launches keep it loaded. Any thread may use it.
 class Module : public RefCounted {
  public:
   struct Traits {
-    /// What traces call it.
+    /// The name by which traces show this build.
     std::string label = "plain";
-    /// Whether its kernels may get variants of their own.
+    /// Whether the module's kernels may get variants of their own.
     bool is_base = true;
   };
 
@@ -52,9 +52,10 @@ class Module : public RefCounted {
   const std::string& label() const { return traits_.label; }
   DependentGraphs& graphs() { return graphs_; }
 
-  /// A kernel's place in executable().kernels.
+  /// Returns a kernel's index in executable().kernels.
   std::optional<std::size_t> find(std::string_view name) const;
-  /// The first call for a kernel asks the driver, which may only then load its code.
+  /// The first call for a kernel asks the driver, which may put off loading the kernel's code until
+  /// then.
   const KernelCode& kernel(std::size_t index);
 
  private:
@@ -68,7 +69,7 @@ class Module : public RefCounted {
   /// The binary's hash, once a chooser has needed it.
   std::string identity_;
   std::vector<std::unique_ptr<Chooser>> choosers_;
-  /// Last, so that they go before the code.
+  /// Declared last, so that the graphs are destroyed before the code.
   DependentGraphs graphs_;
 };
 

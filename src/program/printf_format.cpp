@@ -20,7 +20,7 @@ using Bytes = std::span<const std::byte>;
 using Kind = PrintfArgument::Kind;
 
 constexpr std::size_t word_size = 8;
-/// In a width or a precision. It bounds the text that one record can make.
+/// The most digits in a width or a precision, which bounds the text that one record can make.
 constexpr std::size_t max_digits = 4;
 
 /// `%[flags][width][.precision][vector][length]letter`
@@ -28,7 +28,7 @@ struct Conversion {
   /// The percent sign, flags, width and precision, which mean what they do in C.
   std::string prefix;
   bool is_vector = false;
-  /// Bits that the length modifier names, or 0.
+  /// The number of bits that the length modifier names, or 0 if there is no modifier.
   unsigned bits = 0;
   char letter = 0;
 };
@@ -121,7 +121,7 @@ std::optional<std::string> take_number(std::string_view& text, std::span<const V
 std::optional<Conversion> take_conversion(std::string_view& text, std::span<const Value>& values) {
   take(text, '%');
   Conversion conversion{.prefix = "%" + std::string(take_any(text, "-+ #0"))};
-  // A negative width reads as the flag `-` and a width, which is what it means.
+  // A negative width needs no special case: C reads it as the flag `-` followed by a width.
   const std::optional<std::string> width = take_number(text, values);
   const bool has_precision = take(text, '.');
   const std::optional<std::string> precision = has_precision ? take_number(text, values) : "";
@@ -137,7 +137,7 @@ std::optional<Conversion> take_conversion(std::string_view& text, std::span<cons
   return conversion;
 }
 
-/// What C's printf makes of one value.
+/// Formats one value with C's printf.
 template <class T>
 std::string print(const Conversion& conversion, const char* length, T value) {
   const std::string pattern = conversion.prefix + length + conversion.letter;

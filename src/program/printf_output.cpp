@@ -30,7 +30,7 @@ void PrintfOutput::allocate() {
     try {
       buffer_ = memory_.allocate_device(device_, header_size + capacity_);
     } catch (const Error& error) {
-      // Less will do only when waiting for the commands in flight has not helped.
+      // Settle for a smaller buffer only after waiting for the commands in flight has not helped.
       const bool is_short = error.code() == CL_MEM_OBJECT_ALLOCATION_FAILURE;
       if (!is_short || !may_wait_here() || capacity_ <= window_size) throw;
       capacity_ /= 8;

@@ -16,21 +16,21 @@ constexpr std::uint64_t printf_capacity = 16 * mebibyte;
 /// Carries one launch's printf records from the device to standard output. The launch owns it.
 class PrintfOutput {
  public:
-  /// `executable` must outlive it.
+  /// `executable` must outlive this object.
   PrintfOutput(Context& context, Device& device, const Executable& executable);
 
-  /// Takes the memory for the records, or less if the device is short of it. Until then it has
-  /// none.
+  /// Allocates the buffer for the records, or a smaller one if the device is short of memory. The
+  /// object holds no memory before this call.
   void allocate();
-  /// Of the PrintfHeader on the device, or zero before allocate().
+  /// The address of the PrintfHeader on the device, or zero before allocate().
   DeviceAddress address() const { return buffer_.address(); }
 
   /// Call these before and after giving the stream the kernel. Neither waits.
   void begin(StreamHandle stream);
   void end(StreamHandle stream);
 
-  /// These two are for when the stream has finished. With no window, only print() finds out, and
-  /// this says yes.
+  /// Call has_printed() and print() only after the stream has finished. Without `window_`, the
+  /// amount of output is unknown until print(), so has_printed() returns true.
   bool has_printed() const { return !window_ || used() > 0; }
   /// Writes the text in one piece and flushes it. If records were lost, a last line says so.
   void print();
@@ -45,7 +45,7 @@ class PrintfOutput {
   const Executable& executable_;
   std::uint64_t capacity_ = printf_capacity;
   Block buffer_;
-  /// Pinned memory that gets the start of the buffer. Empty if there was none to be had.
+  /// Pinned memory that receives the start of the buffer. Empty if no memory could be pinned.
   Block window_;
 };
 

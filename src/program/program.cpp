@@ -33,7 +33,8 @@ bool same_signature(const KernelInfo& one, const KernelInfo& other) {
          });
 }
 
-/// The objects and libraries that the programs hold for a device: one from each, or none at all.
+/// Returns the objects and libraries that the programs hold for a device. Either every program must
+/// hold one, or none may (see clLinkProgram).
 std::vector<std::string> link_inputs(std::span<const Ref<Program>> programs, const Device& device) {
   std::vector<std::string> inputs;
   for (const Ref<Program>& program : programs) {
@@ -49,13 +50,13 @@ std::vector<std::string> link_inputs(std::span<const Ref<Program>> programs, con
   return inputs;
 }
 
-/// Runs one job for several devices, and only once for those that ask the same of it.
+/// Runs one job for several devices. Devices with the same target and inputs share one compilation.
 class SharedJob {
  public:
   SharedJob(CompileJob job, const Context& context)
       : job_(std::move(job)), added_options_(zeroing_options(context)) {}
 
-  /// With the application's options, and the inputs of the latest call of compile_for().
+  /// The job with the application's own options, and the inputs of the latest compile_for().
   const CompileJob& job() const { return job_; }
 
   Compilation compile_for(const Target& target, const std::vector<std::string>& inputs) {
@@ -289,7 +290,7 @@ std::string Program::save_in_capture(const Device& device, const CompileJob& job
 }
 
 void Program::begin(std::span<const Step> steps) {
-  // Unloading a module is slow, so the old code goes after the lock is released.
+  // Unloading a module is slow, so the old code is destroyed after the lock is released.
   std::vector<Ref<DeviceCode>> old_code;
   old_code.reserve(steps.size());
   const std::lock_guard lock(mutex_);

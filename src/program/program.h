@@ -19,8 +19,9 @@
 
 namespace clutch {
 
-/// Source, SPIR-V or binaries, and what building them gave on each device. Any thread may use it.
-/// No lock is held while the compiler runs, so queries answer during a build.
+/// A program: its source, SPIR-V or binaries, and the result of building it for each device. Any
+/// thread may use it. No lock is held while the compiler runs, so queries are answered during a
+/// build.
 class Program : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::program;
@@ -33,20 +34,22 @@ class Program : public Object {
     std::shared_ptr<const Binary> binary;
     /// Set when there is an executable.
     Ref<DeviceCode> code;
-    /// Empty unless a capture has saved it.
+    /// Empty unless a capture has saved the build.
     std::string name_in_capture;
   };
 
   /// What building, compiling and linking have in common.
   struct Request {
-    /// Some of devices(), each once.
+    /// Some of devices(), without duplicates.
     std::vector<Device*> devices;
     std::string options;
-    /// If set, it is called when work that has begun ends, in success or failure.
+    /// The application's callback, if any. It is called when work that has begun ends, whether in
+    /// success or failure.
     std::function<void()> on_end;
   };
 
-  /// A kernel's hold on its program, which cannot be built again while there is one.
+  /// A kernel's hold on its program. The program cannot be built again while it has kernels (see
+  /// clBuildProgram).
   class Attachment {
    public:
     explicit Attachment(Program& program);
@@ -62,24 +65,26 @@ class Program : public Object {
 
   Program(Context& context, std::string source);
   Program(Context& context, SpirvModule spirv);
-  /// From one binary for each device, as read by open_binary().
+  /// Creates a program from one binary for each device, as read by open_binary().
   Program(Context& context, std::vector<Device*> devices,
           std::span<const std::shared_ptr<const Binary>> binaries);
-  /// Empty, for link() to fill.
+  /// Creates an empty program, for link() to fill.
   Program(Context& context, std::vector<Device*> devices);
 
   Context& context() const { return *context_; }
   std::span<Device* const> devices() const { return devices_; }
   const std::optional<std::string>& source() const { return source_; }
-  /// Empty unless it was made from SPIR-V.
+  /// Empty unless the program was made from SPIR-V.
   std::string_view il() const { return spirv_ ? spirv_->bytes() : std::string_view(); }
-  /// Sets a specialization constant for later builds. Throws its API call's errors.
+  /// Sets a specialization constant for later builds. Throws clSetProgramSpecializationConstant's
+  /// errors.
   void specialize(std::uint32_t id, std::string_view value);
   Build build_on(const Device& device) const;
   std::string name_in_capture(const Device& device) const;
-  /// Those of the devices that have one. Throws CL_INVALID_PROGRAM_EXECUTABLE if none has.
+  /// Returns the executable of each device that has one. Throws CL_INVALID_PROGRAM_EXECUTABLE if
+  /// none has.
   std::vector<Ref<DeviceCode>> executables() const;
-  /// Of the kernels in any of the executables.
+  /// The names of the kernels that are in any of the executables.
   std::vector<std::string> kernel_names() const;
   /// Whether every executable has this kernel, with the same arguments.
   bool declares_alike(std::string_view kernel_name) const;
@@ -111,7 +116,8 @@ class Program : public Object {
   Ref<Context> context_;
   const std::vector<Device*> devices_;
   const std::optional<std::string> source_;
-  /// What the application gave, for each device; or nothing.
+  /// The binary that the application gave for each device. Empty unless the program was made from
+  /// binaries.
   const std::vector<std::shared_ptr<const Binary>> given_binaries_;
 
   mutable std::mutex mutex_;

@@ -46,7 +46,7 @@ Cursor closing_brace(Cursor opening, Cursor end) {
   return brace;
 }
 
-/// Zero if the text does not start with "sm_".
+/// Returns the number after "sm_", or zero if the text does not start with that.
 std::uint64_t processor_number(const std::string& text) {
   return text.starts_with("sm_") ? std::strtoull(text.c_str() + 3, nullptr, 10) : 0;
 }
@@ -107,7 +107,7 @@ class Adoption {
     for (auto word = target + 1; word != address_size; ++word) {
       require(processor_number(word->text) <= processor_number(processor), CL_INVALID_BINARY,
               "the PTX is for {}, and the device is {}", word->text, processor);
-      // CUDA has only the other mode, and the code has no textures.
+      // CUDA has only the unified mode. The change is harmless, because the code has no textures.
       if (*word == "texmode_independent") word->text = "texmode_unified";
     }
     return address_size + 2;
@@ -142,7 +142,7 @@ class Adoption {
     const bool is_kernel = *first == ".entry";
     const Tokens head(first + 1, opening);
     if (*opening == ";") {
-      // A declaration must have the same parameters as the definition.
+      // A declaration must be rewritten too, so that its parameters match the definition's.
       if (is_kernel) read_head(head);
       return opening;
     }
@@ -219,13 +219,13 @@ class Adoption {
     }
   }
 
-  /// Counts the kernel's own `.shared` variables, and those of the module that it names.
+  /// Adds up the sizes of the kernel's own `.shared` variables, and of the module's that it names.
   std::uint32_t static_local_size(Tokens body) const {
     std::map<std::string, std::uint64_t> unseen = local_variables_;
     std::uint64_t size = 0;
     for (auto token = body.begin(); token != body.end(); ++token) {
       if (const auto variable = unseen.extract(token->text)) size += variable.mapped();
-      // In an instruction, the state space follows another word directly.
+      // Skip a `.shared` that is part of an instruction, where it directly follows another word.
       if (*token != ".shared" || (token->space.empty() && token[-1] != ";" && token[-1] != "{")) {
         continue;
       }
@@ -236,7 +236,8 @@ class Adoption {
     return std::min<std::uint64_t>(size, INT32_MAX);
   }
 
-  /// Returns the statements that set the registers which the body now reads.
+  /// Replaces each %envreg in the body with a register of Clutch's own, and returns the statements
+  /// that set those registers.
   std::string replace_environment(Tokens body, bool is_kernel) {
     constexpr std::string_view prefix = "%envreg";
     std::map<std::string, std::string> settings;
@@ -261,7 +262,8 @@ class Adoption {
         setting = format("ld.param.u32 {}, [clutch$launch+{}];", token.text,
                          offsetof(HiddenArguments, global_offset) + axis * sizeof(std::uint64_t));
       } else {
-        // Other functions cannot read the kernel's parameters.
+        // The first group's id is always zero. So is the offset in a function that is not a kernel,
+        // because such a function cannot read the kernel's parameters.
         helper_reads_offset_ |= is_offset;
         setting = format("mov.u32 {}, 0;", token.text);
       }
@@ -273,7 +275,8 @@ class Adoption {
     return prologue;
   }
 
-  /// Returns the statements that the additions need before them.
+  /// Adds the base of dynamic local memory to each local pointer that the body loads. Returns the
+  /// statements that must run before those additions.
   static std::string rebase_local_pointers(const KernelInfo& kernel, Tokens body) {
     bool has_any = false;
     for (const ArgumentInfo& argument : kernel.arguments) {
@@ -288,7 +291,7 @@ class Adoption {
                    : "";
   }
 
-  /// The name must stand in a statement such as `ld.param.u64 %rd1, [name];`.
+  /// Rebases one load. `name` must be in a statement such as `ld.param.u64 %rd1, [name];`.
   static void rebase_load(Cursor name, Tokens body) {
     const auto last = find_next(name, body.end(), {";"});
     const auto load = name - std::min<std::ptrdiff_t>(6, name - body.begin());

@@ -9,7 +9,7 @@
 namespace clutch {
 namespace {
 
-/// Zero for a word that is not a type.
+/// Returns a PTX type's size in bytes, or zero for a word that is not a type.
 std::uint64_t size_of_type(std::string_view word) {
   if (word == ".f16x2" || word == ".bf16x2") return 4;
   const std::size_t digits = std::min(word.find_first_not_of(".bsuf"), word.size());

@@ -14,9 +14,9 @@ struct PtxDeclaration {
   std::string name;
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
-  /// Whether it is one integer of 64 bits.
+  /// Whether the type is a single 64-bit integer.
   bool is_word = false;
-  /// The tokens from `.ptr` up to the name. They are empty for anything but a marked pointer.
+  /// The tokens from `.ptr` up to the name, or none if the declaration has no `.ptr`.
   std::span<PtxToken> pointer_attributes;
 };
 

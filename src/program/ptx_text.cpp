@@ -11,7 +11,8 @@ bool continues_word(char letter) {
          (letter >= '0' && letter <= '9') || letter == '_' || letter == '$';
 }
 
-/// The length up to and with the first `end` after `from`, or of all the text if there is none.
+/// The length up to and including the first `end` after `from`, or of all the text if there is
+/// none.
 std::size_t length_through(std::string_view text, std::string_view end, std::size_t from) {
   const std::size_t at = text.find(end, from);
   return at == std::string_view::npos ? text.size() : at + end.size();

@@ -11,7 +11,8 @@
 
 namespace clutch {
 
-/// How a kernel reads an image. It never changes, and kernels copy it when it is set.
+/// How a kernel reads an image. A sampler never changes, and a kernel copies it when it is set as
+/// an argument.
 class Sampler : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::sampler;

@@ -21,7 +21,8 @@ constexpr std::size_t value_operand = 2;
 
 SpirvModule::SpirvModule(std::string bytes) : bytes_(std::move(bytes)) {
   SpirvWords module(bytes_);
-  // By result. A module has its decorations first, then each type before its constants.
+  // Both maps are keyed by result id. One pass is enough, because a module has its decorations
+  // first, and each type before its constants.
   std::map<std::uint32_t, std::uint32_t> ids;
   std::map<std::uint32_t, std::size_t> widths;
   for (std::size_t place = 0; place < module.instructions().size(); ++place) {

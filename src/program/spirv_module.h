@@ -8,30 +8,30 @@
 
 namespace clutch {
 
-/// An application's SPIR-V, read only as far as its specialization constants. The compiler
-/// validates the rest. Its program's lock guards it.
+/// An application's SPIR-V, which is parsed only to find its specialization constants. The compiler
+/// validates the rest. The program's lock guards this object.
 class SpirvModule {
  public:
   /// Throws CL_INVALID_VALUE unless the bytes are a header and whole instructions.
   explicit SpirvModule(std::string bytes);
 
-  /// As the application gave it. This never changes.
+  /// The module as the application gave it, which never changes.
   const std::string& bytes() const { return bytes_; }
 
   /// Throws clSetProgramSpecializationConstant's errors.
   void specialize(std::uint32_t id, std::string_view value);
 
-  /// With the values set so far as its constants' defaults.
+  /// Returns the module with the values set so far as its constants' defaults.
   std::string specialized() const;
 
  private:
   struct Constant {
     std::uint32_t id;
-    /// Its place among the module's instructions.
+    /// The constant's index among the module's instructions.
     std::size_t place;
-    /// Zero for a Boolean.
+    /// The constant's width, or zero for a Boolean.
     std::size_t bits;
-    /// Empty until it is set.
+    /// Empty until the application sets the constant.
     std::string value = {};
   };
 

@@ -10,18 +10,19 @@
 
 namespace clutch {
 
-/// A graph that does not keep its kernels' programs loaded. Its user and those programs share it,
-/// and the first of them to go drops it. Any thread may call it.
+/// A graph that does not keep its kernels' programs loaded. The graph's user and those programs
+/// share the WeakGraph, and the first of them to be destroyed drops the graph. Any thread may call
+/// it.
 class WeakGraph {
  public:
   explicit WeakGraph(std::unique_ptr<LaunchGraph> graph)
       : graph_(std::move(graph)), address_(graph_.get()) {}
 
-  /// Null once a drop has ended. It stays valid while the caller holds all of its programs. This
-  /// never waits, as a queue's lock may be held.
+  /// Returns null once drop() has finished. The graph stays valid while the caller holds all of its
+  /// programs. This never waits, because the caller may hold a queue's lock.
   LaunchGraph* get() const { return address_.load(std::memory_order_acquire); }
 
-  /// Returns when the graph is gone, even if another thread is destroying it.
+  /// Destroys the graph. If another thread is already doing so, this waits for that thread.
   void drop() {
     const std::lock_guard lock(dropping_);
     graph_.reset();
@@ -34,7 +35,7 @@ class WeakGraph {
   std::atomic<LaunchGraph*> address_;
 };
 
-/// The graphs that launch one program's kernels, which go when this does. Any thread may call it.
+/// The graphs that launch one program's kernels. The destructor drops them. Any thread may call it.
 class DependentGraphs {
  public:
   ~DependentGraphs() {

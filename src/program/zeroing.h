@@ -9,7 +9,7 @@
 /// kernels start with zeros in local or private memory.
 namespace clutch {
 
-/// The options that go before the application's, each followed by a space.
+/// Returns the options to put before the application's, each followed by a space.
 std::string zeroing_options(const Context& context);
 
 /// Whether the binary's native code zeroes all that the context asks for.
