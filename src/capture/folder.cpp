@@ -32,13 +32,13 @@ constexpr std::array<PartName, 4> part_names{
 
 const PartName& name_of(Folder::Part part) { return part_names[static_cast<std::size_t>(part)]; }
 
-/// A file that is being written, or what a killed process left of one.
+/// A hidden file is still being written, or was left unfinished by a killed process.
 bool is_hidden(const fs::path& path) { return path.filename().string().starts_with('.'); }
 
 }  // namespace
 
 std::string read_file(const fs::path& path) try {
-  // This also refuses a pipe, which could block.
+  // file_size() also refuses a pipe, which could block.
   const std::uint64_t size = fs::file_size(path);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_with_errno("open");

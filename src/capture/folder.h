@@ -13,18 +13,18 @@ class Folder {
  public:
   enum class Part { contents, programs, launches, left_out };
 
-  /// Makes a capture there, unless there is one already.
+  /// Creates a capture at `path`, or opens the one that is already there.
   static Folder create(const std::filesystem::path& path);
-  /// Throws unless it is a capture in the format of this release.
+  /// Opens a capture. Throws unless `path` is a capture in the format of this release.
   explicit Folder(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path path_of(Part part, std::string_view name) const;
 
   bool has(Part part, std::string_view name) const;
-  /// In order.
+  /// Returns the names of a part's files, sorted.
   std::vector<std::string> list(Part part) const;
-  /// Contents are checked against their name.
+  /// A file of Part::contents is checked against its name, which is its hash.
   std::string read(Part part, std::string_view name) const;
   void write(Part part, std::string_view name, std::string_view bytes) const;
 
@@ -32,7 +32,7 @@ class Folder {
   std::filesystem::path path_;
 };
 
-/// Throws an exception that names the file.
+/// These throw an exception that names the file.
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 

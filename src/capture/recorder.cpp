@@ -13,7 +13,7 @@ namespace {
 
 using Part = Folder::Part;
 
-/// Contents leave this share of the limit free, for the notes on what was left out.
+/// Contents leave 1/64 of the limit free, for the notes on what was left out.
 constexpr std::uint64_t notes_share = 64;
 
 /// The first four of a kernel's new launches are saved, and then the 16th, the 256th and so on.
@@ -28,7 +28,7 @@ void append(std::string& identity, const Values&... values) {
 
 struct Keys {
   Tally::Key kernel;
-  /// Launches of one sort can stand for each other.
+  /// Launches of one sort are alike enough that one can represent the others.
   Tally::Key sort;
   Tally::Key launch;
 };
@@ -37,7 +37,7 @@ Keys keys_of(const LaunchRecord& launch) {
   std::string identity = launch.program + launch.kernel + '\0';
   const Tally::Key kernel = Tally::key_of(identity);
 
-  // Sizes are of one sort within a factor of eight.
+  // Ranges are of one sort if their sizes fall between the same powers of eight.
   append(identity, launch.dimensions, std::bit_width(launch.items()) / 3);
   for (const ArgumentRecord& each : launch.arguments) {
     append(identity, each.kind, each.memory, each.sampler, each.image.channel_order,
@@ -54,7 +54,7 @@ Keys keys_of(const LaunchRecord& launch) {
   return {kernel, sort, Tally::key_of(identity)};
 }
 
-/// Applications end a binary with zeros, as they would NVIDIA's.
+/// Ignores trailing zeros, which applications add to a binary as they would to NVIDIA's.
 std::string name_of_binary(std::string_view binary) {
   return content_hash(binary.substr(0, binary.find_last_not_of('\0') + 1));
 }
@@ -103,7 +103,7 @@ std::string Recorder::save_build(const CompileJob& job, std::span<const Included
     if (job.action == CompileJob::Action::link) {
       program.kind = link;
       for (const std::string& input : job.inputs) program.inputs.push_back(save_binary(input));
-      // A link may give the very bytes that it was given.
+      // A link's output may be identical to one of its inputs, which has been saved already.
       if (std::ranges::count(program.inputs, name) > 0) return name;
       if (std::ranges::count(program.inputs, "") > 0) return {};
     } else {
@@ -155,7 +155,7 @@ std::string Recorder::save_binary(std::string_view binary) noexcept {
 
 std::optional<std::string> Recorder::count(const LaunchRecord& launch) {
   const Keys keys = keys_of(launch);
-  // This is no count, but the key of the sort's saved launch that came last.
+  // A sort's counter holds no count, but the key of the sort's latest saved launch.
   Tally::Counter& latest = tally_[keys.sort];
   if (tally_.value(keys.launch) == 0 && !is_sampled(++tally_[keys.kernel]) && latest != 0) {
     ++tally_[Tally::similar_to(latest)];
@@ -167,7 +167,8 @@ std::optional<std::string> Recorder::count(const LaunchRecord& launch) {
     const std::lock_guard lock(mutex_);
     if (!met_.insert(keys.launch).second) return std::nullopt;
   }
-  // The process that chose it may have been killed, or have had a lower limit.
+  // Check the folder, because another process that chose the launch may not have saved it. It may
+  // have been killed, or have had a lower limit.
   std::string name = Tally::name_of(keys.launch);
   if (folder_.has(Part::launches, name)) return std::nullopt;
   return name;

@@ -16,7 +16,8 @@
 
 namespace clutch::capture {
 
-/// Set by the first call of Recorder::instance(), which every build makes before any launch.
+/// Set by the first call of Recorder::instance(). Every build makes that call, so it precedes any
+/// launch.
 inline std::atomic<bool> recorder_exists = false;
 inline bool is_on() { return recorder_exists.load(std::memory_order_acquire); }
 
@@ -29,16 +30,16 @@ class Recorder {
 
   Recorder(const std::filesystem::path& path, std::uint64_t limit);
 
-  // A program is named after its binary. So one that the application makes from that binary, even
-  // in another process, leads back to its source. These return the name, which is empty if the
-  // program could not be saved.
+  // These save a program, and return its name, or an empty name if it could not be saved. A program
+  // is named after its binary. So a program that the application makes from that binary, even in
+  // another process, leads back to the source.
 
   std::string save_build(const CompileJob& job, std::span<const IncludedFile> files,
                          std::string_view binary) noexcept;
   std::string save_binary(std::string_view binary) noexcept;
 
-  /// Counts a launch, whose contents and addresses play no part. If the caller is to save it or to
-  /// leave it out, this returns the name for that.
+  /// Counts a launch, ignoring its memories' contents and addresses. If the launch is chosen,
+  /// returns its name, and the caller must then call save_launch() or leave_out().
   std::optional<std::string> count(const LaunchRecord& launch);
 
   std::uint64_t limit() const { return limit_; }
@@ -47,10 +48,11 @@ class Recorder {
   /// Throws unless there is that much room.
   void require_room(std::uint64_t size) const;
   bool has_contents(std::string_view hash) const;
-  /// Returns their hash.
+  /// Saves the bytes, and returns their hash.
   std::string save_contents(std::string_view bytes);
   void save_launch(const std::string& name, const LaunchRecord& launch);
-  /// Notes the exception in flight as the reason. With no name, it only tells the user.
+  /// Records that something was left out, with the exception in flight as the reason. If `name` is
+  /// empty, this only tells the user.
   void leave_out(const std::string& name, std::string_view what) noexcept;
 
  private:

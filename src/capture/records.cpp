@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 using Bytes = std::vector<std::uint8_t>;
 using Names = std::vector<std::string_view>;
 
-// A reader skips the fields that it does not know, and a writer those that are zero or empty.
+// A reader skips the fields that it does not know, and a writer skips those that are zero or empty.
 
 void fields(auto visit, const FileRecord* /*type*/) {
   visit("path", &FileRecord::path);
@@ -97,7 +97,7 @@ void from_hex(const Json& digits, Range& bytes) try {
   check(false, "bytes are not in hexadecimal");
 }
 
-/// Options and paths need not be UTF-8, which JSON's strings must be.
+/// JSON's strings must be UTF-8, but options and paths need not be. Other text is stored as hex.
 Json text_to_tree(const std::string& text) {
   const Json tree = text;
   const auto dump = [&](Json::error_handler_t way) { return tree.dump(-1, ' ', false, way); };
@@ -167,7 +167,7 @@ void from_tree(const Json& tree, T& value) {
   }
 }
 
-/// A JSON tree allocates even to destroy itself.
+/// This needs a MustNotFail, because a JSON tree allocates even to destroy itself.
 template <class T>
 std::string to_text(const T& record) {
   const MustNotFail must_not_fail;
@@ -181,7 +181,7 @@ T from_text(std::string_view text) {
   return record;
 }
 
-/// These become the names of files.
+/// Hashes become file names, so they must be checked.
 void check_hash(const std::string& hash) {
   require(hash.size() == 32 && hash.find_first_not_of("0123456789abcdef") == std::string::npos,
           CL_INVALID_VALUE, "{:?} is not a hash", hash);

@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
-/// What a capture says about programs and launches. It is stored data, which docs/capture.md
-/// describes. A field called `contents` is the content_hash() of bytes that are stored apart.
+/// What a capture says about programs and launches. These records are stored data, which
+/// docs/capture.md describes. A field called `contents` holds the content_hash() of bytes that are
+/// stored in a separate file.
 namespace clutch::capture {
 
 struct FileRecord {
@@ -23,16 +24,16 @@ struct ProgramRecord {
   enum class Kind : std::uint8_t { source, spirv, binary, link };
 
   Kind kind = Kind::source;
-  /// Whether it was compiled, and not built.
+  /// Whether the program was compiled to an object, and not built.
   bool is_object = false;
   std::string options;
-  /// Of any kind but a link.
+  /// The source, SPIR-V or binary. Empty for a link.
   std::string contents;
   /// The names of the programs that a link joins.
   std::vector<std::string> inputs;
-  /// Those that clCompileProgram was given.
+  /// The headers that clCompileProgram was given.
   std::vector<FileRecord> headers;
-  /// What the compiler found on the disk, by absolute paths, and its working folder.
+  /// The files that the compiler found on the disk, by absolute paths, and its working folder.
   std::vector<FileRecord> files;
   std::string directory;
 };
@@ -50,22 +51,23 @@ struct MemoryRecord {
   Kind kind = Kind::buffer;
   std::uint64_t size = 0;
   std::string contents;
-  /// Where a pointer's memory was. Values and other memories may hold addresses within it.
+  /// The original address of a Kind::pointer memory. Values and other memories may hold addresses
+  /// within it.
   std::uint64_t address = 0;
-  /// Whether the kernel may change it.
+  /// Whether the kernel may change the memory.
   bool written = false;
 };
 
 struct ImageRecord {
   bool operator==(const ImageRecord&) const = default;
 
-  /// As cl_image_desc and cl_image_format have them.
+  /// The next three fields have the values of cl_image_desc and cl_image_format.
   std::uint32_t type = 0;
   std::uint32_t channel_order = 0;
   std::uint32_t channel_type = 0;
   /// The layers of an array are the third size, and an unused size is 1.
   std::array<std::uint64_t, 3> size{};
-  /// Of an image that lies in a buffer.
+  /// Set only for an image that lies in a buffer.
   std::uint64_t row_pitch = 0;
 };
 
@@ -79,10 +81,11 @@ struct ArgumentRecord {
   std::vector<std::uint8_t> value;
   /// The CLK_ constants of OpenCL C, combined.
   std::uint32_t sampler = 0;
-  /// An index into the launch's memories, and the part of that memory which the argument is.
+  /// An index into the launch's memories. `offset` and `size` give the argument's part of that
+  /// memory.
   std::uint32_t memory = 0;
   std::uint64_t offset = 0;
-  /// Also the size of a local argument.
+  /// For a local argument, this is the size of its local memory.
   std::uint64_t size = 0;
   ImageRecord image;
 };
@@ -90,25 +93,25 @@ struct ArgumentRecord {
 struct LaunchRecord {
   std::uint64_t items() const { return global_size[0] * global_size[1] * global_size[2]; }
 
-  /// The name of the process that made it.
+  /// The name of the process that made the launch.
   std::string application;
   std::string program;
   std::string kernel;
   std::uint32_t dimensions = 0;
   std::array<std::uint64_t, 3> offset{};
   std::array<std::uint64_t, 3> global_size{};
-  /// Zeros if the program left it to the driver.
+  /// Zeros if the application left the local size to the driver.
   std::array<std::uint64_t, 3> local_size{};
   std::vector<ArgumentRecord> arguments;
   std::vector<MemoryRecord> memories;
 };
 
-/// As JSON.
+/// These encode a record as JSON.
 std::string encode(const ProgramRecord& program);
 std::string encode(const LaunchRecord& launch);
 
-/// These throw an exception that names the damage. What they return has its indices, offsets and
-/// names within bounds.
+/// These throw an exception that describes any damage. In a record that they return, all indices,
+/// offsets and names have been checked.
 ProgramRecord decode_program(std::string_view text);
 LaunchRecord decode_launch(std::string_view text);
 

@@ -20,7 +20,7 @@ constexpr std::size_t most_attempts = 1024;
 }  // namespace
 
 Tally::Key Tally::key_of(std::string_view identity) {
-  // Neither this nor similar_to() of it is zero.
+  // Setting the top bit keeps both the key and its similar_to() from being zero.
   return key_named(content_hash(identity).substr(0, key_digits)) | Key{1} << 63;
 }
 
@@ -40,7 +40,8 @@ Tally::Tally(const Folder& folder, Use use) {
   const int flags = O_CLOEXEC | O_NONBLOCK | (counts ? O_RDWR | O_CREAT : O_RDONLY);
   const Descriptor file(open(path.c_str(), flags, 0666));
   if (!file) fail_with_errno(path.c_str());
-  // On a full disk, a store to a page that has no block yet would kill the program.
+  // Allocate the blocks now. On a full disk, a store to a page with no block would kill the
+  // program.
   errno = counts ? posix_fallocate(file.number(), 0, file_size) : 0;
   if (errno != 0) fail_with_errno(path.c_str());
   require(std::filesystem::file_size(path) == file_size, CL_INVALID_VALUE,
