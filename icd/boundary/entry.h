@@ -19,7 +19,7 @@ namespace clutch::api {
 /// Logs the exception in flight under the entry point's name, and returns its code.
 cl_int report_failure(const std::source_location& entry_point) noexcept;
 
-/// Lives for the length of every API call. Refuses the call in a forked child, and traces it.
+/// Lives for the length of every guarded call. Refuses the call in a forked child, and traces it.
 class Call {
  public:
   explicit Call(const std::source_location& entry_point);

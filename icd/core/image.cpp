@@ -69,6 +69,7 @@ void set_pitches(ImageShape& shape, std::uint64_t row_pitch, std::uint64_t slice
       checked_pitch("slice", slice_pitch, shape.row_pitch * shape.height, shape.row_pitch);
 }
 
+/// Follows the specification's table "Compatible Image Channel Orders", for the supported orders.
 bool are_compatible_orders(cl_channel_order view, cl_channel_order original) {
   using Orders = std::pair<cl_channel_order, cl_channel_order>;
   constexpr std::array pairs = std::to_array<Orders>({{CL_sRGBA, CL_RGBA},

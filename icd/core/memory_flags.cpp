@@ -15,6 +15,7 @@ constexpr cl_mem_flags host_access =
 constexpr cl_mem_flags host_pointer_use =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
+/// Refuses flags that are not `allowed`, and those that exclude each other (see clCreateBuffer).
 void check_flags(cl_mem_flags flags, cl_mem_flags allowed) {
   require((flags & ~allowed) == 0, CL_INVALID_VALUE, "the flags {:#x} are not allowed here",
           flags & ~allowed);

@@ -11,26 +11,24 @@
 
 namespace clutch::api {
 
-/// The checked properties of a new buffer or image.
+/// The properties of a new buffer or image, checked.
 class MemoryProperties {
  public:
   enum class Of : bool { buffer, image };
 
   MemoryProperties(Context& context, const cl_mem_properties* list, Of object);
 
-  /// The properties as the application gave them.
+  /// As the application gave them.
   const std::vector<cl_mem_properties>& list() const { return list_; }
-  /// Whether the properties name memory to import. The functions below apply only if they do.
+  /// Whether they name memory to import. The rest is for those that do.
   bool imports() const { return device_ != nullptr; }
 
-  /// Replaces check_host_pointer() for imported memory.
+  /// Takes the place of check_host_pointer().
   static void check_import(cl_mem_flags flags, const void* host_ptr);
   std::shared_ptr<Allocation> import(std::uint64_t size) const;
-  /// Returns the handle of an object that was made from import()'s allocation, and closes the
-  /// application's descriptor.
+  /// Hands over an object that was made from that allocation, and closes the descriptor.
   cl_mem finish_import(const Ref<Buffer>& object) const;
-  /// Like finish_import(), for an image that Vulkan keeps in optimal tiling. Such an image has
-  /// storage of its own.
+  /// The same for an image with storage of its own, whose texels Vulkan has in optimal tiling.
   cl_mem import_tiled(const Ref<Image>& image) const;
 
  private:

@@ -15,8 +15,8 @@
 namespace clutch {
 namespace {
 
-/// How long a thread spins before it sleeps. Copying a megabyte takes about this long, and waking a
-/// thread takes up to half as long.
+/// How long a thread spins before it sleeps. Waking a thread takes up to half this time, which is
+/// comparable to copying a megabyte.
 constexpr std::uint64_t linger_nanoseconds = 150'000;
 
 /// Spins for up to `linger_nanoseconds`, and returns whether `condition` came true.

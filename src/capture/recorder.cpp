@@ -37,7 +37,7 @@ Keys keys_of(const LaunchRecord& launch) {
   std::string identity = launch.program + launch.kernel + '\0';
   const Tally::Key kernel = Tally::key_of(identity);
 
-  // Ranges are of one sort if their sizes fall between the same powers of eight.
+  // Ranges are sorted into classes by size, and each class spans a factor of eight.
   append(identity, launch.dimensions, std::bit_width(launch.items()) / 3);
   for (const ArgumentRecord& each : launch.arguments) {
     append(identity, each.kind, each.memory, each.sampler, each.image.channel_order,

@@ -44,6 +44,7 @@ std::uint64_t Device::report_max_allocation() {
     }
     if (!available) return;
     const std::uint64_t usable = *available + account(MemoryKind::device).reserved_bytes;
+    // The least that the specification allows for CL_DEVICE_MAX_MEM_ALLOC_SIZE.
     const std::uint64_t specified = std::max(std::min(memory_size() / 4, gibibyte), 32 * mebibyte);
     const std::uint64_t largest = std::max(usable - std::min(usable, room_for_code), specified);
     max_allocation_ = std::min(max_allocation(), align_up(largest, device_alignment));

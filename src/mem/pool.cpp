@@ -22,8 +22,8 @@ constexpr std::uint64_t slab_size = 2 * mebibyte;
 /// A pool may have this many pinned slabs even if its limit is lower.
 constexpr std::uint64_t assured_slabs = 32;
 
-/// Whether blocks of this size are cut from slabs. Mirrored blocks must be, because a driver packs
-/// small allocations beside others, and the pages of a mirror must hold nothing else.
+/// Whether blocks of this size are cut from slabs. Small mirrored blocks must be, because a driver
+/// packs small allocations beside others, and the pages of a mirror must hold nothing else.
 bool is_carved(MemoryKind kind, std::uint64_t size) {
   return kind == MemoryKind::mirrored ? size <= slab_size / 2
                                       : kind == MemoryKind::pinned && size <= largest_carved;

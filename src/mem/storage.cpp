@@ -13,8 +13,8 @@
 namespace clutch {
 namespace {
 
-/// An array whose size is a multiple of this has room for a range that was rounded up to whole
-/// work-groups.
+/// A range that was rounded up to whole work-groups is assumed to stay within an array whose size
+/// is a multiple of this.
 constexpr std::uint64_t round_size = 4 * kibibyte;
 
 }  // namespace
