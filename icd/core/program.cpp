@@ -163,22 +163,23 @@ cl_program clLinkProgram(cl_context context_handle, cl_uint num_devices,
   Ref<Program> program;
   const cl_int code = guarded([&] {
     Context& context = unwrap(context_handle);
+    check_callback(notify, user_data);
     require(num_inputs > 0 && input_handles, CL_INVALID_VALUE, "there are no input programs");
     std::vector<Ref<Program>> inputs;
     for (cl_program handle : std::span(input_handles, num_inputs)) {
       inputs.emplace_back(unwrap_program(handle, context));
     }
     program = make_ref<Program>(context, unwrap_devices(num_devices, devices, context.devices()));
-    // Retain the program now, because the callback gets the handle before this call returns it.
-    program->retain_for_application();
-    program->link(make_request(*program, 0, nullptr, options, notify, user_data), inputs);
+    program->link(make_request(*program, 0, nullptr, options, nullptr, nullptr), inputs);
   });
   if (error) *error = code;
   // A link that began and then failed still returns a program, so that the application can read the
   // log (see clLinkProgram).
-  if (code == CL_SUCCESS || code == CL_LINK_PROGRAM_FAILURE) return wrap(program.get());
-  if (program) program->release_for_application();
-  return nullptr;
+  if (code != CL_SUCCESS && code != CL_LINK_PROGRAM_FAILURE) return nullptr;
+  program->retain_for_application();
+  cl_program handle = wrap(program.get());
+  if (notify) guarded([&] { call_back(notify, handle, user_data); });
+  return handle;
 }
 
 }  // namespace clutch::api

@@ -208,6 +208,19 @@ TEST_CASE_METHOD(ProgramFixture, "A failed link still gives a program, for its l
                 nullptr) == CL_INVALID_OPERATION);
 }
 
+TEST_CASE_METHOD(ProgramFixture, "A link's callback gets only a program that the call returns") {
+  const Program caller = compile("int twice(int);" + storing("twice(21)"));
+  const auto note = [](cl_program program, void* seen) {
+    *static_cast<cl_program*>(seen) = program;
+  };
+  const char* options = GENERATE("-create-library", "", "-bad");
+  cl_program seen = nullptr;
+  const Program linked(
+      clLinkProgram(context, 0, nullptr, options, 1, caller.address(), note, &seen, nullptr));
+  CHECK((linked.get() == nullptr) == (options == std::string("-bad")));
+  CHECK(seen == linked.get());
+}
+
 TEST_CASE_METHOD(ProgramFixture, "Of two embedded headers with one name, the first is used") {
   const Program first = make_program("#define VALUE 1");
   const Program second = make_program("#define VALUE 2");
