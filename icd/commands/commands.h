@@ -36,7 +36,6 @@ std::unique_ptr<Operation> fill_buffer_command(const CommandTarget& target, cl_m
 /// offset in a buffer or an address.
 std::span<const std::byte> checked_pattern(const void* pattern, size_t pattern_size, size_t offset,
                                            size_t size);
-cl_map_flags checked_map_flags(cl_map_flags flags, const Buffer& buffer);
 /// Checks the flags, and returns whether they ask for a migration to the host.
 bool migrates_to_host(cl_mem_migration_flags flags);
 

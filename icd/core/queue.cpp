@@ -9,14 +9,12 @@
 #include "boundary/entry_points.h"
 #include "boundary/handles.h"
 #include "boundary/info.h"
+#include "core/device_info.h"
 #include "ext/extension.h"
 #include "ext/table.h"
 
 namespace clutch::api {
 namespace {
-
-constexpr cl_command_queue_properties host_flags =
-    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 void check_flags(cl_command_queue_properties flags, cl_command_queue_properties known) {
   require((flags & ~known) == 0, CL_INVALID_VALUE, "the queue properties {:#x} have unknown bits",
@@ -59,7 +57,7 @@ QueueProperties read_properties(const cl_queue_properties* list, const DevicePro
   kept.push_back(0);
 
   const cl_command_queue_properties bits = flags.value_or(0);
-  check_flags(bits, host_flags | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
+  check_flags(bits, host_queue_properties | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
   const bool on_device = (bits & CL_QUEUE_ON_DEVICE) != 0;
   require(on_device || (!size && (bits & CL_QUEUE_ON_DEVICE_DEFAULT) == 0), CL_INVALID_VALUE,
           "CL_QUEUE_SIZE and CL_QUEUE_ON_DEVICE_DEFAULT need CL_QUEUE_ON_DEVICE");
@@ -97,7 +95,7 @@ cl_command_queue clCreateCommandQueue(cl_context context_handle, cl_device_id de
   return guarded(error, [&] {
     Context& context = unwrap(context_handle);
     Device& device = unwrap_device(device_handle, context.devices());
-    check_flags(flags, host_flags);
+    check_flags(flags, host_queue_properties);
     return hand_over(make_ref<Queue>(context, device, flags, std::vector<cl_queue_properties>()));
   });
 }
