@@ -64,6 +64,7 @@ add_executable(clutch-cc
   passes/loop_addresses.cpp
   passes/loop_body.cpp
   passes/loose_math.cpp
+  passes/narrow_counters.cpp
   passes/narrow_sub_groups.cpp
   passes/peepholes.cpp
   passes/printf.cpp

@@ -71,6 +71,20 @@ TEST_CASE_METHOD(PassFixture, "A strided loop takes each of its turns once") {
         {{7, 0, 1}, {7, 130, 1}, {1, 900, 11}});
 }
 
+TEST_CASE_METHOD(PassFixture, "A loop with a constant stride and no known count is unrolled") {
+  check("UnrollStridedLoops",
+        SAMPLE(const unsigned end = b;
+               for (unsigned n = a + id; n < end; n += 6) sum = sum * 3 + in[n & 255];),
+        {{0, 0, 0}, {0, 25, 0}, {3, 500, 0}, {-100, -20, 0}});
+}
+
+TEST_CASE_METHOD(PassFixture, "A 32-bit counter with a 64-bit step wraps as 32 bits do") {
+  check("NarrowCounters",
+        SAMPLE(const size_t step = (size_t)c * (size_t)c, start = (size_t)a * 3 + id;
+               for (unsigned n = start; n < (unsigned)b; n += step) sum = sum * 3 + in[n];),
+        {{0, 0, 1}, {0, 200, 1}, {2, 256, 3}, {0x55555556, 256, INT_MAX}});
+}
+
 TEST_CASE_METHOD(PassFixture, "A loop whose count is one of two constants takes that count") {
   check("PrepareShortLoops",
         SAMPLE(for (int n = 0; n < (a < 2 ? 200 : 1); ++n) sum = sum * 3 + in[n + id];),

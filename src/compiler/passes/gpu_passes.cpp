@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "compiler/passes/array_loops.h"
+#include "compiler/passes/narrow_counters.h"
 #include "compiler/passes/reading_loops.h"
 #include "compiler/passes/shared_products.h"
 #include "compiler/passes/short_loops.h"
@@ -39,6 +40,7 @@ struct Noted : PassInfoMixin<Noted<Pass>> {
 void add_gpu_passes(PassBuilder& builder, bool take_notes) {
   builder.registerVectorizerStartEPCallback([=](FunctionPassManager& passes, auto level) {
     if (level != OptimizationLevel::O3) return;
+    passes.addPass(Noted<NarrowCounters>(take_notes));
     passes.addPass(LoopSimplifyPass());
     passes.addPass(LCSSAPass());
     passes.addPass(Noted<UnrollArrayLoops>(take_notes));

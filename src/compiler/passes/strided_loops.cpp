@@ -68,7 +68,9 @@ std::optional<StridedLoop> recognize(Loop& loop, ScalarEvolution& evolution) {
   const SCEV* step = series->getStepRecurrence(evolution);
   SCEVExpander expander(evolution, "stride");
   Instruction* ahead = loop.getLoopPreheader()->getTerminator();
-  if (isa<SCEVConstant>(step) || !expander.isSafeToExpandAt(step, ahead)) return std::nullopt;
+  const bool llvm_unrolls =
+      isa<SCEVConstant>(step) && evolution.hasLoopInvariantBackedgeTakenCount(&loop);
+  if (llvm_unrolls || !expander.isSafeToExpandAt(step, ahead)) return std::nullopt;
   const SCEV* start = series->getStart();
   // The expander refuses to repeat a division, so a counter's own first value is taken as it is.
   for (PHINode& counter : loop.getHeader()->phis()) {

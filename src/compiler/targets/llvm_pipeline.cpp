@@ -12,6 +12,7 @@
 #include "compiler/build_error.h"
 #include "compiler/passes/gpu_passes.h"
 #include "compiler/passes/loop_addresses.h"
+#include "compiler/passes/narrow_counters.h"
 #include "compiler/passes/stray_reads.h"
 #include "compiler/passes/unroll_counts.h"
 #include "compiler/passes/warp_exchanges.h"
@@ -107,6 +108,7 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
   });
   builder.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& passes, auto) {
     if (!name.consume_front("prepare-known-loops")) return false;
+    passes.addPass(NarrowCounters());
     passes.addPass(LoopSimplifyPass());
     passes.addPass(ChooseUnrollCounts(name == "<more>"));
     passes.addPass(WidenLoopAddresses());
