@@ -170,6 +170,29 @@ TEST_CASE_METHOD(LanguageFixture, "A local fence keeps a warp in step, also in d
   CHECK(result_of(kernel, {{32}, {32}}, data) == Ints(32, 528));
 }
 
+TEST_CASE_METHOD(LanguageFixture, "A local fence orders one warp's stores for another warp") {
+  // Bank conflicts make the stores of the data slow, and the store of the flag is quick.
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(global int* stale) {
+      local int data[4][32 * 32], flag[4][32];
+      const int pair = get_local_id(0) / 32 % 4, lane = get_local_id(0) % 32;
+      data[pair][lane * 32] = flag[pair][lane] = 0;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      for (int turn = 1; turn < 2000; ++turn) {
+        if (get_local_id(0) < 128) {
+          data[pair][lane * 32] = turn;
+          mem_fence(CLK_LOCAL_MEM_FENCE);
+          flag[pair][lane] = turn;
+        } else {
+          const int announced = flag[pair][31 - lane];
+          mem_fence(CLK_LOCAL_MEM_FENCE);
+          if (data[pair][(31 - lane) * 32] < announced) atomic_inc(stale);
+        }
+      }
+    })");
+  CHECK(result_of(kernel, {{std::size_t{256} * 16}, {256}}, Ints{0}) == Ints{0});
+}
+
 TEST_CASE_METHOD(Fixture, "Each byte of a word indexes its own entry of a local table") {
   const Buffer words = upload<cl_uint>({0xF0'80'03'FF});
   run(build_kernel(R"(kernel void k(global uint* p, local uint* table) {

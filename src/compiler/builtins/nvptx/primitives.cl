@@ -12,16 +12,17 @@ uint __clutch_group_count(uint axis) { return SPECIAL_REGISTER(axis, nctaid); }
 void __clutch_barrier(void) { __nvvm_bar_sync(0); }
 
 void __clutch_fence(cl_mem_fence_flags flags) {
-  if ((flags & CLK_GLOBAL_MEM_FENCE) != 0) {
-    __nvvm_membar_gl();
-  } else {
-    __nvvm_membar_cta();
-  }
   // Applications keep a warp in step with a local fence. Since sm_70 that takes an instruction,
   // which names only the lanes that are here: waiting for the others could hang divergent code.
-  if ((flags & CLK_LOCAL_MEM_FENCE) != 0 && __clutch_processor() >= 70) {
-    __nvvm_bar_warp_sync(__nvvm_activemask());
+  const bool syncs_lanes = (flags & CLK_LOCAL_MEM_FENCE) != 0 && __clutch_processor() >= 70;
+  if ((flags & CLK_GLOBAL_MEM_FENCE) != 0) {
+    __nvvm_membar_gl();
+  } else if (!syncs_lanes) {
+    // That instruction is a local fence too. No compiler moves an access across it, and a
+    // multiprocessor carries out each warp's accesses to local memory in order.
+    __nvvm_membar_cta();
   }
+  if (syncs_lanes) __nvvm_bar_warp_sync(__nvvm_activemask());
 }
 
 uint dynamic_local_size(void) __asm__("llvm.nvvm.read.ptx.sreg.dynamic_smem_size");
