@@ -106,6 +106,9 @@ struct KernelInfo {
   /// also limits the global offset.
   bool needs_one_launch = false;
   std::uint64_t max_global_offset = UINT64_MAX;
+  /// Whether its code first waits for the end of the kernel before it on the stream, so that its
+  /// launch need not.
+  bool may_start_early = false;
   bool prints = false;
   /// Whether the kernel calls a recursive function, so that its need for stack is unknown.
   bool recurses = false;

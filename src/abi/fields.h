@@ -66,6 +66,7 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("guarded_axes", &KernelInfo::guarded_axes);
   visit("needs_one_launch", &KernelInfo::needs_one_launch);
   visit("max_global_offset", &KernelInfo::max_global_offset);
+  visit("may_start_early", &KernelInfo::may_start_early);
   visit("prints", &KernelInfo::prints);
   visit("recurses", &KernelInfo::recurses);
   visit("takes_images", &KernelInfo::takes_images);

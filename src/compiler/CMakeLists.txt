@@ -96,6 +96,7 @@ add_executable(clutch-cc
   targets/cpu_entry.cpp
   targets/cpu_stack.cpp
   targets/cpu_sums.cpp
+  targets/early_start.cpp
   targets/gpu_entry.cpp
   targets/llvm_pipeline.cpp
   targets/narrow_stores.cpp

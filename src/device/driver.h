@@ -71,6 +71,9 @@ struct GridLaunch {
   std::uint32_t dynamic_local_size;
   /// Read before launch() returns.
   std::span<const std::byte> parameters;
+  /// Lets the kernel start while the stream's last kernel is finishing. Its KernelInfo must allow
+  /// that. Graphs ignore it.
+  bool may_start_early = false;
 };
 
 /// Launches that run one after another, and that a stream takes in one call. One thread uses it at

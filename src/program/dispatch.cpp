@@ -38,7 +38,9 @@ GridLaunch Dispatch::grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) con
 std::optional<PlainLaunch> Dispatch::plain() const {
   const auto is_whole = [](const Axis& axis) { return axis.stretch_count() == 1; };
   if (!code_ || trial_ || !std::ranges::all_of(axes, is_whole)) return std::nullopt;
-  return PlainLaunch{grid(axes[0].stretch(0), axes[1].stretch(0), axes[2].stretch(0)), *module_};
+  PlainLaunch whole{grid(axes[0].stretch(0), axes[1].stretch(0), axes[2].stretch(0)), *module_};
+  whole.grid.may_start_early = code_->info->may_start_early;
+  return whole;
 }
 
 void Dispatch::issue(StreamHandle stream) {

@@ -53,6 +53,46 @@ TEST_CASE_METHOD(Fixture, "Many launches run in order, each with its own argumen
   CHECK(read<cl_uint>(buffers[1]) == expected[1]);
 }
 
+TEST_CASE_METHOD(Fixture, "A launch sees all that came before it, while the device is behind") {
+  // Each launch also leaves the words that it is about to overwrite in other units' caches.
+  const Kernel pass = build_kernel(R"(
+    kernel void pass(global const uint* restrict from, global uint* to, uint turns) {
+      const uint id = get_global_id(0), size = get_global_size(0);
+      uint wait = to[(id + size / 2) % size] | 1;
+      for (uint turn = id == 0 ? 0 : turns; turn < turns; ++turn) wait = wait * wait | 1;
+      to[id] = wait == 0 ? 0 : from[(id + 1031) % size] + 1;
+    })");
+  constexpr std::size_t size = 4096;
+  const std::array buffers{upload(std::vector<cl_uint>(size)), upload(std::vector<cl_uint>(size))};
+  const Queue other = make_queue();
+  const auto launch = [&](cl_command_queue on, cl_uint step) {
+    set_arguments(pass, buffers[step % 2], buffers[1 - step % 2], cl_uint{5000});
+    ok(enqueue(on, pass, {{size}, {64}}));
+  };
+  const auto join = [](cl_command_queue from, cl_command_queue to) {
+    Event mark;
+    ok(clEnqueueMarkerWithWaitList(from, 0, nullptr, mark.out()));
+    ok(clEnqueueBarrierWithWaitList(to, 1, mark.address(), nullptr));
+  };
+  constexpr cl_uint steps = 400;
+  for (cl_uint step = 0; step < steps; ++step) {
+    if (step % 13 == 0) {
+      join(queue, other);
+      launch(other, step);
+      join(other, queue);
+    } else if (step % 11 == 0) {
+      ok(clEnqueueCopyBuffer(queue, buffers[step % 2], buffers[1 - step % 2], 0, 0,
+                             size * sizeof(cl_uint), 0, nullptr, nullptr));
+    } else {
+      launch(queue, step);
+    }
+    // A flush keeps launches out of a burst.
+    ok(clFlush(queue));
+  }
+  constexpr cl_uint copies = (steps - 1) / 11 - (steps - 1) / (11 * 13);
+  CHECK(read<cl_uint>(buffers[steps % 2]) == std::vector(size, steps - copies));
+}
+
 TEST_CASE_METHOD(Fixture, "Repeated launches keep their own local memory and group size") {
   const Kernel last = build_kernel(R"(
     kernel void last(global uint* sums, local uint* words, uint count) {

@@ -251,7 +251,35 @@ TEST_CASE("a local fence keeps the active lanes of a warp in step") {
   const char* source = "kernel void f() { mem_fence(CLK_LOCAL_MEM_FENCE); }";
   CHECK(count(ptx(source), "activemask") == 1);
   CHECK(count(ptx(source), "bar.warp.sync") == 1);
-  CHECK(count(executable_of(build_job("sm_61", source)).code, "bar.warp.sync") == 0);
+  CHECK(count(ptx(source), "membar") == 0);
+  const std::string older = executable_of(build_job("sm_61", source)).code;
+  CHECK(count(older, "bar.warp.sync") == 0);
+  CHECK(count(older, "membar.cta") == 1);
+}
+
+TEST_CASE("a loop that steps by the local size has several loads in flight") {
+  for (const std::string type : {"int", "uint", "size_t"}) {
+    const std::string code = ptx("kernel void f(global const int* in, global int* out, " +
+                                 (type == "size_t" ? "ulong" : type) + R"( n) {
+      int sum = 0;
+      for ()" + type + R"( i = get_local_id(0); i < n; i += get_local_size(0)) sum += in[i];
+      out[get_local_id(0)] = sum;
+    })");
+    CHECK(count(code, "ld.global") == 5);
+  }
+}
+
+TEST_CASE("from sm_90 on, a kernel first waits for the one before it") {
+  const char* source = R"(
+    kernel void first(global const int* restrict in, global int* out) { *out = *in; }
+    kernel void fir(read_only image1d_t in, global int4* out) { *out = read_imagei(in, 0); })";
+  const Executable early = executable_of(build_job("sm_90", source));
+  CHECK(count(early.code, "{\n\tgriddepcontrol.wait;") == 2);
+  CHECK(early.kernels.at(0).may_start_early);
+  CHECK(!early.kernels.at(1).may_start_early);
+  const Executable older = executable_of(build_job("sm_89", source));
+  CHECK(count(older.code, "griddepcontrol") == 0);
+  CHECK(!older.kernels.at(0).may_start_early);
 }
 
 TEST_CASE("inline PTX takes 64-bit local pointers and keeps carry chains in order") {

@@ -1,4 +1,6 @@
+#include <chrono>
 #include <random>
+#include <thread>
 
 #include "standin/standin_fixture.h"
 #include "support/command_buffer.h"
@@ -70,6 +72,48 @@ TEST_CASE_METHOD(Burst, "child: lone launches get a graph", "[.child]") {
 TEST_CASE("A kernel that is often launched alone gets a graph", "[gpu]") {
   // On a busy machine the kernel seems long enough for trials, and those go plainly.
   check_child("child: lone launches get a graph", {{"CLUTCH_SPECIALIZE", "never"}});
+}
+
+TEST_CASE_METHOD(Burst, "child: launches follow the backlog", "[.child]") {
+  // These are too far apart for a batch, and nothing tells the driver that any has ended.
+  const auto launch_slowly = [&](unsigned count) {
+    for (; count > 0; --count) {
+      launch(1);
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  };
+  const auto early_among = [&](unsigned count) {
+    const Counter early("early launches");
+    const Counter replays("launch_graph");
+    launch_slowly(count);
+    CHECK(early() + replays() == count);
+    return early();
+  };
+  launch_one_by_one(40);
+  driver().hold_kernels(true);
+  launch_slowly(60);
+  CHECK(early_among(20) == 20);
+  driver().hold_kernels(false);
+  ok(clFinish(queue));
+  // The device is known to be idle.
+  CHECK(early_among(1) == 0);
+  CHECK(eventually([&] { return early_among(20) == 0; }));
+  CHECK(all_ran());
+}
+
+TEST_CASE("Lone launches start early while the device is behind, and are graphs while it is not",
+          "[cuda]") {
+  check_child("child: launches follow the backlog", {{"CLUTCH_SPECIALIZE", "never"}});
+}
+
+TEST_CASE_METHOD(Burst, "A launch that is timed does not start early", "[cuda]") {
+  const bool is_timed = GENERATE(false, true);
+  const Queue own = make_queue(is_timed ? CL_QUEUE_PROFILING_ENABLE : 0);
+  const Counter early("early launches");
+  Event event;
+  ok(clEnqueueTask(own, add, 0, nullptr, event.out()));
+  ok(clFinish(own));
+  CHECK(early() == (is_timed ? 0 : 1));
 }
 
 TEST_CASE_METHOD(Burst, "Graphs do not keep a released program loaded", "[cuda]") {

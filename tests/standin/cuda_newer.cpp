@@ -27,6 +27,19 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   return CUresult(
       standin::query_context(static_cast<int>(reinterpret_cast<std::intptr_t>(context) - 1), id));
 }
+CUresult cuLaunchKernelEx(const CUlaunchConfig* shape, CUfunction function, void**, void** extra) {
+  const bool is_early = shape->numAttrs == 1 &&
+                        shape->attrs->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+                        shape->attrs->value.programmaticStreamSerializationAllowed == 1;
+  return CUresult(
+      standin::launch(shape->hStream, {function,
+                                       {shape->gridDimX, shape->gridDimY, shape->gridDimZ},
+                                       {shape->blockDimX, shape->blockDimY, shape->blockDimZ},
+                                       shape->sharedMemBytes,
+                                       extra,
+                                       CU_LAUNCH_PARAM_END_AS_INT,
+                                       is_early}));
+}
 CUresult cuLibraryLoadData(CUlibrary*, const void* ptx, CUjit_option*, void**, unsigned,
                            CUlibraryOption*, void**, unsigned) {
   return CUresult(standin::load_library(static_cast<const char*>(ptx)));

@@ -19,6 +19,7 @@
 #include "compiler/passes/peepholes.h"
 #include "compiler/passes/value_fences.h"
 #include "compiler/targets/backend.h"
+#include "compiler/targets/early_start.h"
 #include "compiler/targets/gpu_entry.h"
 #include "compiler/targets/llvm_pipeline.h"
 #include "compiler/targets/narrow_stores.h"
@@ -124,6 +125,8 @@ class NvptxBackend final : public Backend {
     place_arguments(info, largest_block_);
     Function& entry =
         make_gpu_entry(kernel, info, variant, Attribute::ByVal, address_space::generic);
+    // CUDA does not promise that the wait brings textures up to date.
+    info.may_start_early = starts_kernels_early() && !info.takes_images;
     const auto& size = info.required_local_size;
     if (size[0] != 0) {
       entry.addFnAttr(has_fixed_group_size(info, variant) ? "nvvm.reqntid" : "nvvm.maxntid",
@@ -188,11 +191,16 @@ class NvptxBackend final : public Backend {
     // The code generator runs GVN again. On unrolled code, the phis that it would add cost more
     // moves and registers than the instructions that they save.
     set_llvm_options({"-enable-pre=false"});
-    return guard_narrow_stores(generate_code(module, *machine_, CodeGenFileType::AssemblyFile));
+    std::string ptx =
+        guard_narrow_stores(generate_code(module, *machine_, CodeGenFileType::AssemblyFile));
+    if (starts_kernels_early()) await_previous_kernel(ptx, module);
+    return ptx;
   }
 
  private:
   static constexpr const char* triple = "nvptx64-nvidia-cuda";
+
+  bool starts_kernels_early() const { return sm_ >= 90; }
 
   unsigned sm_;
   std::uint32_t largest_block_;

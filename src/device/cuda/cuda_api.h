@@ -90,12 +90,13 @@ namespace clutch::cuda {
   X(func_set_attribute, cuFuncSetAttribute, PFN_cuFuncSetAttribute_v9000)
 
 /// The functions that only newer drivers have. The first came in CUDA 11.6, the next two in
-/// CUDA 11.7, and the rest in CUDA 12.0.
+/// CUDA 11.7, and the rest by CUDA 12.0.
 #define CLUTCH_NEWER_CUDA_FUNCTIONS(X)                                                             \
   X(array_get_requirements, cuArrayGetMemoryRequirements, PFN_cuArrayGetMemoryRequirements_v11060) \
   X(stream_write_value, cuStreamWriteValue32_v2, PFN_cuStreamWriteValue32_v11070)                  \
   X(module_get_loading_mode, cuModuleGetLoadingMode, PFN_cuModuleGetLoadingMode_v11070)            \
   X(ctx_get_id, cuCtxGetId, PFN_cuCtxGetId_v12000)                                                 \
+  X(launch_kernel_ex, cuLaunchKernelEx, PFN_cuLaunchKernelEx_v11060)                               \
   X(library_load_data, cuLibraryLoadData, PFN_cuLibraryLoadData_v12000)                            \
   X(library_unload, cuLibraryUnload, PFN_cuLibraryUnload_v12000)                                   \
   X(library_get_kernel, cuLibraryGetKernel, PFN_cuLibraryGetKernel_v12000)                         \

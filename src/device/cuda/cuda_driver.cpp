@@ -73,7 +73,10 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   }
 
   void launch(StreamHandle stream, const GridLaunch& grid) override {
-    if (!stack_.is_first_launch_of_large(grid.function)) return GpuDriver::launch(stream, grid);
+    if (!stack_.is_first_launch_of_large(grid.function)) {
+      if (!grid.may_start_early || !launch_early(stream, grid)) GpuDriver::launch(stream, grid);
+      return;
+    }
     const std::size_t before = stack_.limit();
     GpuDriver::launch(stream, grid);
     stack_.launched(grid.function, before);
@@ -179,6 +182,8 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     CUdeviceptr on_device = 0;
   };
 
+  /// Returns false, having launched nothing, if the driver has no such launches.
+  bool launch_early(StreamHandle stream, const GridLaunch& grid);
   /// Has a value if the range lies within one allocation or registration.
   std::optional<Owner> owner_of(CUdeviceptr address, std::uint64_t size);
 
@@ -189,6 +194,29 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   /// without retaining the context, so Clutch never releases it.
   std::atomic<bool> is_lent_ = false;
 };
+
+bool CudaDriver::launch_early(StreamHandle stream, const GridLaunch& grid) {
+  if (!api_.launch_kernel_ex.call) return false;
+  CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                          .value = {.programmaticStreamSerializationAllowed = 1}};
+  const CUlaunchConfig shape{.gridDimX = grid.groups[0],
+                             .gridDimY = grid.groups[1],
+                             .gridDimZ = grid.groups[2],
+                             .blockDimX = grid.local_size[0],
+                             .blockDimY = grid.local_size[1],
+                             .blockDimZ = grid.local_size[2],
+                             .sharedMemBytes = grid.dynamic_local_size,
+                             .hStream = native(stream),
+                             .attrs = &early,
+                             .numAttrs = 1};
+  ParameterBlock<Api> block(grid);
+  const int result =
+      attempt(api_.launch_kernel_ex, &shape, reinterpret_cast<CUfunction>(grid.function), nullptr,
+              block.extra.data());
+  if (result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_INVALID_VALUE) return false;
+  if (result != CUDA_SUCCESS) api_.raise(api_.launch_kernel_ex.symbol, result);
+  return true;
+}
 
 std::optional<CudaDriver::Owner> CudaDriver::owner_of(CUdeviceptr address, std::uint64_t size) {
   Owner owner;

@@ -40,7 +40,11 @@ bool is_among_many_launchers() {
 }  // namespace
 
 Timeline::Timeline(Device& device, FailureLog& failures, Stream stream)
-    : device_(device), failures_(failures), stream_(std::move(stream)), batch_(device) {}
+    : device_(device),
+      failures_(failures),
+      stream_(std::move(stream)),
+      batch_(device),
+      backlog_(device.fences()) {}
 
 StreamHandle Timeline::open_stream() {
   flush();
@@ -125,19 +129,31 @@ void Timeline::give(Command& command) {
 
 void Timeline::launch_alone(std::uint64_t serial, const KeptLaunch& launch) {
   Driver& driver = device_.driver();
-  KernelSequence* kernel = nullptr;
-  if (device_.properties().graphs_launch_sooner && !is_among_many_launchers()) {
-    kernel = &recognise(lone_kernels_, {&launch, 1}, remembered_kernels);
-    kernel->prepare(driver, {&launch, 1}, launches_for_graph);
-  }
   given_ = serial - 1;
   pay_owed_fence();
   upload_run_ = 0;
   Command& command = at(serial);
+  GridLaunch grid = launch.grid();
+  // A kernel that is timed must not start before its first timestamp.
+  if (command.profile()) grid.may_start_early = false;
+  KernelSequence* kernel = nullptr;
+  if (device_.properties().graphs_launch_sooner && !is_among_many_launchers() &&
+      !prefers_early_start(grid)) {
+    kernel = &recognise(lone_kernels_, {&launch, 1}, remembered_kernels);
+    kernel->prepare(driver, {&launch, 1}, launches_for_graph);
+  }
   begin_timing(command);
   ++submissions_;
-  if (!kernel || !kernel->replay(stream_.get())) driver.launch(stream_.get(), launch.grid());
+  if (!kernel || !kernel->replay(stream_.get())) driver.launch(stream_.get(), grid);
   end_work(command);
+}
+
+/// A graph of one launch saves the host about 1.5 µs, and an early start saves the device about as
+/// much. So the choice follows which of the two is waiting for the other.
+bool Timeline::prefers_early_start(const GridLaunch& grid) {
+  if (!grid.may_start_early || reached_ == given_) return false;
+  if (backlog_.sample(stream_.get())) ++submissions_;
+  return backlog_.is_usual();
 }
 
 void Timeline::flush() {

@@ -8,6 +8,7 @@
 #include "device/device.h"
 #include "queue/command.h"
 #include "queue/failure_log.h"
+#include "queue/stream/backlog.h"
 #include "queue/stream/launch_batch.h"
 
 namespace clutch {
@@ -17,7 +18,7 @@ namespace clutch {
 ///
 /// A command is pushed, later reached (the stream has done its work), and then retired. A queue's
 /// Scheduler owns the timeline, and uses it under the queue's lock. Nothing here waits for a fence
-/// or asks about one.
+/// or asks about one that others may wait for.
 class Timeline {
  public:
   struct Mark {
@@ -123,6 +124,7 @@ class Timeline {
   Command& at(std::uint64_t serial) const { return *in_flight_[serial - popped_serial() - 1]; }
   void fail_commands(std::uint64_t first, std::uint64_t last, cl_int code);
   void launch_alone(std::uint64_t serial, const KeptLaunch& launch);
+  bool prefers_early_start(const GridLaunch& grid);
   void launch_held();
   void give(Command& command);
   void begin_timing(Command& command);
@@ -135,6 +137,7 @@ class Timeline {
   FailureLog& failures_;
   Stream stream_;
   LaunchBatch batch_;
+  Backlog backlog_;
   /// The kernels that were launched outside a batch's graph.
   std::list<KernelSequence> lone_kernels_;
 

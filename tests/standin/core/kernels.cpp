@@ -275,6 +275,11 @@ Result launch(void* stream, const Launch& launch) {
     const Kernel& kernel = kernels().own(launch.function);
     check_shape(launch, kernel);
     tally(format("launches at priority {}", on.priority).c_str());
+    if (launch.is_early) {
+      demand(kernel.module->gpu.code.find("griddepcontrol.wait") != std::string::npos,
+             "{} is started early, and does not wait for the kernel before it", kernel.info->name);
+      tally("early launches");
+    }
     tally("dynamic_local_bytes", launch.dynamic_local_size);
     std::vector<std::byte> parameters = parameters_of(on, launch, *kernel.info);
     const KernelInfo& twin_info = cpu_twin(kernel);

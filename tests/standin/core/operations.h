@@ -177,6 +177,8 @@ struct Launch {
   /// The vendors' list of keys and values, and the key that ends it.
   void** extra;
   std::uintptr_t end_key;
+  /// Whether it may start before the stream's last kernel has ended.
+  bool is_early = false;
 };
 Result launch(void* stream, const Launch& launch);
 
