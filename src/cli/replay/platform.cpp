@@ -119,6 +119,16 @@ bool OpenPlatform::works() const try {
 }
 
 /// An older driver's table of functions may end before the newer ones.
+std::uint64_t OpenPlatform::duration_of(cl_event event) const {
+  const auto time_of = [&](cl_profiling_info moment) {
+    cl_ulong time = 0;
+    check(cl.clGetEventProfilingInfo(event, moment, sizeof time, &time, nullptr),
+          "asking for a launch's time");
+    return time;
+  };
+  return time_of(CL_PROFILING_COMMAND_END) - time_of(CL_PROFILING_COMMAND_START);
+}
+
 void OpenPlatform::require_version(std::string_view version, std::string_view feature) const {
   require(text_of(device, CL_DEVICE_VERSION) >= format("OpenCL {}", version), CL_INVALID_OPERATION,
           "{} needs OpenCL {}", feature, version);

@@ -34,6 +34,8 @@ class OpenPlatform {
 
   /// Whether the queue still does work, which after a kernel's fault it may not.
   bool works() const;
+  /// The nanoseconds that the command of an ended event took on the device.
+  std::uint64_t duration_of(cl_event event) const;
   /// Throws unless the device has at least this version, such as "2.1".
   void require_version(std::string_view version, std::string_view feature) const;
 

@@ -16,6 +16,8 @@ constexpr std::uint64_t most_in_a_burst = 32;
 /// One turn at timing takes about this long.
 constexpr std::uint64_t timing_turn = 3 * millisecond;
 constexpr std::uint64_t most_timed_runs = 20;
+/// More than a driver takes to enqueue one run, with the copies that restore its memory.
+constexpr std::uint64_t longest_enqueue = 75'000;
 
 }  // namespace
 
@@ -84,8 +86,11 @@ std::uint64_t Player::warm(std::size_t launch, std::uint64_t duration) {
 std::vector<std::uint64_t> Player::time(std::size_t launch) {
   const std::uint64_t first = time_runs(launch, 1).front();
   if (first > timing_turn) return {first};
-  return time_runs(launch,
-                   std::clamp<std::uint64_t>(timing_turn / (first + 1), 1, most_timed_runs));
+  const std::uint64_t count =
+      std::clamp<std::uint64_t>(timing_turn / (first + 1), 1, most_timed_runs);
+  if (!head_start_) head_start_.emplace(platform_);
+  head_start_->give(count * longest_enqueue);
+  return time_runs(launch, count);
 }
 
 std::vector<std::uint64_t> Player::time_runs(std::size_t launch, std::uint64_t count) {
@@ -98,13 +103,7 @@ std::vector<std::uint64_t> Player::time_runs(std::size_t launch, std::uint64_t c
   finish();
   std::vector<std::uint64_t> times(count);
   std::ranges::transform(events, times.begin(), [&](const Owned<cl_event>& event) {
-    const auto time_of = [&](cl_profiling_info moment) {
-      cl_ulong time = 0;
-      check(platform_.cl.clGetEventProfilingInfo(event.get(), moment, sizeof time, &time, nullptr),
-            "asking for a launch's time");
-      return time;
-    };
-    return time_of(CL_PROFILING_COMMAND_END) - time_of(CL_PROFILING_COMMAND_START);
+    return platform_.duration_of(event.get());
   });
   return times;
 }

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "cli/replay/head_start.h"
 #include "cli/replay/programs.h"
 #include "cli/replay/selection.h"
 #include "cli/replay/staged_launch.h"
@@ -56,6 +58,7 @@ class Player {
   const Selection& selection_;
   const OpenPlatform& platform_;
   Programs programs_;
+  std::optional<HeadStart> head_start_;
   /// By their program's name and their own.
   std::map<std::string, Owned<cl_kernel>> kernels_;
   std::map<std::size_t, std::unique_ptr<StagedLaunch>> staged_;
