@@ -257,6 +257,17 @@ TEST_CASE("a local fence keeps the active lanes of a warp in step") {
   CHECK(count(older, "membar.cta") == 1);
 }
 
+TEST_CASE("a local fence takes no instruction where the assembler is known to keep the order") {
+  CompileJob job = build_job("sm_90", "kernel void f() { mem_fence(CLK_LOCAL_MEM_FENCE); }");
+  for (const std::uint32_t version : {12060, 12080, 13050, 13060}) {
+    job.target.driver_version = version;
+    const std::string code = executable_of(job).code;
+    const bool is_known = version == 12080 || version == 13050;
+    CHECK(count(code, "fence.acquire.cta") == (is_known ? 1 : 0));
+    CHECK(count(code, "bar.warp.sync") == (is_known ? 0 : 1));
+  }
+}
+
 TEST_CASE("a loop that steps by the local size has several loads in flight") {
   for (const std::string type : {"int", "uint", "size_t"}) {
     const std::string code = ptx("kernel void f(global const int* in, global int* out, " +

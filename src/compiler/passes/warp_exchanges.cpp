@@ -5,6 +5,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -233,6 +234,25 @@ PreservedAnalyses SynchronizeWarpExchanges::run(Function& function,
   }
   return stores.has_changed() ? PreservedAnalyses::none().preserveSet<CFGAnalyses>()
                               : PreservedAnalyses::all();
+}
+
+void fence_in_place_of_waits(Module& module) {
+  Function* wait = Intrinsic::getDeclarationIfExists(&module, Intrinsic::nvvm_bar_warp_sync);
+  if (wait == nullptr) return;
+  InlineAsm* fence = InlineAsm::get(FunctionType::get(Type::getVoidTy(module.getContext()), false),
+                                    "fence.acquire.cta;", "~{memory}", /*hasSideEffects=*/true);
+  for (User* user : make_early_inc_range(wait->users())) {
+    auto* call = cast<CallInst>(user);
+    auto* lanes = dyn_cast<Instruction>(call->getArgOperand(0));
+    // Lanes that were active earlier may have parted since.
+    if (lanes == nullptr || !is_call_of(lanes, {Intrinsic::nvvm_activemask}) ||
+        lanes->getNextNode() != call || !lanes->hasOneUse()) {
+      continue;
+    }
+    IRBuilder<>(call).CreateCall(fence)->setConvergent();
+    call->eraseFromParent();
+    lanes->eraseFromParent();
+  }
 }
 
 }  // namespace clutch

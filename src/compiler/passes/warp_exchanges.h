@@ -13,4 +13,9 @@ struct SynchronizeWarpExchanges : llvm::PassInfoMixin<SynchronizeWarpExchanges> 
                                      llvm::FunctionAnalysisManager& analyses);
 };
 
+/// A wait for the active lanes waits for nobody, as they are all there. It only keeps accesses in
+/// order, and takes four instructions. This replaces each such wait by an acquire fence, which
+/// takes none. It is for assemblers that are known to move no access across that fence.
+void fence_in_place_of_waits(llvm::Module& module);
+
 }  // namespace clutch

@@ -18,6 +18,7 @@
 #include "compiler/passes/loose_math.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/passes/value_fences.h"
+#include "compiler/passes/warp_exchanges.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/early_start.h"
 #include "compiler/targets/gpu_entry.h"
@@ -66,6 +67,12 @@ Dialect choose_dialect(const Target& target) {
   reject("{} or its driver is too old: the least are sm_35 and CUDA 11", target.processor);
 }
 
+/// PTX lets an assembler move an earlier store past an acquire fence. Those of CUDA 12.8 to 13.5
+/// were tried for sm_90, sm_100 and sm_120, and move no load or store across one.
+bool keeps_order_at_acquire(Dialect dialect, std::uint32_t driver_version) {
+  return dialect.sm >= 90 && driver_version >= 12080 && driver_version <= 13050;
+}
+
 void tune_llvm() {
   set_llvm_options(
       {// Kernels are written for NVIDIA's compiler, which inlines and unrolls far more than LLVM
@@ -79,8 +86,9 @@ void tune_llvm() {
 
 class NvptxBackend final : public Backend {
  public:
-  explicit NvptxBackend(Dialect dialect)
+  NvptxBackend(Dialect dialect, std::uint32_t driver_version)
       : sm_(dialect.sm),
+        keeps_order_at_acquire_(keeps_order_at_acquire(dialect, driver_version)),
         largest_block_(dialect.sm >= 70 && dialect.ptx >= 81 ? max_large_parameter_block
                                                              : max_parameter_block),
         processor_(clutch::format("sm_{}", dialect.sm)),
@@ -188,6 +196,7 @@ class NvptxBackend final : public Backend {
     // From sm_90 on, the system keeps the start of shared memory for itself.
     preserve_null_pointers(module, sm_ >= 90);
     if (options.optimize && sm_ >= 61) index_with_dot_products(module);
+    if (options.optimize && keeps_order_at_acquire_) fence_in_place_of_waits(module);
     // The code generator runs GVN again. On unrolled code, the phis that it would add cost more
     // moves and registers than the instructions that they save.
     set_llvm_options({"-enable-pre=false"});
@@ -203,6 +212,7 @@ class NvptxBackend final : public Backend {
   bool starts_kernels_early() const { return sm_ >= 90; }
 
   unsigned sm_;
+  bool keeps_order_at_acquire_;
   std::uint32_t largest_block_;
   std::string processor_;
   std::string features_;
@@ -216,7 +226,7 @@ std::unique_ptr<Backend> make_nvptx_backend(const Target& target) {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
-  return std::make_unique<NvptxBackend>(choose_dialect(target));
+  return std::make_unique<NvptxBackend>(choose_dialect(target), target.driver_version);
 }
 
 }  // namespace clutch
