@@ -121,6 +121,7 @@ void fields(auto visit, const LaunchFacts* /*type*/) {
   visit("max_group_size", &LaunchFacts::max_group_size);
   visit("resident_groups", &LaunchFacts::resident_groups);
   visit("unrolls_more", &LaunchFacts::unrolls_more);
+  visit("loads_early", &LaunchFacts::loads_early);
 }
 
 void fields(auto visit, const Specialization* /*type*/) {

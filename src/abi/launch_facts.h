@@ -35,6 +35,8 @@ struct LaunchFacts {
   std::uint32_t resident_groups = 0;
   /// Loops are unrolled further than pays in most kernels.
   bool unrolls_more = false;
+  /// Loads run ahead of stores and of a search's tests, which takes registers and may be wasted.
+  bool loads_early = false;
 
   bool operator==(const LaunchFacts&) const = default;
 };

@@ -46,6 +46,7 @@ add_executable(clutch-cc
   passes/checks.cpp
   passes/constant_space.cpp
   passes/constant_tables.cpp
+  passes/early_loads.cpp
   passes/fusing.cpp
   passes/gpu_passes.cpp
   passes/group_use.cpp
@@ -72,6 +73,7 @@ add_executable(clutch-cc
   passes/reading_loops.cpp
   passes/recursion.cpp
   passes/regions.cpp
+  passes/search_loops.cpp
   passes/shared_products.cpp
   passes/short_loops.cpp
   passes/stray_reads.cpp

@@ -207,6 +207,8 @@ void add_fact_options(CLI::App& app, Request& request) {
   add("--resident-groups", request.facts.resident_groups,
       "How many groups a compute unit needs room for");
   app.add_flag("--unroll-more", request.facts.unrolls_more, "Unroll loops further")->needs(kernel);
+  app.add_flag("--load-early", request.facts.loads_early, "Start loads ahead of stores and tests")
+      ->needs(kernel);
 }
 
 int run(int count, char** words) {

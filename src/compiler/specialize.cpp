@@ -4,6 +4,7 @@
 
 #include "compiler/build_error.h"
 #include "compiler/native.h"
+#include "compiler/passes/gpu_passes.h"
 #include "compiler/passes/integer_faults.h"
 #include "compiler/passes/known_numbers.h"
 #include "compiler/passes/regions.h"
@@ -71,6 +72,7 @@ Executable specialize(Executable base, const Backend& backend, const Specializat
   separate_regions(entry, values, facts, info);
   apply_known_numbers(values, facts, info, base.variant);
   backend.limit_groups(entry, facts);
+  if (facts.loads_early) entry.addFnAttr(may_load_early);
 
   backend.simplify(*module, options);
   if (facts.unrolls_more) {

@@ -1,6 +1,9 @@
 // The passes that shape code for a GPU must keep its meaning. A GPU runs them always, and the CPU
 // device when an option asks.
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <climits>
@@ -26,6 +29,19 @@ struct Sample {
   Sample { TEXT_OF(__VA_ARGS__), ON_HOST(__VA_ARGS__) }
 
 struct PassFixture : Fixture {
+  void check_changed(const std::string& pass, const Program& program) const {
+    if (device_info<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) return;
+    const std::string log = build_log(program);
+    INFO(log);
+    CHECK(log.find(pass + " changed") != std::string::npos);
+  }
+
+  Kernel changed_kernel(const std::string& pass, const std::string& source) const {
+    const Program program = build(source, "-clutch-gpu-passes");
+    check_changed(pass, program);
+    return Kernel(create(clCreateKernel, program, "k"));
+  }
+
   void check(const std::string& pass, const Sample& sample,
              std::initializer_list<std::array<int, 3>> launches) const {
     INFO(sample.source);
@@ -34,11 +50,7 @@ struct PassFixture : Fixture {
         "  const int id = get_global_id(0); uint sum = 1;" +
             sample.source + "out[id] = sum; }",
         "-clutch-gpu-passes");
-    if (device_info<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU) {
-      const std::string log = build_log(program);
-      INFO(log);
-      CHECK(log.find(pass + " changed") != std::string::npos);
-    }
+    check_changed(pass, program);
 
     std::vector<cl_uint> table(256);
     std::ranges::generate(table, [x = 1U]() mutable { return x = x * 1664525 + 1013904223; });
@@ -83,6 +95,88 @@ TEST_CASE_METHOD(PassFixture, "A 32-bit counter with a 64-bit step wraps as 32 b
         SAMPLE(const size_t step = (size_t)c * (size_t)c, start = (size_t)a * 3 + id;
                for (unsigned n = start; n < (unsigned)b; n += step) sum = sum * 3 + in[n];),
         {{0, 0, 1}, {0, 200, 1}, {2, 256, 3}, {0x55555556, 256, INT_MAX}});
+}
+
+TEST_CASE_METHOD(PassFixture, "A search ends at the first element that passes, or at its bound") {
+  // The last of each launch's numbers sets how rare such elements are.
+  const std::initializer_list<std::array<int, 3>> launches = {
+      {0, 0, 1},   {0, 15, 0},  {0, 16, 0},   {0, 17, 0},   {3, 247, 0},
+      {0, 240, 1}, {5, 240, 4}, {0, 247, 16}, {1, 200, 255}};
+  check("SkipThroughSearches", SAMPLE(int n = a + id; for (; n < b; ++n) {
+          if (in[n] >> 24 < (unsigned)c) break;
+        } sum = n;),
+        launches);
+  check("SkipThroughSearches",
+        SAMPLE(
+            int n = 0, odd = 1; for (; n != b / 2; ++n, odd += 2) {
+              if ((in[2 * n + id] >> 24) + n < (unsigned)(c + a * 9)) {
+                sum = odd;
+                break;
+              }
+            }),
+        launches);
+  // Its index wraps.
+  check("SkipThroughSearches", SAMPLE(int n = 0; for (; n < b; ++n) {
+          if (in[(unsigned char)(n + a * 50 + id)] >> 24 < (unsigned)c) break;
+        } sum = n;),
+        launches);
+}
+
+TEST_CASE_METHOD(PassFixture, "A search of a table finds each of its entries") {
+  std::string source = "constant ushort squares[45] = {";
+  std::vector<cl_int> roots;
+  for (int root = 0; root < 45; ++root) {
+    source += std::to_string(root * root) + ",";
+    roots.resize(root * root + 1, root);
+  }
+  const Kernel kernel = changed_kernel("SkipThroughSearches", source + R"(};
+    kernel void k(global int* roots, int bound) {
+      int root = get_global_id(0) % 2;
+      while (root < bound && squares[root] < get_global_id(0)) ++root;
+      roots[get_global_id(0)] = root;
+    })");
+  const Buffer out = make_buffer(roots.size() * sizeof(cl_int));
+  run(kernel, {{roots.size()}}, out, cl_int{1000});
+  CHECK(read<cl_int>(out) == roots);
+}
+
+TEST_CASE_METHOD(PassFixture, "A search with a distant bound reads no page beyond its find") {
+  const Kernel kernel = changed_kernel("SkipThroughSearches", R"(
+    kernel void k(global int* places, global const int* words, int bound) {
+      int at = get_global_id(0);
+      while (at < bound && words[at] == 0) ++at;
+      places[get_global_id(0)] = at;
+    })");
+  const auto page = static_cast<std::size_t>(getpagesize());
+  auto* pages = static_cast<cl_int*>(
+      mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  const auto last = static_cast<cl_int>(page / sizeof(cl_int) - 1);
+  REQUIRE(mprotect(pages + last + 1, page, PROT_NONE) == 0);
+  pages[last] = 1;
+  {
+    const Buffer words(
+        create(clCreateBuffer, context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, page, pages));
+    const Buffer out = make_buffer(20 * sizeof(cl_int));
+    run(kernel, {{20}}, out, words, cl_int{INT_MAX});
+    CHECK(read<cl_int>(out) == std::vector(20, last));
+  }
+  munmap(pages, 2 * page);
+}
+
+TEST_CASE_METHOD(PassFixture, "A load starts early only if no store between can change it") {
+  const Kernel kernel = changed_kernel("HoistLoads", R"(
+    kernel void k(global int* words, int other) {
+      int sum = 0;
+      #pragma unroll
+      for (int at = 0; at < 6; ++at) {
+        sum = sum * 10 + words[at * 2];
+        words[at * 2 + 1] = sum;
+        if (at == 2) words[other] = 9;
+      }
+    })");
+  const Buffer words = upload<cl_int>({1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0});
+  run(kernel, {{1}}, words, cl_int{8});
+  CHECK(read<cl_int>(words) == std::vector{1, 1, 2, 12, 3, 123, 4, 1234, 9, 12349, 6, 123496});
 }
 
 TEST_CASE_METHOD(PassFixture, "A loop whose count is one of two constants takes that count") {

@@ -57,6 +57,17 @@ TEST_CASE("a specialised binary has one kernel's code, and its base's layout and
   CHECK(count(after.code, "other") == 0);
 }
 
+TEST_CASE("only a build that loads early reads ahead in a buffer") {
+  const std::string search = R"(
+    kernel void k(global int* found, global const float* keys, int count) {
+      int at = 0;
+      while (at < count && keys[at] < get_global_id(0)) ++at;
+      found[get_global_id(0)] = at;
+    })";
+  CHECK(count(ptx(search, {.regions = {0, 1, 0}}), ".v4.b32") == 0);
+  CHECK(count(ptx(search, {.regions = {0, 1, 0}, .loads_early = true}), ".v4.b32") == 4);
+}
+
 TEST_CASE("facts that do not fit the kernel are refused") {
   CompileJob job = specializing_job(build_job("cpu", product), {});
   const auto [wrong, cause] = GENERATE(table<Specialization, std::string>({

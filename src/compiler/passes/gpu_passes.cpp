@@ -6,8 +6,10 @@
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "compiler/passes/array_loops.h"
+#include "compiler/passes/early_loads.h"
 #include "compiler/passes/narrow_counters.h"
 #include "compiler/passes/reading_loops.h"
+#include "compiler/passes/search_loops.h"
 #include "compiler/passes/shared_products.h"
 #include "compiler/passes/short_loops.h"
 #include "compiler/passes/strided_loops.h"
@@ -23,6 +25,8 @@ struct Noted : PassInfoMixin<Noted<Pass>> {
   explicit Noted(bool take_notes) : take_notes_(take_notes) {}
 
   PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) const {
+    // A test tries every change.
+    if (take_notes_) function.addFnAttr(may_load_early);
     PreservedAnalyses preserved = Pass::run(function, analyses);
     if (take_notes_ && !preserved.template allAnalysesInSetPreserved<AllAnalysesOn<Function>>()) {
       function.getContext().diagnose(DiagnosticInfoGeneric(
@@ -42,6 +46,8 @@ void add_gpu_passes(PassBuilder& builder, bool take_notes) {
     if (level != OptimizationLevel::O3) return;
     passes.addPass(Noted<NarrowCounters>(take_notes));
     passes.addPass(LoopSimplifyPass());
+    passes.addPass(Noted<SkipThroughSearches>(take_notes));
+    passes.addPass(LoopSimplifyPass());
     passes.addPass(LCSSAPass());
     passes.addPass(Noted<UnrollArrayLoops>(take_notes));
     passes.addPass(Noted<PrepareShortLoops>(take_notes));
@@ -53,6 +59,10 @@ void add_gpu_passes(PassBuilder& builder, bool take_notes) {
     passes.addPass(Noted<ShareProducts>(take_notes));
     passes.addPass(LoopSimplifyPass());
     passes.addPass(Noted<UnrollStridedLoops>(take_notes));
+  });
+  builder.registerOptimizerLastEPCallback([=](ModulePassManager& passes, auto level, auto) {
+    if (level != OptimizationLevel::O3) return;
+    passes.addPass(createModuleToFunctionPassAdaptor(Noted<HoistLoads>(take_notes)));
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/align.h"
 #include "base/format.h"
+#include "base/settings.h"
 #include "program/local_size.h"
 
 namespace clutch {
@@ -90,12 +91,17 @@ std::optional<LaunchFacts> facts_for(Recipe recipe, const Pattern& pattern, cons
                                      const DeviceProperties& device) {
   if (recipe == Recipe::plain || !base.info->specializable) return std::nullopt;
   LaunchFacts facts = pattern.facts(*base.info, base.executable->variant);
-  if (recipe == Recipe::facts) return facts;
+  if (recipe == Recipe::facts) {
+    // In a test this is the only build, so it takes every change that needs no budget.
+    facts.loads_early = settings().specializing == Specializing::always;
+    return facts;
+  }
   if (recipe == Recipe::regions) {
     const LaunchFacts fewer{.regions = facts.regions};
     return fewer == facts || fewer.regions.empty() ? std::nullopt : std::optional(fewer);
   }
   facts.unrolls_more = recipe == Recipe::unrolled;
+  facts.loads_early = recipe != Recipe::tight;
   if (const std::optional<Residency> groups = residency_of(pattern, base, device)) {
     facts.resident_groups = resident_groups_for(recipe, *groups, device);
     facts.max_group_size = groups->group_size;

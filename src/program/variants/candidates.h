@@ -18,7 +18,7 @@ enum class Recipe : std::uint8_t {
   plain,
   /// With all that the launches have in common.
   facts,
-  /// And with more registers for each work-item.
+  /// And with more registers for each work-item, which let its loads start early.
   roomy,
   /// And with its loops unrolled further.
   unrolled,

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+namespace clutch {
+
+/// Moves loads from global memory above the stores that cannot change what they read, so that
+/// several are in flight at once. PTX cannot say that two buffers are distinct, so NVIDIA's
+/// assembler would make each load wait for the store before it.
+///
+/// The values take registers for longer, so it changes only a function with the `may_load_early`
+/// attribute.
+struct HoistLoads : llvm::PassInfoMixin<HoistLoads> {
+  static llvm::PreservedAnalyses run(llvm::Function& function,
+                                     llvm::FunctionAnalysisManager& analyses);
+};
+
+}  // namespace clutch
