@@ -21,6 +21,7 @@ namespace clutch::gl {
 namespace {
 
 constexpr int GLX_SCREEN = 0x800C;
+constexpr int GLX_DRAWABLE_TYPE = 0x8010;
 constexpr int GLX_FBCONFIG_ID = 0x8013;
 constexpr int GLX_CONTEXT_MAJOR_VERSION_ARB = 0x2091;
 constexpr int GLX_CONTEXT_MINOR_VERSION_ARB = 0x2092;
@@ -138,9 +139,10 @@ class GlxContext final : public OwnContext {
     int screen = -1;
     glx_.glXQueryContext(display_, shared, GLX_SCREEN, &screen);
     require_success(screen >= 0, "the properties name no context of that X display");
-    std::array wanted{GLX_FBCONFIG_ID, 0, 0};
-    glx_.glXQueryContext(display_, shared, GLX_FBCONFIG_ID, &wanted[1]);
-    if (wanted[1] <= 0) wanted[0] = 0;
+    int id = 0;
+    glx_.glXQueryContext(display_, shared, GLX_FBCONFIG_ID, &id);
+    // Even with an id, Mesa leaves out the configurations that suit no window unless it is told.
+    const std::array wanted{GLX_DRAWABLE_TYPE, 0, id > 0 ? GLX_FBCONFIG_ID : 0, id, 0};
     int count = 0;
     void** configs = glx_.glXChooseFBConfig(display_, screen, wanted.data(), &count);
     void* config = configs && count > 0 ? configs[0] : nullptr;

@@ -165,9 +165,11 @@ class GlContext : public Functions {
   void open_glx(Manner manner) {
     display = call<void*>(xlib, "XOpenDisplay", nullptr);
     if (!display) throw std::runtime_error("there is no X server: use xvfb-run");
-    const int none = 0;
+    // The first of these may suit no window.
+    constexpr int GLX_DRAWABLE_TYPE = 0x8010, GLX_PBUFFER_BIT = 0x4;
+    const int wanted[] = {GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, 0};
     int count = 0;
-    void** configs = call<void**>(glx, "glXChooseFBConfig", display, 0, &none, &count);
+    void** configs = call<void**>(glx, "glXChooseFBConfig", display, 0, wanted, &count);
     if (count == 0) throw std::runtime_error("the X server has no GLX");
     constexpr int GLX_CONTEXT_MAJOR_VERSION_ARB = 0x2091;
     int attributes[] = {GLX_CONTEXT_MAJOR_VERSION_ARB, 3, 0, 1, 0};
