@@ -1,16 +1,26 @@
 #pragma once
 
 #include <CL/cl.h>
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <algorithm>
 #include <climits>
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "device/context.h"
 
 namespace clutch::api {
+
+/// Whether a device has the extensions for external memory and semaphores.
+inline bool imports_descriptors(const DeviceProperties& device) {
+  return device.imports_descriptors;
+}
+
+/// Whether a context's lists of properties may name descriptors.
+inline bool may_import(const Context& context) {
+  return std::ranges::any_of(context.devices(), imports_descriptors, &Device::properties);
+}
 
 /// A file descriptor in a list of properties. It stays the application's unless the whole call
 /// succeeds, so the driver is given a duplicate.
@@ -22,10 +32,7 @@ class GivenDescriptor {
   Descriptor duplicate() const {
     require(value_ <= INT_MAX, CL_INVALID_VALUE, "{} is not a file descriptor",
             static_cast<cl_long>(value_));
-    Descriptor copy(fcntl(static_cast<int>(value_), F_DUPFD_CLOEXEC, 0));
-    require(copy || errno != EBADF, CL_INVALID_VALUE, "file descriptor {} is not open", value_);
-    require(bool(copy), CL_OUT_OF_HOST_MEMORY, "the process has too many open files");
-    return copy;
+    return Descriptor::duplicate(static_cast<int>(value_));
   }
 
   /// Nothing may fail after this.

@@ -15,8 +15,6 @@ namespace clutch::api {
 MemoryProperties::MemoryProperties(Context& context, const cl_mem_properties* list, Of object)
     : context_(context) {
   if (!list) return;
-  const auto can_import = [](const Device* each) { return each->properties().imports_descriptors; };
-  const bool may_import = std::ranges::any_of(context.devices(), can_import);
   std::set<cl_mem_properties> names;
   std::set<Device*> devices;
   const cl_mem_properties* next = list;
@@ -25,10 +23,10 @@ MemoryProperties::MemoryProperties(Context& context, const cl_mem_properties* li
     require(names.insert(name).second, CL_INVALID_PROPERTY, "the property {:#x} is repeated", name);
     if (name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && object == Of::buffer) {
       require(*next <= CL_TRUE, CL_INVALID_PROPERTY, "the property {:#x} is not a cl_bool", name);
-    } else if (name == CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR && may_import) {
+    } else if (name == CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR && may_import(context)) {
       descriptor_ = GivenDescriptor(*next);
     } else {
-      require(name == CL_MEM_DEVICE_HANDLE_LIST_KHR && may_import, CL_INVALID_PROPERTY,
+      require(name == CL_MEM_DEVICE_HANDLE_LIST_KHR && may_import(context), CL_INVALID_PROPERTY,
               "{:#x} is not a property that such an object can have here", name);
       for (; *next != CL_MEM_DEVICE_HANDLE_LIST_END_KHR; ++next) {
         devices.insert(&unwrap_device(reinterpret_cast<cl_device_id>(*next), context.devices()));
@@ -47,7 +45,7 @@ MemoryProperties::MemoryProperties(Context& context, const cl_mem_properties* li
   require(devices.size() == 1, CL_INVALID_DEVICE,
           "only the GPU that exported memory can import it: CL_MEM_DEVICE_HANDLE_LIST_KHR must "
           "name that one alone");
-  require(can_import(device_), CL_INVALID_DEVICE, "{} cannot import memory",
+  require(device_->properties().imports_descriptors, CL_INVALID_DEVICE, "{} cannot import memory",
           device_->properties().name);
 }
 

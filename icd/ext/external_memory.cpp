@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "boundary/entry.h"
+#include "boundary/given_descriptor.h"
 #include "boundary/handles.h"
 #include "commands/enqueue.h"
 #include "ext/extension.h"
@@ -66,21 +67,19 @@ void answer_device(Device& /*device*/, cl_device_info name, const InfoReply& rep
   }
 }
 
-bool imports(const DeviceProperties& device) { return device.imports_descriptors; }
-
 }  // namespace
 
 const Extension extensions::external_memory{
     .name = "cl_khr_external_memory",
     .version = CL_MAKE_VERSION(1, 0, 1),
-    .available = imports,
+    .available = imports_descriptors,
     .functions = find_function,
     .device_queries = answer_device,
 };
 
 const Extension extensions::external_memory_opaque_fd{
     .name = "cl_khr_external_memory_opaque_fd",
-    .available = imports,
+    .available = imports_descriptors,
 };
 
 }  // namespace clutch::api

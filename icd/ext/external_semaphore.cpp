@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 
+#include "boundary/given_descriptor.h"
 #include "device/vulkan/exporter.h"
 #include "ext/extension.h"
 
@@ -16,20 +17,18 @@ void answer_device(Device& device, cl_device_info name, const InfoReply& reply) 
   }
 }
 
-bool imports(const DeviceProperties& device) { return device.imports_descriptors; }
-
 }  // namespace
 
 const Extension extensions::external_semaphore{
     .name = "cl_khr_external_semaphore",
     .version = CL_MAKE_VERSION(1, 0, 1),
-    .available = imports,
+    .available = imports_descriptors,
     .device_queries = answer_device,
 };
 
 const Extension extensions::external_semaphore_opaque_fd{
     .name = "cl_khr_external_semaphore_opaque_fd",
-    .available = imports,
+    .available = imports_descriptors,
 };
 
 }  // namespace clutch::api

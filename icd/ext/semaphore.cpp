@@ -44,8 +44,6 @@ struct Request {
 
 Request read_properties(Context& context, const cl_semaphore_properties_khr* list) {
   require(list != nullptr, CL_INVALID_VALUE, "sema_props is null");
-  const bool may_import = std::ranges::any_of(
-      context.devices(), [](const Device* each) { return each->properties().imports_descriptors; });
   Request request;
   std::set<cl_properties> names;
   const cl_semaphore_properties_khr* next = list;
@@ -59,11 +57,11 @@ Request read_properties(Context& context, const cl_semaphore_properties_khr* lis
       request.device = &unwrap_device(reinterpret_cast<cl_device_id>(*next++), context.devices());
       require(*next == CL_SEMAPHORE_DEVICE_HANDLE_LIST_END_KHR, CL_INVALID_DEVICE,
               "the list has more than one device");
-    } else if (name == CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR && may_import) {
+    } else if (name == CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR && may_import(context)) {
       request.descriptor.emplace(*next);
     } else {
-      require(name == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR && may_import, CL_INVALID_PROPERTY,
-              "{:#x} is not a property that a semaphore can have here", name);
+      require(name == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR && may_import(context),
+              CL_INVALID_PROPERTY, "{:#x} is not a property that a semaphore can have here", name);
       if (*next == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_LIST_END_KHR) continue;
       require(next[1] == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_LIST_END_KHR, CL_INVALID_VALUE,
               "the list has more than one type to export as");

@@ -1,15 +1,25 @@
 #include "base/descriptor.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <system_error>
 
+#include "base/error.h"
+
 namespace clutch {
 
 void fail_with_errno(const char* action) {
   throw std::system_error(errno, std::generic_category(), action);
+}
+
+Descriptor Descriptor::duplicate(int number) {
+  Descriptor copy(fcntl(number, F_DUPFD_CLOEXEC, 0));
+  require(copy || errno != EBADF, CL_INVALID_VALUE, "file descriptor {} is not open", number);
+  require(bool(copy), CL_OUT_OF_HOST_MEMORY, "the process has too many open files");
+  return copy;
 }
 
 void Descriptor::close() noexcept {

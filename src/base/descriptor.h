@@ -16,6 +16,8 @@ class Descriptor {
   explicit Descriptor(int number) : number_(number) {}
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   ~Descriptor() { close(); }
+  /// Throws an Error: CL_INVALID_VALUE if the number is not open.
+  static Descriptor duplicate(int number);
 
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }

@@ -1,7 +1,5 @@
 #include "device/cuda/cuda_importer.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -171,8 +169,7 @@ class TiledMemory final : public ImportedImage {
 
   Answer try_to_map(const Descriptor& file, std::uint64_t size) {
     // An import takes its descriptor, even if the map then fails.
-    Descriptor copy(fcntl(file.number(), F_DUPFD_CLOEXEC, 0));
-    require(bool(copy), CL_OUT_OF_HOST_MEMORY, "the process has too many open files");
+    Descriptor copy = Descriptor::duplicate(file.number());
     const CUDA_EXTERNAL_MEMORY_HANDLE_DESC source = describe_memory(copy, size);
     CUexternalMemory memory = nullptr;
     int result = calls_.attempt_once(api_.import_external_memory, &memory, &source);
