@@ -37,6 +37,8 @@ struct GlCopy {
   std::uint32_t first_layer = 0;
   /// Whether the slices are the depth of a 3D texture, and not layers.
   bool is_volume = false;
+  /// Whether it is a 2D image that is neither a layer nor a face.
+  bool is_flat = false;
   /// A buffer is one row of bytes.
   Texels texels;
 };

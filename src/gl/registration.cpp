@@ -30,6 +30,7 @@ GlCopy describe(const Source& source, const Contents& contents, const Buffer& me
           .level = static_cast<std::uint32_t>(source.level),
           .first_layer = is_face ? target.name - GL_TEXTURE_CUBE_MAP_POSITIVE_X : 0,
           .is_volume = target.name == GL_TEXTURE_3D,
+          .is_flat = target.memory_type == CL_MEM_OBJECT_IMAGE2D && !is_face,
           .texels = as_image(memory)->shape().texels()};
 }
 

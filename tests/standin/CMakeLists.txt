@@ -32,6 +32,7 @@ add_library(standin_core OBJECT
   core/machine.cpp
   core/memory.cpp
   core/streams.cpp
+  core/surfaces.cpp
   core/transfers.cpp)
 target_link_libraries(standin_core PUBLIC standin_settings clutch_cpu)
 

@@ -33,6 +33,7 @@ void* vkGetInstanceProcAddr(void* instance, const char* name);
 #include "gl/values.h"
 #include "standin/core/addresses.h"
 #include "standin/core/memory.h"
+#include "standin/core/surfaces.h"
 #include "standin/cuda_array.h"
 #include "standin/shared_semaphore.h"
 
@@ -126,7 +127,7 @@ struct CUgraphicsResource_st {
     const int height = std::max(first_height >> level, 1);
     const int depth = target == GL_TEXTURE_3D ? level_parameter(level, GL_TEXTURE_DEPTH) : 0;
     part.array = {{std::size_t(width), std::size_t(height), std::size_t(depth),
-                   CU_AD_FORMAT_UNSIGNED_INT8, 4},
+                   CU_AD_FORMAT_UNSIGNED_INT8, 4, is_surface ? CUDA_ARRAY3D_SURFACE_LDST : 0U},
                   4UL * width};
     part.at_map.resize(4UL * width * height * std::max(depth, 1));
     gl("glGetTextureSubImage", name, level, 0, 0, layer, width, height, std::max(depth, 1), GL_RGBA,
@@ -172,6 +173,7 @@ struct CUgraphicsResource_st {
   unsigned name;
   /// Zero for a buffer.
   Enum target;
+  bool is_surface = false;
   /// As with CUDA, a map does not show that a texture has grown since it was registered.
   int first_width = target == 0 ? 0 : level_parameter(0, GL_TEXTURE_WIDTH);
   int first_height = target == 0 ? 0 : level_parameter(0, GL_TEXTURE_HEIGHT);
@@ -193,12 +195,12 @@ CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource* resource, unsigned name,
 }
 
 CUresult cuGraphicsGLRegisterImage(CUgraphicsResource* resource, unsigned name, unsigned target,
-                                   unsigned) {
+                                   unsigned flags) {
   constexpr std::array targets{GL_TEXTURE_2D, GL_TEXTURE_RECTANGLE, GL_TEXTURE_CUBE_MAP,
                                GL_TEXTURE_3D, GL_TEXTURE_2D_ARRAY,  GL_RENDERBUFFER};
   if (std::ranges::count(targets, target) == 0) return CUresult(reject("CUDA has no such target"));
   if (target == GL_RENDERBUFFER) return CUDA_ERROR_INVALID_VALUE;
-  const CUgraphicsResource_st made{name, target};
+  const CUgraphicsResource_st made{name, target, flags == CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST};
   if (made.level_parameter(0, GL_TEXTURE_INTERNAL_FORMAT) != GL_RGBA8)
     return CUDA_ERROR_INVALID_VALUE;
   const Result result = begin_gl_call("register_gl");
@@ -255,6 +257,19 @@ CUresult cuGraphicsSubResourceGetMappedArray(CUarray* array, CUgraphicsResource 
 CUresult cuArray3DGetDescriptor_v2(CUDA_ARRAY3D_DESCRIPTOR* shape, CUarray array) {
   *shape = array->shape;
   return CUDA_SUCCESS;
+}
+
+CUresult cuSurfObjectCreate(CUsurfObject* surface, const CUDA_RESOURCE_DESC* resource) {
+  const CUarray_st& array = *resource->res.array.hArray;
+  if ((array.shape.Flags & CUDA_ARRAY3D_SURFACE_LDST) == 0) return CUDA_ERROR_INVALID_VALUE;
+  void* made = nullptr;
+  const Result result = create_surface(&made, array.memory, array.row_size, array.shape.Height);
+  *surface = reinterpret_cast<CUsurfObject>(made);
+  return CUresult(result);
+}
+
+CUresult cuSurfObjectDestroy(CUsurfObject surface) {
+  return CUresult(destroy_surface(reinterpret_cast<void*>(surface)));
 }
 
 CUresult cuImportExternalMemory(CUexternalMemory* memory,

@@ -8,6 +8,7 @@ add_library(clutch_cuda STATIC
   cuda_peers.cpp
   cuda_properties.cpp
   cuda_stack.cpp
+  cuda_surface_copier.cpp
   cuda_texture.cpp
   nvml.cpp)
 target_include_directories(clutch_cuda SYSTEM PRIVATE ${CLUTCH_CUDA_INCLUDE_DIR})

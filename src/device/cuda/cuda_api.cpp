@@ -46,10 +46,12 @@ Api::Api() {
 #define CLUTCH_FIND(name, symbol, Pointer) name = {library.find<Pointer>(#symbol), #symbol};
   CLUTCH_NEWER_CUDA_FUNCTIONS(CLUTCH_FIND)
   CLUTCH_CUDA_GL_FUNCTIONS(CLUTCH_FIND)
+  CLUTCH_CUDA_SURFACE_FUNCTIONS(CLUTCH_FIND)
   CLUTCH_CUDA_IMPORT_FUNCTIONS(CLUTCH_FIND)
 #undef CLUTCH_FIND
 #define CLUTCH_FOUND(name, symbol, Pointer) (name).call != nullptr,
   shares_with_gl = std::min({CLUTCH_CUDA_GL_FUNCTIONS(CLUTCH_FOUND)});
+  has_surfaces = std::min({CLUTCH_CUDA_SURFACE_FUNCTIONS(CLUTCH_FOUND)});
   imports = std::min({CLUTCH_CUDA_IMPORT_FUNCTIONS(CLUTCH_FOUND)});
 #undef CLUTCH_FOUND
   // The first version also polls the device, which takes 2.6 µs while any stream has work. This

@@ -119,6 +119,10 @@ namespace clutch::cuda {
     PFN_cuGraphicsSubResourceGetMappedArray_v3000)                                             \
   X(array_3d_get_descriptor, cuArray3DGetDescriptor_v2, PFN_cuArray3DGetDescriptor_v3020)
 
+#define CLUTCH_CUDA_SURFACE_FUNCTIONS(X)                              \
+  X(surface_create, cuSurfObjectCreate, PFN_cuSurfObjectCreate_v5000) \
+  X(surface_destroy, cuSurfObjectDestroy, PFN_cuSurfObjectDestroy_v5000)
+
 #define CLUTCH_CUDA_IMPORT_FUNCTIONS(X)                                                         \
   X(import_external_memory, cuImportExternalMemory, PFN_cuImportExternalMemory_v10000)          \
   X(map_external_memory, cuExternalMemoryGetMappedBuffer,                                       \
@@ -179,6 +183,7 @@ class Api final : public VendorApi {
   std::string release;
   /// Whether it has each of those groups of functions.
   bool shares_with_gl = false;
+  bool has_surfaces = false;
   bool imports = false;
 
 #define CLUTCH_DECLARE(name, symbol, Pointer) Entry<Pointer> name;
@@ -186,6 +191,7 @@ class Api final : public VendorApi {
   /// These are null where the driver lacks them.
   CLUTCH_NEWER_CUDA_FUNCTIONS(CLUTCH_DECLARE)
   CLUTCH_CUDA_GL_FUNCTIONS(CLUTCH_DECLARE)
+  CLUTCH_CUDA_SURFACE_FUNCTIONS(CLUTCH_DECLARE)
   CLUTCH_CUDA_IMPORT_FUNCTIONS(CLUTCH_DECLARE)
 #undef CLUTCH_DECLARE
 };

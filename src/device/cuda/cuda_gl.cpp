@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "device/cuda/cuda_array.h"
+#include "device/cuda/cuda_surface_copier.h"
 
 namespace clutch::cuda {
 namespace {
@@ -45,7 +47,7 @@ class Resource final : public GlResource {
     constexpr unsigned flags = CU_GRAPHICS_REGISTER_FLAGS_NONE;
     if (object.target == 0) {
       calls.call_once(api_.gl_register_buffer, &handle_, object.name, flags);
-    } else {
+    } else if (!register_as_surface()) {
       calls.call_once(api_.gl_register_image, &handle_, object.name, object.target, flags);
     }
     resets_ = calls.driver.resets();
@@ -74,6 +76,20 @@ class Resource final : public GlResource {
   }
 
  private:
+  /// Returns false if CUDA's own copies must do.
+  bool register_as_surface() {
+    if (!object_.is_flat || !SurfaceCopier::suits(api_, object_.texels)) return false;
+    try {
+      copier_.emplace(calls_, object_.texels);
+      calls_.call_once(api_.gl_register_image, &handle_, object_.name, object_.target,
+                       unsigned{CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST});
+    } catch (const Error& error) {
+      log(LogLevel::info, "no kernel can copy OpenGL's image {}: {}", object_.name, error.what());
+      copier_.reset();
+    }
+    return copier_.has_value();
+  }
+
   std::uint64_t row_size() const { return object_.texels.row_size(); }
   /// CUDA gives each layer an array of its own, and a volume one for all its slices.
   std::uint64_t array_depth() const { return object_.is_volume ? object_.texels.slices : 1; }
@@ -104,7 +120,8 @@ class Resource final : public GlResource {
     return array;
   }
 
-  void copy_image(CUstream stream, DeviceAddress linear, ArrayIs role) const {
+  void copy_image(CUstream stream, DeviceAddress linear, ArrayIs role) {
+    if (copier_ && copier_->copy(stream, mapped_array(0), role, linear)) return;
     Texels part = object_.texels;
     part.slices = array_depth();
     for (unsigned slice = 0; slice < object_.texels.slices; slice += part.slices) {
@@ -119,6 +136,7 @@ class Resource final : public GlResource {
   const GlCopy object_;
   CUgraphicsResource handle_ = nullptr;
   std::uint32_t resets_ = 0;
+  std::optional<SurfaceCopier> copier_;
 };
 
 std::vector<CUgraphicsResource> handles_of(std::span<GlResource* const> resources) {

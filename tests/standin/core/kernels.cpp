@@ -13,6 +13,7 @@
 #include "device/cpu/module.h"
 #include "standin/core/addresses.h"
 #include "standin/core/memory.h"
+#include "standin/core/surfaces.h"
 #include "standin/filing.h"
 
 namespace clutch::standin {
@@ -193,7 +194,11 @@ Result load(void** module, std::string_view image, std::string* errors,
       *errors = *message;
       throw Refusal{invalid_ptx};
     }
-    const std::optional<Executable> gpu = filed_build(image, gpu_build);
+    std::optional<Executable> gpu = filed_build(image, gpu_build);
+    if (!gpu && image.find(surface_kernel) != std::string_view::npos) {
+      gpu.emplace().target.family = TargetFamily::nvptx;
+      gpu->kernels.emplace_back().symbol = surface_kernel;
+    }
     if (!gpu) violate("the compiler's wrapper has not seen this image");
     demand(gpu->target.family == model.family, "the image is for {}", gpu->target.processor);
     loaded.gpu = *gpu;
@@ -274,6 +279,10 @@ Result launch(void* stream, const Launch& launch) {
     LateStream& on = LateStream::from(stream);
     const Kernel& kernel = kernels().own(launch.function);
     check_shape(launch, kernel);
+    if (kernel.info->symbol == surface_kernel) {
+      on.use(kernel.module->uses);
+      return launch_surface_kernel(on, launch);
+    }
     tally(format("launches at priority {}", on.priority).c_str());
     tally("dynamic_local_bytes", launch.dynamic_local_size);
     std::vector<std::byte> parameters = parameters_of(on, launch, *kernel.info);
