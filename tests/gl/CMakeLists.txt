@@ -1,5 +1,6 @@
 # Sharing with OpenGL, on Mesa's software renderer. A run fails if Mesa or Xvfb is missing.
-add_executable(clutch-gl-tests sharing_test.cpp ../support/fixture.cpp)
+add_executable(clutch-gl-tests context_test.cpp failure_test.cpp image_test.cpp order_test.cpp
+  ../support/fixture.cpp)
 target_include_directories(clutch-gl-tests SYSTEM PRIVATE ${CLUTCH_OPENCL_INCLUDE_DIR})
 target_include_directories(clutch-gl-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(clutch-gl-tests PRIVATE ${CLUTCH_DEPRECATED_APIS})
