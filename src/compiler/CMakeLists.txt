@@ -64,6 +64,7 @@ add_executable(clutch-cc
   passes/loop_addresses.cpp
   passes/loop_body.cpp
   passes/loose_math.cpp
+  passes/narrow_counters.cpp
   passes/narrow_sub_groups.cpp
   passes/peepholes.cpp
   passes/printf.cpp
@@ -95,6 +96,7 @@ add_executable(clutch-cc
   targets/cpu_entry.cpp
   targets/cpu_stack.cpp
   targets/cpu_sums.cpp
+  targets/early_start.cpp
   targets/gpu_entry.cpp
   targets/llvm_pipeline.cpp
   targets/narrow_stores.cpp

@@ -284,6 +284,11 @@ Result launch(void* stream, const Launch& launch) {
       return launch_surface_kernel(on, launch);
     }
     tally(format("launches at priority {}", on.priority).c_str());
+    if (launch.is_early) {
+      demand(kernel.module->gpu.code.find("griddepcontrol.wait") != std::string::npos,
+             "{} is started early, and does not wait for the kernel before it", kernel.info->name);
+      tally("early launches");
+    }
     tally("dynamic_local_bytes", launch.dynamic_local_size);
     std::vector<std::byte> parameters = parameters_of(on, launch, *kernel.info);
     const KernelInfo& twin_info = cpu_twin(kernel);
