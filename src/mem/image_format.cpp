@@ -24,7 +24,7 @@ struct ChannelType {
   std::uint32_t size;
 };
 
-// Each channel order supports a contiguous run of these types, so their order matters.
+// The lists below name these types by their places, so their order matters.
 constexpr std::array channel_types = std::to_array<ChannelType>({
     {CL_UNORM_INT8, Number::unorm, 1},
     {CL_UNORM_INT16, Number::unorm, 2},
@@ -49,20 +49,24 @@ struct ChannelOrder {
 
 constexpr std::span<const ChannelType> every_type = channel_types;
 constexpr std::span unorm_8 = every_type.first(1);
-constexpr std::span unorm_or_floating = every_type.first(4);
+constexpr std::span normalized_or_floating = every_type.first(6);
+/// The types of 8 bits, and SNORM_INT16, which NVIDIA's driver has with the same orders.
+constexpr std::array bytes_or_snorm{every_type[0], every_type[4], every_type[5], every_type[6],
+                                    every_type[9]};
 
 constexpr std::array channel_orders = std::to_array<ChannelOrder>({
     {CL_RGBA, "rgba", every_type},
     {CL_RG, "rg", every_type},
     {CL_R, "r", every_type},
-    {CL_BGRA, "bgra", unorm_8},
-    {CL_ARGB, "argb", unorm_8},
+    {CL_BGRA, "bgra", bytes_or_snorm},
+    {CL_ARGB, "argb", bytes_or_snorm},
     {CL_ABGR, "abgr", unorm_8},
     {CL_sRGBA, "rgba", unorm_8},
     {CL_sBGRA, "bgra", unorm_8},
-    {CL_A, "a", unorm_or_floating},
-    {CL_INTENSITY, "r", unorm_or_floating},
-    {CL_LUMINANCE, "r", unorm_or_floating},
+    {CL_RA, "ra", every_type},
+    {CL_A, "a", every_type},
+    {CL_INTENSITY, "r", normalized_or_floating},
+    {CL_LUMINANCE, "r", normalized_or_floating},
     {CL_DEPTH, "r", every_type.subspan(1, 2)},
 });
 

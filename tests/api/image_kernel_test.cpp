@@ -163,7 +163,7 @@ TEST_CASE_METHOD(Fixture,
   cl_uint count = 0;
   ok(clGetSupportedImageFormats(context, CL_MEM_KERNEL_READ_AND_WRITE, CL_MEM_OBJECT_IMAGE1D,
                                 formats.size(), formats.data(), &count));
-  REQUIRE(count >= 50);
+  REQUIRE(count >= 85);
   formats.resize(count);
   constexpr Shape shape{CL_MEM_OBJECT_IMAGE1D, {3, 1, 1}};
   for (const cl_image_format format : formats) {
@@ -182,6 +182,23 @@ TEST_CASE_METHOD(Fixture,
     CAPTURE(format.image_channel_order, type);
     CHECK(bytes == expected);
   }
+}
+
+TEST_CASE_METHOD(Fixture, "A kernel finds each stored channel where its order says") {
+  const Kernel kernel = build_kernel(
+      "kernel void k(global int4* out, image1d_t image) { *out = read_imagei(image, 0); }");
+  using Color = std::vector<cl_int>;
+  const auto [order, color] = GENERATE(table<cl_channel_order, Color>({{CL_A, {0, 0, 0, 1}},
+                                                                       {CL_RA, {1, 0, 0, -2}},
+                                                                       {CL_BGRA, {3, -2, 1, 4}},
+                                                                       {CL_ARGB, {-2, 3, 4, 1}}}));
+  std::array<cl_char, 4> texel{1, -2, 3, 4};
+  constexpr Shape shape{CL_MEM_OBJECT_IMAGE1D, {1, 1, 1}};
+  const Buffer out = make_buffer(sizeof(cl_int4));
+  run(kernel, {{1}}, out,
+      make_image(*this, {order, CL_SIGNED_INT8}, shape.description(), CL_MEM_COPY_HOST_PTR,
+                 texel.data()));
+  CHECK(read<cl_int>(out) == color);
 }
 
 TEST_CASE_METHOD(Fixture,

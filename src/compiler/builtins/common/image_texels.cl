@@ -148,6 +148,8 @@ uint4 __clutch_image_color(uint4 channels, uint format) {
       return channels.wzyx;
     case CLK_RG:
       return (uint4)(channels.xy, 0, one);
+    case CLK_RA:
+      return (uint4)(channels.x, 0, 0, channels.y);
     case CLK_A:
       return (uint4)(0, 0, 0, channels.x);
     case CLK_INTENSITY:
@@ -166,6 +168,8 @@ static uint4 in_stored_order(uint4 color, uint format) {
       return color.zyxw;
     case CLK_ARGB:
       return color.wxyz;
+    case CLK_RA:
+      return color.xwyz;
     case CLK_ABGR:
     case CLK_A:
       return color.wzyx;
