@@ -104,7 +104,9 @@ void answer(Queries<Subject> Extension::* queries, Subject& subject,
 }  // namespace
 
 NamedVersions platform_extensions() {
-  return list({}, [](const Extension& extension) { return !extension.available; });
+  // The GPUs have all of the CPU device's.
+  return list(language_extensions(TargetFamily::cpu),
+              [](const Extension& extension) { return !extension.available; });
 }
 
 NamedVersions device_extensions(const DeviceProperties& device) {

@@ -11,7 +11,7 @@
 /// What the core API asks of the table of extensions. Any thread may call these.
 namespace clutch::api {
 
-/// The extensions that every device has, whatever its compiler implements.
+/// The extensions that every kind of device has. Loaders ask for these, so no GPU driver is opened.
 NamedVersions platform_extensions();
 NamedVersions device_extensions(const DeviceProperties& device);
 

@@ -23,7 +23,9 @@ TEST_CASE("The platform is an ICD named Clutch, of OpenCL 3.1") {
   CHECK(info_string(clGetPlatformInfo, platform, CL_PLATFORM_VERSION) == "OpenCL 3.1 Clutch");
   CHECK(info<cl_version>(clGetPlatformInfo, platform, CL_PLATFORM_NUMERIC_VERSION) ==
         CL_MAKE_VERSION(3, 1, 0));
-  CHECK(contains(info_string(clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS), "cl_khr_icd"));
+  const std::string extensions = info_string(clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS);
+  CHECK(contains(extensions, "cl_khr_icd"));
+  CHECK(contains(extensions, "cl_khr_fp64"));
   CHECK(info<cl_ulong>(clGetPlatformInfo, platform, CL_PLATFORM_HOST_TIMER_RESOLUTION) > 0);
 }
 
