@@ -25,6 +25,8 @@ COMPLAINT = re.compile(r"error|fail", re.IGNORECASE)
 SILENT_SKIPS = {
     "*image*_from_*buffer_*tive": "needs cl_ext_image_requirements_info",
     "cl_image_requirements_*": "needs cl_ext_image_requirements_info",
+    "test_image_*_queue": "needs a driver that assumes linear tiling",
+    "test_consistency_external_*image": "needs a driver that assumes linear tiling",
     "pipe_*": "needs pipes",
     "sub_group_dispatch": "needs sub-groups",
     "negative_invalid_arg_queue": "needs device-side enqueue",
