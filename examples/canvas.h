@@ -52,6 +52,7 @@ LOADED("libX11.so.6", XMapWindow, int(void*, XId));
 LOADED("libX11.so.6", XCheckTypedEvent, int(void*, int, void*));
 
 LOADED("libEGL.so.1", eglGetPlatformDisplay, void*(unsigned, void*, const void*));
+LOADED("libEGL.so.1", eglGetProcAddress, void*(const char*));
 LOADED("libEGL.so.1", eglInitialize, unsigned(void*, int*, int*));
 LOADED("libEGL.so.1", eglBindAPI, unsigned(unsigned));
 LOADED("libEGL.so.1", eglChooseConfig, unsigned(void*, const int*, void**, int, int*));
@@ -74,38 +75,28 @@ LOADED("libGL.so.1", glReadPixels, void(int, int, int, int, unsigned, unsigned, 
 LOADED("libGL.so.1", glScalef, void(float, float, float));
 LOADED("libGL.so.1", glVertexPointer, void(int, unsigned, int, std::uintptr_t));
 
-/// An OpenGL context that is current, on a window if there is an X display and else off screen.
+/// An OpenGL context that is current, on a window if EGL can use an X display and else off screen.
 class Canvas {
  public:
   static constexpr int width = 640;
   static constexpr int height = 360;
 
   Canvas() {
-    constexpr int EGL_BLUE_SIZE = 0x3022, EGL_SURFACE_TYPE = 0x3033, EGL_NONE = 0x3038;
-    constexpr int EGL_RENDERABLE_TYPE = 0x3040, EGL_HEIGHT = 0x3056, EGL_WIDTH = 0x3057;
-    constexpr int EGL_PBUFFER_BIT = 0x1, EGL_WINDOW_BIT = 0x4, EGL_OPENGL_BIT = 0x8;
-    constexpr unsigned EGL_OPENGL_API = 0x30A2, EGL_PLATFORM_X11_KHR = 0x31D5;
+    constexpr unsigned EGL_PLATFORM_DEVICE_EXT = 0x313F, EGL_PLATFORM_X11_KHR = 0x31D5;
     constexpr unsigned EGL_PLATFORM_SURFACELESS_MESA = 0x31DD;
 
     const char* name = std::getenv("DISPLAY");
     if (name && *name) x_ = XOpenDisplay(name);
-    display_ = eglGetPlatformDisplay(x_ ? EGL_PLATFORM_X11_KHR : EGL_PLATFORM_SURFACELESS_MESA, x_,
-                                     nullptr);
-    eglInitialize(display_, nullptr, nullptr);
-    eglBindAPI(EGL_OPENGL_API);
-    const int kind = x_ ? EGL_WINDOW_BIT : EGL_PBUFFER_BIT;
-    const std::array wanted{
-        EGL_SURFACE_TYPE, kind, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_BLUE_SIZE, 8, EGL_NONE};
-    void* config = nullptr;
+    if (x_ && open(EGL_PLATFORM_X11_KHR, x_)) return;
+    x_ = nullptr;
+    if (open(EGL_PLATFORM_SURFACELESS_MESA, nullptr)) return;
+    const auto list_devices =
+        reinterpret_cast<unsigned (*)(int, void**, int*)>(eglGetProcAddress("eglQueryDevicesEXT"));
+    void* device = nullptr;
     int count = 0;
-    eglChooseConfig(display_, wanted.data(), &config, 1, &count);
-    const std::array size{EGL_WIDTH, width, EGL_HEIGHT, height, EGL_NONE};
-    surface_ = x_ ? eglCreateWindowSurface(display_, config, open_window(), nullptr)
-                  : eglCreatePbufferSurface(display_, config, size.data());
-    context_ = eglCreateContext(display_, config, nullptr, nullptr);
-    if (!surface_ || !context_ || !eglMakeCurrent(display_, surface_, surface_, context_)) {
+    if (list_devices) list_devices(1, &device, &count);
+    if (!open(EGL_PLATFORM_DEVICE_EXT, device))
       throw std::runtime_error("EGL gives no OpenGL context");
-    }
   }
 
   bool is_window() const { return x_ != nullptr; }
@@ -151,6 +142,30 @@ class Canvas {
   }
 
  private:
+  /// Returns whether that platform of EGL's has given a context.
+  bool open(unsigned platform, void* native) {
+    constexpr int EGL_BLUE_SIZE = 0x3022, EGL_SURFACE_TYPE = 0x3033, EGL_NONE = 0x3038;
+    constexpr int EGL_RENDERABLE_TYPE = 0x3040, EGL_HEIGHT = 0x3056, EGL_WIDTH = 0x3057;
+    constexpr int EGL_PBUFFER_BIT = 0x1, EGL_WINDOW_BIT = 0x4, EGL_OPENGL_BIT = 0x8;
+    constexpr unsigned EGL_OPENGL_API = 0x30A2;
+
+    display_ = eglGetPlatformDisplay(platform, native, nullptr);
+    eglInitialize(display_, nullptr, nullptr);
+    eglBindAPI(EGL_OPENGL_API);
+    const int kind = x_ ? EGL_WINDOW_BIT : EGL_PBUFFER_BIT;
+    const std::array wanted{
+        EGL_SURFACE_TYPE, kind, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_BLUE_SIZE, 8, EGL_NONE};
+    void* config = nullptr;
+    int count = 0;
+    eglChooseConfig(display_, wanted.data(), &config, 1, &count);
+    if (count == 0) return false;
+    const std::array size{EGL_WIDTH, width, EGL_HEIGHT, height, EGL_NONE};
+    surface_ = x_ ? eglCreateWindowSurface(display_, config, open_window(), nullptr)
+                  : eglCreatePbufferSurface(display_, config, size.data());
+    context_ = eglCreateContext(display_, config, nullptr, nullptr);
+    return surface_ && context_ && eglMakeCurrent(display_, surface_, surface_, context_);
+  }
+
   XId open_window() const {
     const XId window =
         XCreateSimpleWindow(x_, XDefaultRootWindow(x_), 0, 0, width, height, 0, 0, 0);
