@@ -1,6 +1,7 @@
 // Frames on a texture that is shared with OpenGL.
 
 #include <array>
+#include <cstdlib>
 
 #include "gl/functions.h"
 #include "graphics/graphics.h"
@@ -11,25 +12,58 @@ namespace {
 using namespace clutch::gl;
 
 #define EGL(name, ...) library_function<__VA_ARGS__>("libEGL.so.1", #name)
+#define GLX(name, ...) library_function<__VA_ARGS__>("libGL.so.1", #name)
 
-/// A context that is current, with no window, on the first of EGL's devices that gives one.
+bool has_x_display() {
+  const char* name = std::getenv("DISPLAY");
+  return name && *name;
+}
+
+/// A context that is current, with no window. It is GLX's if there is an X display, as NVIDIA's
+/// OpenCL may share with no other, and else that of the first of EGL's devices that gives one.
 class HeadlessGl : public Functions {
  public:
-  HeadlessGl() : Functions{EGL(eglGetProcAddress, void*(const char*))} {
-    const auto list = reinterpret_cast<unsigned (*)(int, void**, int*)>(find("eglQueryDevicesEXT"));
-    std::array<void*, 16> devices{};
-    int count = 0;
-    if (list) list(devices.size(), devices.data(), &count);
-    for (int index = 0; index < count; ++index) {
-      if (open(devices.at(index))) return;
-    }
-    throw Unsupported();
+  HeadlessGl()
+      : Functions{has_x_display() ? GLX(glXGetProcAddressARB, void*(const char*))
+                                  : EGL(eglGetProcAddress, void*(const char*))} {
+    if (!(has_x_display() ? open_glx() : open_egl())) throw Unsupported();
   }
 
   void* display = nullptr;
   void* context = nullptr;
 
  private:
+  bool open_glx() {
+    constexpr int GLX_DRAWABLE_TYPE = 0x8010, GLX_PBUFFER_BIT = 0x4, GLX_RGBA_TYPE = 0x8014;
+    constexpr int GLX_PBUFFER_HEIGHT = 0x8040, GLX_PBUFFER_WIDTH = 0x8041;
+    using XId = unsigned long;
+    display = library_function<void*(const char*)>("libX11.so.6", "XOpenDisplay")(nullptr);
+    if (!display) return false;
+    const std::array wanted{GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, 0};
+    int count = 0;
+    void** configs = GLX(glXChooseFBConfig, void**(void*, int, const int*, int*))(
+        display, 0, wanted.data(), &count);
+    if (count == 0) return false;
+    const std::array size{GLX_PBUFFER_WIDTH, 16, GLX_PBUFFER_HEIGHT, 16, 0};
+    const XId surface =
+        GLX(glXCreatePbuffer, XId(void*, void*, const int*))(display, *configs, size.data());
+    context = GLX(glXCreateNewContext, void*(void*, void*, int, void*, int))(
+        display, *configs, GLX_RGBA_TYPE, nullptr, 1);
+    return context && GLX(glXMakeContextCurrent, int(void*, XId, XId, void*))(display, surface,
+                                                                              surface, context);
+  }
+
+  bool open_egl() {
+    const auto list = reinterpret_cast<unsigned (*)(int, void**, int*)>(find("eglQueryDevicesEXT"));
+    std::array<void*, 16> devices{};
+    int count = 0;
+    if (list) list(devices.size(), devices.data(), &count);
+    for (int index = 0; index < count; ++index) {
+      if (open(devices.at(index))) return true;
+    }
+    return false;
+  }
+
   bool open(void* device) {
     constexpr int EGL_SURFACE_TYPE = 0x3033, EGL_NONE = 0x3038, EGL_RENDERABLE_TYPE = 0x3040;
     constexpr int EGL_PBUFFER_BIT = 0x1, EGL_OPENGL_BIT = 0x8;
@@ -58,7 +92,6 @@ class Screen {
   static constexpr int height = 2160;
 
   explicit Screen(const Subject& subject) : cl(subject) {
-    need_extension(cl.device, "cl_khr_gl_sharing");
     const auto number = [](void* handle) {
       return reinterpret_cast<cl_context_properties>(handle);
     };
@@ -67,13 +100,14 @@ class Screen {
         number(cl::Platform(cl.device.getInfo<CL_DEVICE_PLATFORM>())()),
         CL_GL_CONTEXT_KHR,
         number(gl.context),
-        CL_EGL_DISPLAY_KHR,
+        has_x_display() ? CL_GLX_DISPLAY_KHR : CL_EGL_DISPLAY_KHR,
         number(gl.display),
         0};
     cl_int code = CL_SUCCESS;
     cl.context =
         cl::Context(clCreateContext(properties.data(), 1, &cl.device(), nullptr, nullptr, &code));
-    check(code, "clCreateContext");
+    // NVIDIA's driver can share even where it does not list the extension.
+    if (code != CL_SUCCESS) throw Unsupported();
     cl.queue = cl::CommandQueue(cl.context, cl.device);
     gl.TexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, width, height);
     gl.FramebufferTexture2D(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D,
