@@ -115,9 +115,9 @@ cl_int clReleaseMemObject(cl_mem handle) {
   return guarded([&] {
     const Ref<Buffer> buffer = unwrap_memory(handle);
     release<cl_mem>(*buffer);
-    if (buffer->application_references() == 0 && !buffer->unshared()) {
-      buffer->context().part<ContextQueues>().abandon(*buffer);
-    }
+    if (buffer->application_references() != 0) return;
+    if (Buffer::Link* link = buffer->link()) link->note_abandoned();
+    if (!buffer->unshared()) buffer->context().part<ContextQueues>().abandon(*buffer);
   });
 }
 

@@ -51,6 +51,10 @@ class GlResource {
   /// was registered with.
   virtual void read(StreamHandle stream, DeviceAddress to) = 0;
   virtual void write(StreamHandle stream, DeviceAddress from) = 0;
+  /// Waits for those copies that unregister() would not wait for. It needs no context of OpenGL's.
+  virtual void wait_for_copies() = 0;
+  /// Does at once the part of its destruction that OpenGL can see. It is not mapped again.
+  virtual void unregister() noexcept = 0;
 };
 
 /// Whoever calls this, or uses a GlResource, has a context of the objects' share group current.

@@ -54,6 +54,12 @@ void Bridge::note_copy_in() {
   is_acquired_ = true;
 }
 
+void Bridge::note_abandoned() noexcept {
+  if (!registration_ || contents_.buffer != 0 || crossings_ != 0 || is_mapped()) return;
+  stop_using_registration();
+  registration_->unregister();
+}
+
 Registration* Bridge::registration_on(const Device& device) const {
   const bool serves = registration_ && !is_refused_ && &registration_->device() == &device;
   return serves ? registration_.get() : nullptr;

@@ -35,6 +35,13 @@ class Bridge final : public Buffer::Link {
   /// An acquire of this object with others has failed, so the next must copy whatever came before.
   void note_failed_acquire() { is_in_doubt_ = true; }
 
+  /// These count the acquires and releases that have yet to be given to a stream or done.
+  void begin_crossing() { ++crossings_; }
+  void end_crossing() { --crossings_; }
+  /// NVIDIA's OpenGL gives a registered image no new storage, which is what a program that has
+  /// released one often asks for next. So this ends the registration, unless it is still needed.
+  void note_abandoned() noexcept override;
+
   /// Null unless that device's streams can copy the object.
   Registration* registration_on(const Device& device) const;
   /// The driver has refused a map or a copy, so the object goes through the host from now on.
@@ -56,6 +63,7 @@ class Bridge final : public Buffer::Link {
   const Contents contents_;
   Buffer& memory_;
   std::unique_ptr<Registration> registration_;
+  std::atomic<unsigned> crossings_ = 0;
   std::atomic<bool> is_refused_ = false;
   std::atomic<bool> is_acquired_ = false;
   std::atomic<bool> is_in_doubt_ = false;

@@ -44,11 +44,13 @@ class Crossing final : public Operation {
     }
     borrows_stream = call_->lends_context;
     if (acquires_ && borrows_stream) callers_commands_.emplace(own);
+    for (const Object& object : objects_) object.bridge->begin_crossing();
   }
 
   /// Even after a failure the objects are OpenGL's again, so that the next acquire copies them.
   ~Crossing() override {
     if (!acquires_ && was_submitted_ && !is_done_) note_release();
+    end_crossing();
   }
 
   void locate(const Situation& /*situation*/) override {
@@ -115,12 +117,6 @@ class Crossing final : public Operation {
     bool copies = false;
   };
 
-  static void require_all_unchanged(const Api& gl, std::span<const Object> objects) {
-    for (const auto& [bridge, copies] : objects) {
-      if (copies) require_unchanged(gl, bridge->source(), bridge->contents());
-    }
-  }
-
   bool can_use_callers_context() const {
     return call_->lends_context && own_.caller_has_shared_context();
   }
@@ -153,8 +149,6 @@ class Crossing final : public Operation {
     if (!all_exist) return false;
     try {
       device_.driver().run_together([&] { cross(stream, objects_); });
-      // CUDA goes on mapping the old storage of a resized object. This overlaps the device's work.
-      if (acquires_) own_.run([&](const Api& gl) { require_all_unchanged(gl, objects_); });
     } catch (const Error& error) {
       log(LogLevel::info, "a copy in the application's OpenGL context has failed: {}",
           error.what());
@@ -183,7 +177,9 @@ class Crossing final : public Operation {
       }
     };
     const auto cross_all = [&](const Api& gl) {
-      require_all_unchanged(gl, registered);
+      for (const auto& [bridge, copies] : registered) {
+        if (copies) require_unchanged(gl, bridge->source(), bridge->contents());
+      }
       if (!succeeds(registered)) {
         for (const Object& object : registered) {
           if (registered.size() == 1 || !succeeds({&object, 1})) {
@@ -207,10 +203,16 @@ class Crossing final : public Operation {
 
   void note_success() {
     is_done_ = true;
-    if (!acquires_) return note_release();
+    if (!acquires_) note_release();
     for (const auto& [bridge, copies] : objects_) {
-      if (copies) bridge->note_copy_in();
+      if (acquires_ && copies) bridge->note_copy_in();
     }
+    end_crossing();
+  }
+
+  void end_crossing() {
+    if (std::exchange(has_ended_, true)) return;
+    for (const Object& object : objects_) object.bridge->end_crossing();
   }
 
   void unmap() const {
@@ -232,6 +234,8 @@ class Crossing final : public Operation {
   std::optional<CallersCommands> callers_commands_;
   bool was_submitted_ = false;
   bool is_done_ = false;
+  /// The bridges no longer count it.
+  bool has_ended_ = false;
 };
 
 }  // namespace

@@ -115,4 +115,16 @@ void Registration::give_back() noexcept try {
   report_exception("unmapping an object of OpenGL's");
 }
 
+void Registration::unregister() noexcept try {
+  if (is_cut_off() || !context_->is_open()) return;
+  const MustNotFail must_not_fail;
+  resource_->wait_for_copies();
+  context_->run([&](const Api& gl) {
+    resource_->unregister();
+    gl.Finish();
+  });
+} catch (...) {
+  report_exception("unregistering an object of OpenGL's");
+}
+
 }  // namespace clutch::gl

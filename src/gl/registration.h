@@ -41,6 +41,9 @@ class Registration {
 
   /// Unmaps it from any thread, once no stream uses it. A failure is only logged.
   void give_back() noexcept;
+  /// Leaves the object to OpenGL alone. It is not mapped, and never will
+  /// be again. A failure is only logged.
+  void unregister() noexcept;
 
  private:
   static void set_mapped(StreamHandle stream, List list, bool is_mapped);

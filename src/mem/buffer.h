@@ -29,6 +29,9 @@ class Buffer : public Object {
   class Link {
    public:
     virtual ~Link() = default;
+    /// The application has released its last reference, though commands may still hold the buffer.
+    /// No lock is held.
+    virtual void note_abandoned() noexcept {}
   };
 
   static AllocMode mode_for(cl_mem_flags flags);

@@ -10,12 +10,15 @@ standin::Control& standin_control() {
   return *call<standin::Control*>("libcuda.so.1", "clutch_standin_control");
 }
 
+std::uint64_t registered() {
+  standin::Control& driver = standin_control();
+  return driver.count("register_gl") - driver.count("failed register_gl") -
+         driver.count("unregister_gl");
+}
+
 TEST_CASE("An object that the driver refuses to map goes through the host", "[standin]") {
   const Shared s(kinds_of_context().front());
   standin::Control& driver = standin_control();
-  const auto registered = [&] {
-    return driver.count("register_gl") - driver.count("unregister_gl");
-  };
   REQUIRE(eventually([&] { return registered() == 0; }));
   Buffer buffer = s.share_buffer(s.gl_buffer(Bytes(4, 1)));
   CHECK(registered() == 1);
@@ -132,17 +135,79 @@ TEST_CASE("Objects that cannot be shared are refused with the specified codes") 
   CHECK(s.gl.GetError() == 0);
 }
 
-TEST_CASE("An object that OpenGL has resized or deleted fails its acquire") {
+TEST_CASE("A texture that OpenGL has resized or deleted fails its acquire") {
   EACH_KIND(kind);
   const Shared s(kind);
   const Name name = s.gl_texture(GL_TEXTURE_2D);
-  s.gl.TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 4, 4, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+  const Bytes texels = random_bytes(64, 1);
+  s.gl.TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 4, 4, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels.data());
   const Buffer image = s.share_texture(GL_TEXTURE_2D, 0, name);
   s.gl.TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 512, 512, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
-  CHECK(outcome_of_acquire(s, image) == CL_INVALID_GL_OBJECT);
+  // NVIDIA's OpenGL refuses to resize a texture that CUDA has registered.
+  if (s.gl.GetError() != 0) {
+    CHECK(s.exchange(image, {4, 4, 1}, texels) == texels);
+  } else {
+    CHECK(outcome_of_acquire(s, image) == CL_INVALID_GL_OBJECT);
+  }
   s.gl.DeleteTextures(1, &name);
   CHECK(outcome_of_acquire(s, image) == CL_INVALID_GL_OBJECT);
   CHECK(outcome_of_acquire(s, s.share_buffer(s.gl_buffer(Bytes(4)))) == CL_COMPLETE);
+}
+
+TEST_CASE("A buffer that OpenGL has resized keeps its new contents") {
+  EACH_KIND(kind);
+  const Shared s(kind);
+  const Buffer buffer = s.share_buffer(s.gl_buffer(Bytes(4096, 1)));
+  const Bytes bytes = random_bytes(GENERATE(64, 8192), 1);
+  s.gl.BufferData(GL_ARRAY_BUFFER, std::ssize(bytes), bytes.data(), GL_STREAM_DRAW);
+  const cl_int outcome = outcome_of_acquire(s, buffer);
+  // Copies on the GPU go on with the first bytes of a buffer that has grown.
+  if (outcome == CL_COMPLETE && bytes.size() > 4096) {
+    CHECK((s.read<std::uint8_t>(buffer) == Bytes(&bytes[0], &bytes[4096])));
+  } else {
+    CHECK(outcome == CL_INVALID_GL_OBJECT);
+  }
+  s.release(buffer);
+  CHECK((s.gl_read(std::ssize(bytes)) == bytes));
+}
+
+TEST_CASE("A texture can be resized as soon as its image is released, with no wait") {
+  EACH_KIND(kind);
+  const Shared s(kind);
+  const Name name = s.gl_texture(GL_TEXTURE_2D);
+  for (const int side : {8, 600, 520, 4}) {
+    const Triple size{std::size_t(side), std::size_t(side), 1};
+    const Bytes texels = random_bytes(4UL * side * side, side);
+    s.gl.TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                    texels.data());
+    REQUIRE(s.gl.GetError() == 0);
+    const Buffer image = s.share_texture(GL_TEXTURE_2D, 0, name);
+    CHECK((s.exchange(image, size, texels) == texels));
+  }
+}
+
+TEST_CASE("An image's registration ends with its last release, unless a command needs it",
+          "[standin]") {
+  const Shared s(kinds_of_context().front());
+  REQUIRE(eventually([] { return registered() == 0; }));
+  const Name name = s.gl_texture(GL_TEXTURE_2D);
+  s.gl.TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 512, 512, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+  Buffer image = s.share_texture(GL_TEXTURE_2D, 0, name);
+  const bool is_held = GENERATE(false, true);
+  const Event gate(create(clCreateUserEvent, s.context));
+  ok(clEnqueueAcquireGLObjects(s.queue, 1, image.address(), is_held ? 1 : 0,
+                               is_held ? gate.address() : nullptr, nullptr));
+  const cl_float4 white{{1, 1, 1, 1}};
+  ok(clEnqueueFillImage(s.queue, image, &white, zero_origin.data(), Triple{512, 512, 1}.data(), 0,
+                        nullptr, nullptr));
+  s.release(image);
+  image.reset();
+  CHECK(registered() == (is_held ? 1 : 0));
+  ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  Bytes texels(4UL * 512 * 512);
+  s.gl.GetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels.data());
+  CHECK((texels == Bytes(texels.size(), 255)));
+  CHECK(eventually([] { return registered() == 0; }));
 }
 
 TEST_CASE("A loop that never waits learns of a failed acquire, and its other objects recover") {

@@ -123,8 +123,8 @@ struct CUgraphicsResource_st {
       part.at_map.resize(size);
       return gl("glGetNamedBufferSubData", name, 0L, size, part.at_map.data());
     }
-    const int width = std::max(first_width >> level, 1);
-    const int height = std::max(first_height >> level, 1);
+    const int width = level_parameter(level, GL_TEXTURE_WIDTH);
+    const int height = level_parameter(level, GL_TEXTURE_HEIGHT);
     const int depth = target == GL_TEXTURE_3D ? level_parameter(level, GL_TEXTURE_DEPTH) : 0;
     part.array = {{std::size_t(width), std::size_t(height), std::size_t(depth),
                    CU_AD_FORMAT_UNSIGNED_INT8, 4, is_surface ? CUDA_ARRAY3D_SURFACE_LDST : 0U},
@@ -174,9 +174,6 @@ struct CUgraphicsResource_st {
   /// Zero for a buffer.
   Enum target;
   bool is_surface = false;
-  /// As with CUDA, a map does not show that a texture has grown since it was registered.
-  int first_width = target == 0 ? 0 : level_parameter(0, GL_TEXTURE_WIDTH);
-  int first_height = target == 0 ? 0 : level_parameter(0, GL_TEXTURE_HEIGHT);
   bool is_mapped = false;
   std::map<Place, Part> parts;
 };

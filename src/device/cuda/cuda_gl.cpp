@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -53,8 +54,16 @@ class Resource final : public GlResource {
     resets_ = calls.driver.resets();
   }
 
-  ~Resource() override {
-    if (calls_.driver.resets() == resets_) calls_.dispose(api_.graphics_unregister, handle_);
+  ~Resource() override { unregister(); }
+
+  void wait_for_copies() override {
+    if (copier_) copier_->wait();
+  }
+
+  void unregister() noexcept override {
+    CUgraphicsResource handle = std::exchange(handle_, nullptr);
+    if (handle && calls_.driver.resets() == resets_)
+      calls_.dispose(api_.graphics_unregister, handle);
   }
 
   CUgraphicsResource handle() const {

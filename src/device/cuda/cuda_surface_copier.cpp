@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/align.h"
+#include "base/nap.h"
 
 namespace clutch::cuda {
 namespace {
@@ -140,6 +141,17 @@ bool SurfaceCopier::copy(CUstream stream, CUarray array, ArrayIs role, DeviceAdd
   calls_.call_once(api_.event_record, copy->end, stream);
   copy->is_recorded = true;
   return true;
+}
+
+void SurfaceCopier::wait() {
+  nap_until([&] {
+    const Lock lock(mutex_);
+    return calls_.driver.resets() != resets_ ||
+           std::ranges::none_of(copies_, [&](const Copy& copy) {
+             return copy.is_recorded &&
+                    calls_.attempt_once(api_.event_query, copy.end) == CUDA_ERROR_NOT_READY;
+           });
+  });
 }
 
 }  // namespace clutch::cuda

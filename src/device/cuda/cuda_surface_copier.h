@@ -26,6 +26,8 @@ class SurfaceCopier {
   /// The array has the texels' size. Returns false, having issued nothing, if it cannot be a
   /// surface.
   bool copy(CUstream stream, CUarray array, ArrayIs role, DeviceAddress linear);
+  /// Waits for all its copies. Nothing may issue another meanwhile.
+  void wait();
 
  private:
   /// A map may give an array other memory, so each copy has a surface of its own.
