@@ -30,6 +30,7 @@ GlCopy describe(const Source& source, const Contents& contents, const Buffer& me
           .level = static_cast<std::uint32_t>(source.level),
           .first_layer = is_face ? target.name - GL_TEXTURE_CUBE_MAP_POSITIVE_X : 0,
           .is_volume = target.name == GL_TEXTURE_3D,
+          .is_flat = target.memory_type == CL_MEM_OBJECT_IMAGE2D && !is_face,
           .texels = as_image(memory)->shape().texels()};
 }
 
@@ -112,6 +113,18 @@ void Registration::give_back() noexcept try {
   device().fences().record(stream.get())->wait();
 } catch (...) {
   report_exception("unmapping an object of OpenGL's");
+}
+
+void Registration::unregister() noexcept try {
+  if (is_cut_off() || !context_->is_open()) return;
+  const MustNotFail must_not_fail;
+  resource_->wait_for_copies();
+  context_->run([&](const Api& gl) {
+    resource_->unregister();
+    gl.Finish();
+  });
+} catch (...) {
+  report_exception("unregistering an object of OpenGL's");
 }
 
 }  // namespace clutch::gl
