@@ -4,12 +4,16 @@
 // may use it is waiting in Clutch: in clCreateContext, in XCloseDisplay, or in a call with one of
 // the display's contexts current. Calls of OpenGL itself need no Display, as the context is direct
 // and has no drawable.
+//
+// That thread may hold XLockDisplay, and NVIDIA's GLX takes the same lock to make a context
+// current. So with that driver, which shares objects between connections, the context gets its own.
 
 #include <CL/cl_gl.h>
 
 #include <array>
 #include <atomic>
 #include <map>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,6 +24,7 @@
 namespace clutch::gl {
 namespace {
 
+constexpr int GLX_VENDOR = 1;
 constexpr int GLX_SCREEN = 0x800C;
 constexpr int GLX_DRAWABLE_TYPE = 0x8010;
 constexpr int GLX_FBCONFIG_ID = 0x8013;
@@ -45,6 +50,7 @@ struct Glx {
   SharedLibrary library = open_window_library({"libGL.so.1", "libGLX.so.0"});
   CLUTCH_WINDOW_FUNCTION(library, glXChooseFBConfig, void**(void*, int, const int*, int*));
   CLUTCH_WINDOW_FUNCTION(library, glXDestroyContext, void(void*, void*));
+  CLUTCH_WINDOW_FUNCTION(library, glXGetClientString, const char*(void*, int));
   CLUTCH_WINDOW_FUNCTION(library, glXGetCurrentContext, void*());
   CLUTCH_WINDOW_FUNCTION(library, glXGetCurrentDisplay, void*());
   CLUTCH_WINDOW_FUNCTION(library, glXGetProcAddressARB, void*(const char*));
@@ -58,8 +64,11 @@ struct Glx {
   SharedLibrary xlib = open_window_library({"libX11.so.6"});
   /// The result begins with the new extension's number.
   CLUTCH_WINDOW_FUNCTION(xlib, XAddExtension, int*(void*));
+  CLUTCH_WINDOW_FUNCTION(xlib, XCloseDisplay, int(void*));
+  CLUTCH_WINDOW_FUNCTION(xlib, XDisplayString, const char*(void*));
   CLUTCH_WINDOW_FUNCTION(xlib, XESetCloseDisplay, XHandler(void*, int, XHandler));
   CLUTCH_WINDOW_FUNCTION(xlib, XFree, int(void*));
+  CLUTCH_WINDOW_FUNCTION(xlib, XOpenDisplay, void*(const char*));
   CLUTCH_WINDOW_FUNCTION(xlib, XSetErrorHandler, XHandler(XHandler));
   CLUTCH_WINDOW_FUNCTION(xlib, XSync, int(void*, int));
 };
@@ -78,7 +87,7 @@ struct Displays {
 };
 
 /// While one lives, a display's errors are ignored: Xlib's own handler would end the process. The
-/// lock of Displays is held, as the process has one handler.
+/// lock of Displays is held, as the process has one handler. One may not live within another.
 class IgnoredErrors {
  public:
   explicit IgnoredErrors(void* display) {
@@ -107,21 +116,30 @@ class IgnoredErrors {
 class GlxContext final : public OwnContext {
  public:
   explicit GlxContext(void* display)
-      : OwnContext(Glx::instance().glXGetProcAddressARB), display_(display) {}
+      : OwnContext(Glx::instance().glXGetProcAddressARB), display_(display), connection_(display) {}
 
   void open(void* shared) {
     shared_ = shared;
-    create(shared);
+    const Origin origin = origin_of(shared);
+    const char* vendor = glx_.glXGetClientString(display_, GLX_VENDOR);
+    if (vendor != nullptr && std::string_view(vendor).starts_with("NVIDIA")) {
+      void* second = glx_.XOpenDisplay(glx_.XDisplayString(display_));
+      require_success(second != nullptr, "the X server takes no second connection");
+      connection_ = second;
+    }
+    const IgnoredErrors ignored(connection_);
+    create(shared, choose_config(origin));
     start([&] {
-      require_success(glx_.glXMakeContextCurrent(display_, 0, 0, context_),
+      require_success(glx_.glXMakeContextCurrent(connection_, 0, 0, context_),
                       "GLX makes no context current without a drawable");
       return false;
     });
   }
 
   void close() {
-    stop([&] { return glx_.glXMakeContextCurrent(display_, 0, 0, nullptr) != 0; });
-    if (context_) glx_.glXDestroyContext(display_, std::exchange(context_, nullptr));
+    stop([&] { return glx_.glXMakeContextCurrent(connection_, 0, 0, nullptr) != 0; });
+    if (context_) glx_.glXDestroyContext(connection_, std::exchange(context_, nullptr));
+    if (connection_ != display_) glx_.XCloseDisplay(std::exchange(connection_, display_));
   }
 
   bool is_retired() const { return is_retired_; }
@@ -134,26 +152,35 @@ class GlxContext final : public OwnContext {
     require(succeeded, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR, "{}", failure);
   }
 
-  /// That of the application's context or, if it has none, any of its screen's.
-  void* choose_config(void* shared) const {
+  struct Origin {
     int screen = -1;
-    glx_.glXQueryContext(display_, shared, GLX_SCREEN, &screen);
-    require_success(screen >= 0, "the properties name no context of that X display");
-    int id = 0;
-    glx_.glXQueryContext(display_, shared, GLX_FBCONFIG_ID, &id);
+    int config_id = 0;
+  };
+
+  Origin origin_of(void* shared) const {
+    const IgnoredErrors ignored(display_);
+    Origin origin;
+    glx_.glXQueryContext(display_, shared, GLX_SCREEN, &origin.screen);
+    require_success(origin.screen >= 0, "the properties name no context of that X display");
+    glx_.glXQueryContext(display_, shared, GLX_FBCONFIG_ID, &origin.config_id);
+    require_success(glx_.glXIsDirect(display_, shared), "the context renders in the X server");
+    return origin;
+  }
+
+  /// That of the application's context or, if it has none, any of its screen's.
+  void* choose_config(Origin origin) const {
+    const auto [screen, id] = origin;
     // Even with an id, Mesa leaves out the configurations that suit no window unless it is told.
     const std::array wanted{GLX_DRAWABLE_TYPE, 0, id > 0 ? GLX_FBCONFIG_ID : 0, id, 0};
     int count = 0;
-    void** configs = glx_.glXChooseFBConfig(display_, screen, wanted.data(), &count);
+    void** configs = glx_.glXChooseFBConfig(connection_, screen, wanted.data(), &count);
     void* config = configs && count > 0 ? configs[0] : nullptr;
     if (configs) glx_.XFree(configs);
     require_success(config != nullptr, "GLX does not have the context's configuration");
     return config;
   }
 
-  void create(void* shared) {
-    void* config = choose_config(shared);
-    require_success(glx_.glXIsDirect(display_, shared), "the context renders in the X server");
+  void create(void* shared, void* config) {
     require_success(glx_.glXCreateContextAttribsARB != nullptr, "GLX cannot choose a version");
     // Contexts that share must agree on resets and on reporting errors, and GLX cannot be asked
     // what the application chose.
@@ -169,7 +196,8 @@ class GlxContext final : public OwnContext {
                                     GLX_CONTEXT_MINOR_VERSION_ARB, 2,
                                     GLX_CONTEXT_PROFILE_MASK_ARB, profile, name, value, 0};
         // clang-format on
-        context_ = glx_.glXCreateContextAttribsARB(display_, config, shared, 1, attributes.data());
+        context_ =
+            glx_.glXCreateContextAttribsARB(connection_, config, shared, 1, attributes.data());
         if (context_) return;
       }
     }
@@ -178,6 +206,8 @@ class GlxContext final : public OwnContext {
 
   const Glx& glx_ = Glx::instance();
   void* const display_;
+  /// Where the context is made: the application's display, or a connection that this closes.
+  void* connection_;
   void* shared_ = nullptr;
   void* context_ = nullptr;
   std::atomic<bool> is_retired_ = false;
@@ -219,7 +249,6 @@ std::shared_ptr<OwnContext> share_with_glx(void* display, void* context) {
   const auto own = std::make_shared<GlxContext>(display);
   Displays& displays = Displays::instance();
   const std::lock_guard lock(displays.mutex);
-  const IgnoredErrors ignored(display);
   try {
     own->open(context);
     if (!displays.contexts.contains(display)) {
