@@ -54,8 +54,18 @@ void Bridge::note_copy_in() {
   is_acquired_ = true;
 }
 
+void Bridge::end_crossing() noexcept {
+  --crossings_;
+  unregister_if_abandoned();
+}
+
 void Bridge::note_abandoned() noexcept {
-  if (!registration_ || contents_.buffer != 0 || crossings_ != 0 || is_mapped()) return;
+  is_abandoned_ = registration_ && contents_.buffer == 0;
+  unregister_if_abandoned();
+}
+
+void Bridge::unregister_if_abandoned() noexcept {
+  if (crossings_ != 0 || is_mapped() || !is_abandoned_.exchange(false)) return;
   stop_using_registration();
   registration_->unregister();
 }

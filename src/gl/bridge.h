@@ -37,9 +37,10 @@ class Bridge final : public Buffer::Link {
 
   /// These count the acquires and releases that have yet to be given to a stream or done.
   void begin_crossing() { ++crossings_; }
-  void end_crossing() { --crossings_; }
+  void end_crossing() noexcept;
   /// NVIDIA's OpenGL gives a registered image no new storage, which is what a program that has
-  /// released one often asks for next. So this ends the registration, unless it is still needed.
+  /// released one often asks for next. So this ends the registration, or has the last
+  /// pending release end it.
   void note_abandoned() noexcept override;
 
   /// Null unless that device's streams can copy the object.
@@ -55,6 +56,7 @@ class Bridge final : public Buffer::Link {
   void copy_out_through_host(Device& device);
 
  private:
+  void unregister_if_abandoned() noexcept;
   std::uint64_t write_count() const { return memory_.storage().residency().write_count(); }
 
   /// The buffer's context owns it.
@@ -64,6 +66,7 @@ class Bridge final : public Buffer::Link {
   Buffer& memory_;
   std::unique_ptr<Registration> registration_;
   std::atomic<unsigned> crossings_ = 0;
+  std::atomic<bool> is_abandoned_ = false;
   std::atomic<bool> is_refused_ = false;
   std::atomic<bool> is_acquired_ = false;
   std::atomic<bool> is_in_doubt_ = false;

@@ -12,8 +12,8 @@
 
 #include <array>
 #include <atomic>
+#include <cstring>
 #include <map>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -122,10 +122,9 @@ class GlxContext final : public OwnContext {
     shared_ = shared;
     const Origin origin = origin_of(shared);
     const char* vendor = glx_.glXGetClientString(display_, GLX_VENDOR);
-    if (vendor != nullptr && std::string_view(vendor).starts_with("NVIDIA")) {
-      void* second = glx_.XOpenDisplay(glx_.XDisplayString(display_));
-      require_success(second != nullptr, "the X server takes no second connection");
-      connection_ = second;
+    if (vendor != nullptr && std::strstr(vendor, "NVIDIA") != nullptr) {
+      // A program may have given up the right to connect.
+      if (void* second = glx_.XOpenDisplay(glx_.XDisplayString(display_))) connection_ = second;
     }
     const IgnoredErrors ignored(connection_);
     create(shared, choose_config(origin));

@@ -113,9 +113,17 @@ class Crossing final : public Operation {
 
  private:
   struct Object {
+    bool is_buffer() const { return bridge->contents().buffer != 0; }
+
     Bridge* bridge;
     bool copies = false;
   };
+
+  static void require_all_unchanged(const Api& gl, std::span<const Object> objects) {
+    for (const auto& [bridge, copies] : objects) {
+      if (copies) require_unchanged(gl, bridge->source(), bridge->contents());
+    }
+  }
 
   bool can_use_callers_context() const {
     return call_->lends_context && own_.caller_has_shared_context();
@@ -149,6 +157,11 @@ class Crossing final : public Operation {
     if (!all_exist) return false;
     try {
       device_.driver().run_together([&] { cross(stream, objects_); });
+      // CUDA goes on reporting the old size of a resized buffer. An image cannot be resized while
+      // it is registered. This check overlaps the device's work.
+      if (acquires_ && std::ranges::any_of(objects_, &Object::is_buffer)) {
+        own_.run([&](const Api& gl) { require_all_unchanged(gl, objects_); });
+      }
     } catch (const Error& error) {
       log(LogLevel::info, "a copy in the application's OpenGL context has failed: {}",
           error.what());
@@ -177,9 +190,7 @@ class Crossing final : public Operation {
       }
     };
     const auto cross_all = [&](const Api& gl) {
-      for (const auto& [bridge, copies] : registered) {
-        if (copies) require_unchanged(gl, bridge->source(), bridge->contents());
-      }
+      require_all_unchanged(gl, registered);
       if (!succeeds(registered)) {
         for (const Object& object : registered) {
           if (registered.size() == 1 || !succeeds({&object, 1})) {

@@ -158,15 +158,9 @@ TEST_CASE("A buffer that OpenGL has resized keeps its new contents") {
   EACH_KIND(kind);
   const Shared s(kind);
   const Buffer buffer = s.share_buffer(s.gl_buffer(Bytes(4096, 1)));
-  const Bytes bytes = random_bytes(GENERATE(64, 8192), 1);
+  const Bytes bytes = random_bytes(GENERATE(64, 4000, 8192), 1);
   s.gl.BufferData(GL_ARRAY_BUFFER, std::ssize(bytes), bytes.data(), GL_STREAM_DRAW);
-  const cl_int outcome = outcome_of_acquire(s, buffer);
-  // Copies on the GPU go on with the first bytes of a buffer that has grown.
-  if (outcome == CL_COMPLETE && bytes.size() > 4096) {
-    CHECK((s.read<std::uint8_t>(buffer) == Bytes(&bytes[0], &bytes[4096])));
-  } else {
-    CHECK(outcome == CL_INVALID_GL_OBJECT);
-  }
+  CHECK(outcome_of_acquire(s, buffer) == CL_INVALID_GL_OBJECT);
   s.release(buffer);
   CHECK((s.gl_read(std::ssize(bytes)) == bytes));
 }
@@ -186,7 +180,7 @@ TEST_CASE("A texture can be resized as soon as its image is released, with no wa
   }
 }
 
-TEST_CASE("An image's registration ends with its last release, unless a command needs it",
+TEST_CASE("An image's registration ends with its last reference, or with its last command",
           "[standin]") {
   const Shared s(kinds_of_context().front());
   REQUIRE(eventually([] { return registered() == 0; }));
@@ -204,10 +198,10 @@ TEST_CASE("An image's registration ends with its last release, unless a command 
   image.reset();
   CHECK(registered() == (is_held ? 1 : 0));
   ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(registered() == 0);
   Bytes texels(4UL * 512 * 512);
   s.gl.GetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels.data());
   CHECK((texels == Bytes(texels.size(), 255)));
-  CHECK(eventually([] { return registered() == 0; }));
 }
 
 TEST_CASE("A loop that never waits learns of a failed acquire, and its other objects recover") {

@@ -43,12 +43,12 @@ std::uint32_t texel_size_of(const CUDA_ARRAY3D_DESCRIPTOR& array) {
 
 class Resource final : public GlResource {
  public:
-  Resource(const Calls& calls, const GlCopy& object)
+  Resource(const Calls& calls, CudaGlInterop& interop, const GlCopy& object)
       : calls_(calls), api_(calls.api), object_(object) {
     constexpr unsigned flags = CU_GRAPHICS_REGISTER_FLAGS_NONE;
     if (object.target == 0) {
       calls.call_once(api_.gl_register_buffer, &handle_, object.name, flags);
-    } else if (!register_as_surface()) {
+    } else if (!register_as_surface(interop)) {
       calls.call_once(api_.gl_register_image, &handle_, object.name, object.target, flags);
     }
     resets_ = calls.driver.resets();
@@ -86,10 +86,10 @@ class Resource final : public GlResource {
 
  private:
   /// Returns false if CUDA's own copies must do.
-  bool register_as_surface() {
+  bool register_as_surface(CudaGlInterop& interop) {
     if (!object_.is_flat || !SurfaceCopier::suits(api_, object_.texels)) return false;
     try {
-      copier_.emplace(calls_, object_.texels);
+      copier_.emplace(calls_, interop.surface_kernel(), object_.texels);
       calls_.call_once(api_.gl_register_image, &handle_, object_.name, object_.target,
                        unsigned{CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST});
     } catch (const Error& error) {
@@ -172,7 +172,15 @@ bool CudaGlInterop::runs_current_context() {
 }
 
 std::unique_ptr<GlResource> CudaGlInterop::register_object(const GlCopy& object) {
-  return std::make_unique<Resource>(calls_, object);
+  return std::make_unique<Resource>(calls_, *this, object);
+}
+
+std::shared_ptr<const SurfaceKernel> CudaGlInterop::surface_kernel() {
+  const std::lock_guard lock(loading_);
+  std::shared_ptr<const SurfaceKernel> kernel = surface_kernel_.lock();
+  if (!kernel || kernel->is_lost())
+    surface_kernel_ = kernel = std::make_shared<SurfaceKernel>(calls_);
+  return kernel;
 }
 
 void CudaGlInterop::map(StreamHandle stream, std::span<GlResource* const> resources) {

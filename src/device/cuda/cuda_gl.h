@@ -1,10 +1,15 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
+
 #include "device/cuda/cuda_context.h"
 #include "device/gpu_calls.h"
 #include "device/interop.h"
 
 namespace clutch::cuda {
+
+class SurfaceKernel;
 
 /// CUDA's graphics interop for one device, whose driver owns it.
 class CudaGlInterop final : public GlInterop {
@@ -17,9 +22,14 @@ class CudaGlInterop final : public GlInterop {
   void map(StreamHandle stream, std::span<GlResource* const> resources) override;
   void unmap(StreamHandle stream, std::span<GlResource* const> resources) override;
 
+  /// Loads the kernel, unless some resource still has it.
+  std::shared_ptr<const SurfaceKernel> surface_kernel();
+
  private:
   const GpuCalls<Api, PrimaryContext>& calls_;
   const CUdevice device_;
+  std::mutex loading_;
+  std::weak_ptr<const SurfaceKernel> surface_kernel_;
 };
 
 }  // namespace clutch::cuda

@@ -69,24 +69,32 @@ bool SurfaceCopier::suits(const Api& api, const Texels& texels) {
          texels.row_size() * texels.height >= mebibyte;
 }
 
-SurfaceCopier::SurfaceCopier(const GpuCalls<Api, PrimaryContext>& calls, const Texels& texels)
-    : calls_(calls), api_(calls.api), texels_(texels), resets_(calls.driver.resets()) {
-  calls.call_once(api_.module_load_data, &module_, kernel_ptx, 0U, nullptr, nullptr);
+SurfaceKernel::SurfaceKernel(const GpuCalls<Api, PrimaryContext>& calls)
+    : calls_(calls), resets_(calls.driver.resets()) {
+  const Api& api = calls.api;
+  calls.call_once(api.module_load_data, &module_, kernel_ptx, 0U, nullptr, nullptr);
   try {
-    calls.call_once(api_.module_get_function, &kernel_, module_, "clutch_copy_surface");
+    calls.call_once(api.module_get_function, &function_, module_, "clutch_copy_surface");
   } catch (...) {
-    calls.dispose(api_.module_unload, module_);
+    calls.dispose(api.module_unload, module_);
     throw;
   }
 }
 
+SurfaceKernel::~SurfaceKernel() {
+  if (!is_lost()) calls_.dispose(calls_.api.module_unload, module_);
+}
+
+SurfaceCopier::SurfaceCopier(const GpuCalls<Api, PrimaryContext>& calls,
+                             std::shared_ptr<const SurfaceKernel> kernel, const Texels& texels)
+    : calls_(calls), api_(calls.api), texels_(texels), kernel_(std::move(kernel)) {}
+
 SurfaceCopier::~SurfaceCopier() {
-  if (calls_.driver.resets() != resets_) return;
+  if (kernel_->is_lost()) return;
   for (const Copy& copy : copies_) {
     if (copy.surface != 0) calls_.dispose(api_.surface_destroy, copy.surface);
     if (copy.end) calls_.dispose(api_.event_destroy, copy.end);
   }
-  calls_.dispose(api_.module_unload, module_);
 }
 
 SurfaceCopier::Copy& SurfaceCopier::next_copy() {
@@ -135,9 +143,10 @@ bool SurfaceCopier::copy(CUstream stream, CUarray array, ArrayIs role, DeviceAdd
   // A warp then covers whole sectors of both the array's tiles and the linear rows.
   constexpr std::uint32_t across = 8;
   constexpr std::uint32_t down = 32;
-  calls_.call_once(
-      api_.launch_kernel, kernel_, (parameters.row_size / piece_size + across - 1) / across,
-      (parameters.rows + down - 1) / down, 1U, across, down, 1U, 0U, stream, nullptr, extra.data());
+  calls_.call_once(api_.launch_kernel, kernel_->function(),
+                   (parameters.row_size / piece_size + across - 1) / across,
+                   (parameters.rows + down - 1) / down, 1U, across, down, 1U, 0U, stream, nullptr,
+                   extra.data());
   calls_.call_once(api_.event_record, copy->end, stream);
   copy->is_recorded = true;
   return true;
@@ -146,8 +155,7 @@ bool SurfaceCopier::copy(CUstream stream, CUarray array, ArrayIs role, DeviceAdd
 void SurfaceCopier::wait() {
   nap_until([&] {
     const Lock lock(mutex_);
-    return calls_.driver.resets() != resets_ ||
-           std::ranges::none_of(copies_, [&](const Copy& copy) {
+    return kernel_->is_lost() || std::ranges::none_of(copies_, [&](const Copy& copy) {
              return copy.is_recorded &&
                     calls_.attempt_once(api_.event_query, copy.end) == CUDA_ERROR_NOT_READY;
            });
