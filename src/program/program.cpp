@@ -20,8 +20,10 @@ bool is_executable(const Binary& binary) {
 
 bool runs_as_it_is(const Binary& binary, const Target& target) {
   const std::optional<Executable>& native = binary.contents.native;
-  return native && native->target.processor == target.processor &&
-         native->target.driver_version <= target.driver_version;
+  if (!native || native->target.processor != target.processor) return false;
+  // Code for one driver may rely on how that driver assembles it. Code for none does not.
+  return native->target.driver_version == 0 ||
+         native->target.driver_version == target.driver_version;
 }
 
 bool same_signature(const KernelInfo& one, const KernelInfo& other) {

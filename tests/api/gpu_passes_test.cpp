@@ -115,6 +115,13 @@ TEST_CASE_METHOD(PassFixture, "A search ends at the first element that passes, o
               }
             }),
         launches);
+  // The second search starts where the first has ended.
+  check("SkipThroughSearches",
+        SAMPLE(int n = id + 1; while (in[n] >> 24 >= (unsigned)c) {
+          if (++n >= b) goto none;
+        } while (n < b && in[n] >> 24 < 250)++ n;
+               sum = n; none :;),
+        launches);
   // Its index wraps.
   check("SkipThroughSearches", SAMPLE(int n = 0; for (; n < b; ++n) {
           if (in[(unsigned char)(n + a * 50 + id)] >> 24 < (unsigned)c) break;

@@ -118,7 +118,6 @@ bool OpenPlatform::works() const try {
   return false;
 }
 
-/// An older driver's table of functions may end before the newer ones.
 std::uint64_t OpenPlatform::duration_of(cl_event event) const {
   const auto time_of = [&](cl_profiling_info moment) {
     cl_ulong time = 0;
@@ -129,6 +128,7 @@ std::uint64_t OpenPlatform::duration_of(cl_event event) const {
   return time_of(CL_PROFILING_COMMAND_END) - time_of(CL_PROFILING_COMMAND_START);
 }
 
+/// An older driver's table of functions may end before the newer ones.
 void OpenPlatform::require_version(std::string_view version, std::string_view feature) const {
   require(text_of(device, CL_DEVICE_VERSION) >= format("OpenCL {}", version), CL_INVALID_OPERATION,
           "{} needs OpenCL {}", feature, version);

@@ -22,6 +22,7 @@ constexpr unsigned most_instructions = 24;
 constexpr std::int64_t longest_step = 16;
 /// No device has smaller pages.
 constexpr std::uint64_t page_size = 4096;
+constexpr const char* already_changed = "clutch.search.skipped";
 
 struct Counter {
   PHINode* phi;
@@ -92,19 +93,21 @@ bool take_in(Instruction& instruction, Search& search, ScalarEvolution& evolutio
 }
 
 /// Chooses how many turns to take at once. Returns false if loads may not run ahead there.
-bool find_memory(Search& search, bool takes_buffers) {
+bool find_memory(Search& search, bool loads_early) {
   Value* address = search.load->getPointerOperand();
+  if (!loads_early && !points_into(address, address_space::local)) return false;
   search.variable = dyn_cast<GlobalVariable>(getUnderlyingObject(address));
   if (search.variable != nullptr) {
     search.turns = turns_in_variable;
     return !search.variable->isDeclaration() && search.variable->getType() == address->getType();
   }
   search.turns = turns_in_buffer;
-  return takes_buffers && points_into(address, address_space::global);
+  return points_into(address, address_space::global);
 }
 
-std::optional<Search> recognize(Loop& loop, ScalarEvolution& evolution, bool takes_buffers) {
+std::optional<Search> recognize(Loop& loop, ScalarEvolution& evolution, bool loads_early) {
   if (!loop.isInnermost() || !loop.isLoopSimplifyForm() ||
+      getBooleanLoopAttribute(&loop, already_changed) ||
       (hasUnrollTransformation(&loop) & TM_Disable) != 0) {
     return std::nullopt;
   }
@@ -117,7 +120,7 @@ std::optional<Search> recognize(Loop& loop, ScalarEvolution& evolution, bool tak
       }
     }
   }
-  if (search.load == nullptr || search.tests.empty() || !find_memory(search, takes_buffers)) {
+  if (search.load == nullptr || search.tests.empty() || !find_memory(search, loads_early)) {
     return std::nullopt;
   }
   const SCEV* last_turn = evolution.getSymbolicMaxBackedgeTakenCount(&loop);
@@ -268,15 +271,21 @@ void skip_ahead(const Search& search) {
 }  // namespace
 
 PreservedAnalyses SkipThroughSearches::run(Function& function, FunctionAnalysisManager& analyses) {
-  SmallVector<Search> found;
-  for (Loop* loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
-    if (auto search = recognize(*loop, analyses.getResult<ScalarEvolutionAnalysis>(function),
-                                function.hasFnAttribute(may_load_early))) {
-      found.push_back(std::move(*search));
+  const auto change_one = [&] {
+    ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+    for (Loop* loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
+      const auto search = recognize(*loop, evolution, function.hasFnAttribute(may_load_early));
+      if (!search) continue;
+      addStringMetadataToLoop(loop, already_changed, 1);
+      skip_ahead(*search);
+      return true;
     }
-  }
-  for (const Search& search : found) skip_ahead(search);
-  return found.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
+    return false;
+  };
+  bool changed = false;
+  // A search may start where another ended, so each needs analyses that know of the last change.
+  for (; change_one(); changed = true) analyses.invalidate(function, PreservedAnalyses::none());
+  return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
 }
 
 }  // namespace clutch

@@ -68,7 +68,7 @@ Dialect choose_dialect(const Target& target) {
 }
 
 /// PTX lets an assembler move an earlier store past an acquire fence. Those of CUDA 12.8 to 13.5
-/// were tried for sm_90, sm_100 and sm_120, and move no load or store across one.
+/// were tried for each of their processors from sm_90 on, and move no load or store across one.
 bool keeps_order_at_acquire(Dialect dialect, std::uint32_t driver_version) {
   return dialect.sm >= 90 && driver_version >= 12080 && driver_version <= 13050;
 }

@@ -121,6 +121,7 @@ std::string describe(const LaunchFacts& facts, const KernelInfo& kernel) {
   if (facts.resident_groups != 0) {
     add(format("registers for {}x{} items", facts.resident_groups, facts.max_group_size));
   }
+  if (facts.loads_early) add("early loads");
   if (facts.unrolls_more) add("unrolled");
   return text.empty() ? "no facts" : text;
 }
