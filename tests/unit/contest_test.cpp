@@ -58,6 +58,15 @@ TEST_CASE("Launches whose times alternate give no equal candidate the lead") {
   CHECK(contest.leader() == plain);
 }
 
+TEST_CASE("Launches whose times alternate hide no smaller gain") {
+  const unsigned phase = GENERATE(0, 1);
+  const Contest contest = play({with_facts}, [&](const Candidate& candidate, unsigned launch) {
+    return Contest::Time{(launch % 2 == phase ? 1000 : 1250) * (candidate == plain ? 1 : 0.95), 1};
+  });
+  CHECK(contest.leader() == with_facts);
+  CHECK(contest.speedup() == Approx(1 / 0.95));
+}
+
 TEST_CASE("Noise seldom gives a slower candidate the lead, or denies it to a faster one") {
   std::mt19937 random(1);
   std::normal_distribution<double> noise(1, 0.05);

@@ -1,6 +1,7 @@
 #include "program/variants/contest.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace clutch {
@@ -12,22 +13,37 @@ constexpr double clear_ratio = 0.9;
 constexpr std::size_t clear_pairs = 4;
 /// By chance alone, fewer than one challenger in thirty wins all but one of so many.
 constexpr std::size_t most_pairs = 8;
+/// Nor do more win all the bouts of so many, where a bout is two pairs, one in each order.
+constexpr std::size_t most_pairs_in_bouts = 12;
 
 }  // namespace
 
+/// If long and short launches alternate, as when another queue is busy in every other step, each
+/// side loses one pair of a bout. Such a challenger may still win by whole bouts.
 Contest::Duel::Verdict Contest::Duel::verdict() const {
   const auto over = [&](double limit) {
     return std::ranges::count_if(ratios, [&](double ratio) { return ratio >= limit; });
   };
-  if (over(winning_ratio) > 1) return Verdict::lost;
-  const std::size_t needed = over(clear_ratio) == 0 ? clear_pairs : most_pairs;
+  std::size_t needed = over(clear_ratio) == 0 ? clear_pairs : most_pairs;
+  if (over(winning_ratio) > 1) {
+    if (std::ranges::max(bout_ratios()) >= winning_ratio) return Verdict::lost;
+    needed = most_pairs_in_bouts;
+  }
   return ratios.size() >= needed ? Verdict::won : Verdict::open;
 }
 
+std::vector<double> Contest::Duel::bout_ratios() const {
+  std::vector<double> means;
+  for (std::size_t pair = 0; pair + 1 < ratios.size(); pair += 2) {
+    means.push_back(std::sqrt(ratios[pair] * ratios[pair + 1]));
+  }
+  return means;
+}
+
 double Contest::Duel::median() const {
-  std::vector<double> sorted = ratios;
+  std::vector<double> sorted = bout_ratios();
   std::ranges::sort(sorted);
-  return sorted[sorted.size() / 2];
+  return sorted[(sorted.size() - 1) / 2];
 }
 
 bool Contest::has_lost(const Candidate& candidate) const {
@@ -44,7 +60,8 @@ void Contest::begin_round(std::span<const Candidate> challengers, bool sparing) 
     }
     // Most challengers lose their first two pairs.
     const std::size_t played = duels_[duel].ratios.size();
-    const std::size_t pairs = played == 0 || sparing ? 2 : most_pairs - played;
+    const std::size_t pairs =
+        played == 0 || sparing || played >= most_pairs ? 2 : most_pairs - played;
     for (std::size_t pair = 0; pair < pairs; ++pair) {
       slots_.push_back({duel, pair % 2 == 0 ? leader : challenger});
       slots_.push_back({duel, pair % 2 == 0 ? challenger : leader});

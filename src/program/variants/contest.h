@@ -15,7 +15,8 @@ namespace clutch {
 ///
 /// A launch's time may follow its data and its arguments, so a challenger is compared only with the
 /// leader's launch just before or after its own, in both orders. It takes the lead only by winning
-/// nearly every such pair. Times come back late, so pairs are planned in rounds.
+/// nearly every such pair, or every two pairs together. Times come back late, so pairs are planned
+/// in rounds.
 class Contest {
  public:
   struct Turn {
@@ -53,6 +54,8 @@ class Contest {
   struct Duel {
     enum class Verdict : std::uint8_t { open, won, lost };
     Verdict verdict() const;
+    /// The geometric mean of each two pairs, which ran in opposite orders.
+    std::vector<double> bout_ratios() const;
     double median() const;
 
     Candidate challenger;

@@ -15,6 +15,10 @@ constexpr std::size_t probe_slot = SIZE_MAX;
 
 /// An empty kernel takes up to this long between two fences, so there is nothing to gain.
 constexpr double brief_nanoseconds = 8000;
+/// It takes at least this long. A launch that fills a quarter of the device is not empty, so any
+/// time beyond this is its own.
+constexpr double least_nanoseconds = 4000;
+constexpr std::uint64_t share_of_wide_launch = 4;
 /// Brief launches are timed again this often, in case their work has grown.
 constexpr std::uint64_t rest_nanoseconds = 500'000'000;
 /// From this length on, a bad trial matters, and one challenger is tried at a time.
@@ -37,11 +41,19 @@ constexpr std::uint64_t first_review = 1024;
 
 std::size_t index_of(Recipe recipe) { return static_cast<std::size_t>(recipe); }
 
+double brief_limit(const Pattern& pattern, const DeviceProperties& device) {
+  const std::uint64_t room = std::uint64_t{device.compute_units} * device.max_items_per_unit;
+  const bool is_wide =
+      device.is_gpu() && items_in(pattern.example.global_size()) >= room / share_of_wide_launch;
+  return is_wide ? least_nanoseconds : brief_nanoseconds;
+}
+
 }  // namespace
 
 Search::Search(const KernelCode& base, Finding start, unsigned& builds_left, Errands& errands)
     : base_(base),
       pattern_(std::move(start.pattern)),
+      brief_nanoseconds_(brief_limit(pattern_, base.module->device().properties())),
       builds_left_(builds_left),
       is_final_(start.is_final),
       has_result_(start.is_final || start.leader != Candidate{}),
@@ -54,11 +66,11 @@ Search::Search(const KernelCode& base, Finding start, unsigned& builds_left, Err
   contest_ = Contest(leader);
 }
 
-bool Search::is_brief() const { return nanoseconds_ != 0 && nanoseconds_ < brief_nanoseconds; }
+bool Search::is_brief() const { return nanoseconds_ != 0 && nanoseconds_ < brief_nanoseconds_; }
 
 bool Search::is_resting() const {
   const bool awaits_times = nanoseconds_ == 0 && probes_out_ > 1;
-  return contest_.leader() == Candidate{} && (is_brief() || awaits_times);
+  return contest_.leader() == Candidate{} && (is_brief() || is_final_ || awaits_times);
 }
 
 std::shared_ptr<Build> Search::awaited_build() const {
@@ -119,7 +131,7 @@ void Search::report(std::size_t slot, std::optional<Contest::Time> time, Errands
 
 /// Begins a round if there is a challenger and time to spare, and ends the search if none can come.
 void Search::advance(const Signature& launch, Errands& errands) {
-  if (nanoseconds_ < brief_nanoseconds || launches_ < fewest_launches) return;
+  if (nanoseconds_ < brief_nanoseconds_ || launches_ < fewest_launches) return;
   const std::shared_ptr<Build>& leading = builds_[index_of(contest_.leader().recipe)];
   if (leading && leading->has_failed()) contest_ = Contest();
   if (!code_of(contest_.leader().recipe)) return;

@@ -80,6 +80,8 @@ class Search {
 
   const KernelCode& base_;
   const Pattern pattern_;
+  /// Shorter launches have nothing to gain.
+  const double brief_nanoseconds_;
   unsigned& builds_left_;
   Contest contest_;
   std::array<std::shared_ptr<Build>, recipe_count> builds_;
