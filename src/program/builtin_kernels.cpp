@@ -46,7 +46,7 @@ constexpr const char* source = R"(
 
 void BuiltinKernel::launch(StreamHandle stream, std::uint32_t groups,
                            std::array<std::uint32_t, 2> local_size,
-                           std::initializer_list<Argument> arguments) const {
+                           std::initializer_list<Argument> arguments, bool may_start_early) const {
   const KernelInfo& kernel = *code_->info;
   const auto [across, down] = local_size;
   std::vector<std::byte> parameters(kernel.hidden_offset() + sizeof(HiddenArguments));
@@ -57,8 +57,12 @@ void BuiltinKernel::launch(StreamHandle stream, std::uint32_t groups,
   for (std::size_t index = 0; const Argument value : arguments) {
     std::ranges::copy(value, &parameters[kernel.arguments[index++].offset]);
   }
-  device_->driver().launch(
-      stream, {code_->function.handle, {groups, 1, 1}, {across, down, 1}, 0, parameters});
+  device_->driver().launch(stream, {code_->function.handle,
+                                    {groups, 1, 1},
+                                    {across, down, 1},
+                                    0,
+                                    parameters,
+                                    may_start_early && kernel.may_start_early});
 }
 
 Build& BuiltinKernels::build_for(Device& device) {

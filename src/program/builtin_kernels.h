@@ -25,7 +25,7 @@ class BuiltinKernel {
 
   /// Launches `groups` work-groups along x, and does not wait for them.
   void launch(StreamHandle stream, std::uint32_t groups, std::array<std::uint32_t, 2> local_size,
-              std::initializer_list<Argument> arguments) const;
+              std::initializer_list<Argument> arguments, bool may_start_early = false) const;
 
   template <class T>
   static Argument argument(const T& value) {

@@ -69,6 +69,8 @@ struct Situation {
   /// event, can see no unfinished command ahead of it, and reaches device memory only through this
   /// queue.
   bool may_end_early = false;
+  /// The stream's launches wait for the device and start early, and the command is not timed.
+  bool may_start_early = false;
 };
 
 /// The work of one command; the subclasses are in ops/. An operation keeps what it uses alive. It

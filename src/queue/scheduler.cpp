@@ -298,7 +298,8 @@ Situation Scheduler::situation_of(const Command& command) {
           .is_blocking = command.is_blocking,
           .stream_is_shared = shares_stream,
           .buffers_are_exposed = queue_.siblings().are_buffers_exposed(),
-          .may_end_early = may_end_early(command)};
+          .may_end_early = may_end_early(command),
+          .may_start_early = earlier && earlier->is_behind() && !command.profile()};
 }
 
 /// Whether the queue's own order puts the event's command before any that depends on it.

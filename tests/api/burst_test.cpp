@@ -75,7 +75,15 @@ TEST_CASE_METHOD(Fixture, "A launch sees all that came before it, while the devi
     ok(clEnqueueBarrierWithWaitList(to, 1, mark.address(), nullptr));
   };
   constexpr cl_uint steps = 400;
+  std::vector<cl_uint> seen(steps), expected;
+  cl_uint passes = 0;
   for (cl_uint step = 0; step < steps; ++step) {
+    if (step % 5 == 0) {
+      ok(clEnqueueReadBuffer(queue, buffers[step % 2], CL_FALSE, step * sizeof(cl_uint),
+                             sizeof(cl_uint), &seen[step], 0, nullptr, nullptr));
+    }
+    expected.push_back(step % 5 == 0 ? passes : 0);
+    if (step % 13 == 0 || step % 11 != 0) ++passes;
     if (step % 13 == 0) {
       join(queue, other);
       launch(other, step);
@@ -89,8 +97,8 @@ TEST_CASE_METHOD(Fixture, "A launch sees all that came before it, while the devi
     // A flush keeps launches out of a burst.
     ok(clFlush(queue));
   }
-  constexpr cl_uint copies = (steps - 1) / 11 - (steps - 1) / (11 * 13);
-  CHECK(read<cl_uint>(buffers[steps % 2]) == std::vector(size, steps - copies));
+  CHECK(read<cl_uint>(buffers[steps % 2]) == std::vector(size, passes));
+  CHECK(seen == expected);
 }
 
 TEST_CASE_METHOD(Fixture, "Repeated launches keep their own local memory and group size") {

@@ -106,6 +106,36 @@ TEST_CASE("Lone launches start early while the device is behind, and are graphs 
   check_child("child: launches follow the backlog", {{"CLUTCH_SPECIALIZE", "never"}});
 }
 
+TEST_CASE_METHOD(Burst, "child: small reads between launches", "[.child]") {
+  // Returns whether the reads went by a kernel, which is built in the background.
+  const auto reads_by_kernel = [&] {
+    driver().hold_kernels(true);
+    for (int each = 0; each < 60; ++each) {
+      launch(1);
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+    const Counter copied("bytes_to_host");
+    std::array<std::uint8_t, 2> seen{};
+    for (std::uint8_t& byte : seen) {
+      ok(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 1, &byte, 0, nullptr, nullptr));
+      launch(1);
+    }
+    driver().hold_kernels(false);
+    ok(clFinish(queue));
+    CHECK(seen[0] == (launched - 2) % 256);
+    CHECK(seen[1] == (launched - 1) % 256);
+    return copied() == 0;
+  };
+  // The first read pins a block for the later ones.
+  launch_one_by_one(1);
+  REQUIRE(all_ran());
+  CHECK(eventually(reads_by_kernel));
+}
+
+TEST_CASE("While the device is behind, a kernel does a small read", "[cuda]") {
+  check_child("child: small reads between launches", {{"CLUTCH_SPECIALIZE", "never"}});
+}
+
 TEST_CASE_METHOD(Burst, "A launch that is timed does not start early", "[cuda]") {
   const bool is_timed = GENERATE(false, true);
   const Queue own = make_queue(is_timed ? CL_QUEUE_PROFILING_ENABLE : 0);

@@ -154,6 +154,7 @@ bool Copy::is_onto_itself() const {
 Route Copy::route(const Situation& situation) {
   const Device* source = transfer_.source.location;
   needs_finish = is_small_upload = ends_early = false;
+  small_read_.reset();
   is_brief = !transfer_.device() && transfer_.extent.bytes() <= largest_brief;
   if (is_onto_itself()) return Route::none;
   if (transfer_.device() != &device_) return Route::host;
@@ -211,6 +212,10 @@ Route Copy::route_with_host(const Situation& situation) {
     stores_ = is_awaited_now || can_end_early ? Stores::past_cache : Stores::cached;
   }
   is_small_upload = is_small && !downloads && transfer_.extent.width == transfer_.extent.bytes();
+  // Only a read that does not block can have kernels behind it.
+  if (downloads && situation.may_start_early && !situation.is_blocking) {
+    small_read_ = SmallRead::if_quicker(memory_.context(), download());
+  }
   bus_bytes = transfer_.extent.bytes();
   return Route::stream;
 }
@@ -232,11 +237,10 @@ void Copy::issue(StreamHandle stream) {
     using Writer = HostHazards::Writer;
     pending_write_.emplace(memory_.hazards(), bounce_ ? Writer::host : Writer::stream,
                            transfer_.host_span());
+    return small_read_ ? small_read_->issue(stream, download()) : download().issue(stream);
   }
   if (!bounce_) return transfer_.issue(stream);
-  const Transfer into_bounce{bounce_place(), transfer_.source, transfer_.extent};
-  if (needs_finish) return into_bounce.issue(stream);
-  into_bounce.copy_on_host(stores_);
+  Transfer{bounce_place(), transfer_.source, transfer_.extent}.copy_on_host(stores_);
   Transfer{transfer_.destination, bounce_place(), transfer_.extent}.issue(stream);
 }
 

@@ -9,6 +9,7 @@
 #include "mem/transfer.h"
 #include "queue/operation.h"
 #include "queue/ops/row_copy.h"
+#include "queue/ops/small_read.h"
 
 namespace clutch {
 
@@ -80,11 +81,16 @@ class Copy : public Operation {
   Route route_with_host(const Situation& situation);
   void issue_inline(StreamHandle stream);
   Place bounce_place() const { return packed_on_host(bounce_.address(), transfer_.extent); }
+  /// The part of a read that the stream does.
+  Transfer download() const {
+    return bounce_ ? Transfer{bounce_place(), transfer_.source, transfer_.extent} : transfer_;
+  }
 
   Device& device_;
   ContextMemory& memory_;
   Transfer transfer_;
   std::optional<RowCopy> by_kernel_;
+  std::optional<SmallRead> small_read_;
   Unsettled unsettled_ = Unsettled::neither;
   /// Whether the streams can reach the host's end. Empty until the driver has been asked.
   std::optional<bool> is_reached_;

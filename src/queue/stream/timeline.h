@@ -72,6 +72,8 @@ class Timeline {
   bool idle() const { return retired_ == newest_; }
   /// Whether the stream is known to have done all its work.
   bool is_caught_up() const { return reached_ == newest_; }
+  /// Whether the stream has unfinished work, and its launches usually wait for the device.
+  bool is_behind() const { return !is_caught_up() && backlog_.is_usual(); }
   /// A driver blocks the caller when a stream has too much work. This is true well before that.
   bool is_full() const;
   std::uint64_t newest_serial() const { return newest_; }
