@@ -28,7 +28,7 @@ HeadStart::HeadStart(const OpenPlatform& platform) : platform_(platform) {
   result_ = own("making a buffer", cl.clCreateBuffer, cl.clReleaseMemObject, context,
                 CL_MEM_WRITE_ONLY, sizeof(cl_uint), nullptr);
   cl_mem result = result_.get();
-  check(cl.clSetKernelArg(kernel_.get(), 0, sizeof result, &result), "setting an argument");
+  check(cl.clSetKernelArg(kernel_.get(), 0, sizeof(cl_mem), &result), "setting an argument");
 
   // The first launch may load the code.
   enqueue(1, nullptr);
