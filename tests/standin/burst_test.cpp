@@ -136,14 +136,24 @@ TEST_CASE("While the device is behind, a kernel does a small read", "[cuda]") {
   check_child("child: small reads between launches", {{"CLUTCH_SPECIALIZE", "never"}});
 }
 
-TEST_CASE_METHOD(Burst, "A launch that is timed does not start early", "[cuda]") {
+TEST_CASE_METHOD(Burst, "child: timed launches", "[.child]") {
   const bool is_timed = GENERATE(false, true);
   const Queue own = make_queue(is_timed ? CL_QUEUE_PROFILING_ENABLE : 0);
+  launch_one_by_one(1);
   const Counter early("early launches");
-  Event event;
-  ok(clEnqueueTask(own, add, 0, nullptr, event.out()));
+  driver().hold_kernels(true);
+  std::array<Event, 60> events;
+  for (Event& event : events) {
+    ok(clEnqueueTask(own, add, 0, nullptr, event.out()));
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  driver().hold_kernels(false);
   ok(clFinish(own));
-  CHECK(early() == (is_timed ? 0 : 1));
+  CHECK((early() == 0) == is_timed);
+}
+
+TEST_CASE("A launch that is timed does not start early", "[cuda]") {
+  check_child("child: timed launches", {{"CLUTCH_SPECIALIZE", "never"}});
 }
 
 TEST_CASE_METHOD(Burst, "Graphs do not keep a released program loaded", "[cuda]") {

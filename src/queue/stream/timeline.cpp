@@ -135,10 +135,10 @@ void Timeline::launch_alone(std::uint64_t serial, const KeptLaunch& launch) {
   Command& command = at(serial);
   GridLaunch grid = launch.grid();
   // A kernel that is timed must not start before its first timestamp.
-  if (command.profile()) grid.may_start_early = false;
+  grid.may_start_early = grid.may_start_early && !command.profile() && prefers_early_start();
   KernelSequence* kernel = nullptr;
-  if (device_.properties().graphs_launch_sooner && !is_among_many_launchers() &&
-      !prefers_early_start(grid)) {
+  if (!grid.may_start_early && device_.properties().graphs_launch_sooner &&
+      !is_among_many_launchers()) {
     kernel = &recognise(lone_kernels_, {&launch, 1}, remembered_kernels);
     kernel->prepare(driver, {&launch, 1}, launches_for_graph);
   }
@@ -150,8 +150,8 @@ void Timeline::launch_alone(std::uint64_t serial, const KeptLaunch& launch) {
 
 /// A graph of one launch saves the host about 1.5 µs, and an early start saves the device about as
 /// much. So the choice follows which of the two is waiting for the other.
-bool Timeline::prefers_early_start(const GridLaunch& grid) {
-  if (!grid.may_start_early || reached_ == given_) return false;
+bool Timeline::prefers_early_start() {
+  if (reached_ == given_) return false;
   if (backlog_.sample(stream_.get())) ++submissions_;
   return backlog_.is_usual();
 }

@@ -126,7 +126,7 @@ class Timeline {
   Command& at(std::uint64_t serial) const { return *in_flight_[serial - popped_serial() - 1]; }
   void fail_commands(std::uint64_t first, std::uint64_t last, cl_int code);
   void launch_alone(std::uint64_t serial, const KeptLaunch& launch);
-  bool prefers_early_start(const GridLaunch& grid);
+  bool prefers_early_start();
   void launch_held();
   void give(Command& command);
   void begin_timing(Command& command);
