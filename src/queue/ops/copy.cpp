@@ -214,7 +214,7 @@ Route Copy::route_with_host(const Situation& situation) {
   is_small_upload = is_small && !downloads && transfer_.extent.width == transfer_.extent.bytes();
   // Only a read that does not block can have kernels behind it.
   if (downloads && situation.may_start_early && !situation.is_blocking) {
-    small_read_ = SmallRead::if_quicker(memory_.context(), download());
+    small_read_ = RowCopy::if_small_read(memory_.context(), download());
   }
   bus_bytes = transfer_.extent.bytes();
   return Route::stream;
@@ -229,10 +229,7 @@ void Copy::prepare() {
 void Copy::issue(StreamHandle stream) {
   if (is_onto_itself()) return;
   if (is_inline_) return issue_inline(stream);
-  if (by_kernel_) {
-    transfer_.count(device_);
-    return by_kernel_->issue(stream, transfer_);
-  }
+  if (by_kernel_) return by_kernel_->issue(stream, transfer_);
   if (transfer_.destination.location == on_host) {
     using Writer = HostHazards::Writer;
     pending_write_.emplace(memory_.hazards(), bounce_ ? Writer::host : Writer::stream,

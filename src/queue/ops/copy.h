@@ -9,7 +9,6 @@
 #include "mem/transfer.h"
 #include "queue/operation.h"
 #include "queue/ops/row_copy.h"
-#include "queue/ops/small_read.h"
 
 namespace clutch {
 
@@ -90,7 +89,7 @@ class Copy : public Operation {
   ContextMemory& memory_;
   Transfer transfer_;
   std::optional<RowCopy> by_kernel_;
-  std::optional<SmallRead> small_read_;
+  std::optional<RowCopy> small_read_;
   Unsettled unsettled_ = Unsettled::neither;
   /// Whether the streams can reach the host's end. Empty until the driver has been asked.
   std::optional<bool> is_reached_;

@@ -33,15 +33,33 @@ std::optional<RowCopy> RowCopy::if_quicker(Context& context, const Transfer& tra
   const std::optional<BuiltinKernel> kernel =
       context.part<BuiltinKernels>().find(*device, format("clutch_copy_rows_{}", element_size));
   if (!kernel) return std::nullopt;
-  return RowCopy(*kernel, element_size);
+  return RowCopy(*kernel, element_size, /*may_start_early=*/false);
+}
+
+std::optional<RowCopy> RowCopy::if_small_read(Context& context, const Transfer& transfer) {
+  Device* device = transfer.source.location;
+  const std::uint64_t size = transfer.extent.width;
+  // One work-group copies a byte with each of its work-items.
+  if (device == on_host || transfer.destination.location != on_host || size > group_size ||
+      size != transfer.extent.bytes()) {
+    return std::nullopt;
+  }
+  const std::optional<BuiltinKernel> kernel =
+      context.part<BuiltinKernels>().find(*device, "clutch_copy_rows_1");
+  // Memory that the application has pinned may have another address on the device.
+  if (!kernel || !device->driver().can_use_memory(transfer.destination.layout.start, size)) {
+    return std::nullopt;
+  }
+  return RowCopy(*kernel, 1, /*may_start_early=*/true);
 }
 
 void RowCopy::issue(StreamHandle stream, const Transfer& transfer) const {
+  transfer.count(*transfer.device());
   const Layout& to = transfer.destination.layout;
   const Layout& from = transfer.source.layout;
   const std::uint64_t rows = transfer.extent.rows;
   const auto across = static_cast<std::uint32_t>(transfer.extent.width / element_size_);
-  const std::uint32_t down = group_size / across;
+  const auto down = static_cast<std::uint32_t>(std::min<std::uint64_t>(group_size / across, rows));
   const std::uint64_t units = transfer.device()->properties().compute_units;
   const std::uint32_t groups = std::min(divide_up(rows, down), units * groups_per_unit);
 
@@ -49,7 +67,8 @@ void RowCopy::issue(StreamHandle stream, const Transfer& transfer) const {
   for (std::uint64_t z = 0; z < transfer.extent.slices; ++z) {
     kernel_.launch(stream, groups, {across, down},
                    {word(to.row(0, z)), word(from.row(0, z)), word(to.row_pitch / element_size_),
-                    word(from.row_pitch / element_size_), word(rows)});
+                    word(from.row_pitch / element_size_), word(rows)},
+                   may_start_early_);
   }
 }
 
