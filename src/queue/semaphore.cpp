@@ -73,7 +73,8 @@ Ref<Event> Semaphore::signal(Queue& queue, List semaphores, std::span<Event* con
                     .wants_event = true});
   const MustNotFail must_not_fail;
   for (const Ref<Semaphore>& semaphore : semaphores) semaphore->add_signal(*event);
-  // Vulkan may be told to wait as soon as this returns, and must find the signal submitted.
+  // The application may make Vulkan wait as soon as this call returns, and Vulkan's wait needs the
+  // signal to be submitted by then.
   if (is_external) wait_until_issued(*event);
   return wants_event ? event : nullptr;
 }
@@ -143,8 +144,9 @@ void Semaphore::give_back(const Claim& claim) {
 }
 
 void Semaphore::add_signal(Event& signal) {
-  // A program that has seen a signal fail need not wait for it. Were it kept, each later wait would
-  // take the signal before its own.
+  // Failed signals are dropped, because an application that has seen a signal fail need not
+  // wait for it. If such a signal were kept, each later wait would be paired with the signal
+  // before its own.
   std::vector<Ref<Event>> dropped;
   {
     const Lock lock(mutex_);
@@ -178,7 +180,7 @@ Ref<Event> Semaphore::take_signal() {
 
 void Semaphore::pair() {
   while (true) {
-    // An event may be the last owner of its queue, so these go once the lock is released.
+    // An event may be the last owner of its queue, so these references must outlive the lock.
     Ref<Event> signal;
     ParkedWait wait;
     {
@@ -199,7 +201,8 @@ void Semaphore::pair() {
     if (!signal || signal->status() <= CL_SUBMITTED) {
       wait.follow(signal.get());
     } else {
-      // A parked signal may depend on this very wait, and events must never form a cycle.
+      // A parked signal may depend on this very wait, and events must never form a cycle. So the
+      // wait stays behind its gate until the signal is issued.
       wait.gate->set_opener(*signal);
       signal->when_issued([wait](Event& issued, cl_int /*status*/) { wait.follow(&issued); });
     }

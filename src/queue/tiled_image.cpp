@@ -71,13 +71,15 @@ class CopyTiles final : public Operation {
 
  private:
   const bool copies_in_;
-  /// `accesses` keeps their images alive.
+  /// `accesses` keeps the images of these copies alive.
   std::vector<std::pair<ImportedImage*, DeviceAddress>> copies_;
   std::uint64_t bytes_ = 0;
 };
 
-/// A release's copy writes what the next copy in reads, and reads what that writes. Programs leave
-/// the two unordered, as they do nothing on a driver that makes no copies.
+/// Adds the images' unfinished releases to the wait list, and returns references that keep those
+/// events alive. A release's copy out and the next copy in use the same memory, so they must not
+/// overlap. Applications leave the two unordered, because that is harmless on a driver that makes
+/// no copies.
 std::vector<Ref<Event>> follow_releases(const Images& images, std::vector<Event*>& wait_list) {
   std::vector<Ref<Event>> releases;
   for (const TiledImage* each : images) {
@@ -119,7 +121,7 @@ void TiledImage::note_acquire() {
 }
 
 void TiledImage::note_release(Event& release) {
-  // An event may be the last owner of its queue, so the old one goes once the lock is released.
+  // An event may be the last owner of its queue, so the old event must outlive the lock.
   Ref<Event> event(release);
   const Lock lock(mutex_);
   state_ = State::released;
@@ -149,8 +151,8 @@ Ref<Event> acquire_imported(Queue& queue, std::span<Buffer* const> objects,
   require(std::ranges::none_of(images, &TiledImage::is_changed), CL_INVALID_OPERATION,
           "an image is acquired already, and only a release gives Vulkan what was written to it");
   auto work = std::make_unique<CopyTiles>(CopyTiles::Direction::in, images);
-  // Kernels work in linear memory itself. But Vulkan may have written it, and a 3D image's texture
-  // must then be made anew.
+  // Linear memory needs no copy, because kernels use it directly. But Vulkan may have written that
+  // memory, so a 3D image counts as written, and its texture is refreshed.
   for (Buffer* each : objects) {
     if (is_volume(*each) && !TiledImage::of(*each)) {
       work->accesses.push_back({*each, each->window(), &queue.device(), true, true});
@@ -182,7 +184,7 @@ PartsWithTiledCopies::PartsWithTiledCopies(Device& device, std::span<Submission>
       type == CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR) {
     return;
   }
-  // One that is only written is copied in too, as the command may write a part of it.
+  // An image that is only written is copied in too, as the command may write just a part of it.
   Images used;
   Images written;
   const auto visit = [&](const Buffer& buffer, bool /*reads*/, bool writes) {

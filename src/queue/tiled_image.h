@@ -14,30 +14,33 @@
 
 namespace clutch {
 
-/// Ties an image to an optimally tiled one of Vulkan's. Kernels cannot work in that layout, so the
-/// image has storage of its own. An acquire copies the texels in, and a release copies them out.
-/// While the image is not acquired, each command that uses it has those copies around it.
+/// Ties an OpenCL image to a Vulkan image with optimal tiling. Kernels cannot work in that layout,
+/// so the OpenCL image has storage of its own. An acquire copies the texels in, and a release
+/// copies them out. While the image is not acquired, each command that uses it gets a copy in
+/// before it and, if the command writes the image, a copy out after it.
 ///
-/// The image owns it, and any thread may use it. Its state follows the order of the enqueue calls,
-/// and its lock is a leaf.
+/// The image owns its TiledImage, which any thread may use. The state follows the order of the
+/// enqueue calls, and the lock is a leaf.
 class TiledImage final : public ImportLink {
  public:
-  /// Null unless the object is such an image, or a view of one.
+  /// Null unless the object is an imported image with optimal tiling, or a view of one.
   static TiledImage* of(const Buffer& memory);
 
-  /// The device `imports_descriptors`.
+  /// The device must have the property `imports_descriptors`.
   TiledImage(Image& image, Device& device, Descriptor file);
 
   Image& image() const { return image_; }
   ImportedImage& tiles() const { return *tiles_; }
 
-  /// Whether it is acquired, and has changes that Vulkan lacks.
+  /// Whether the image is acquired, and has changes that Vulkan lacks.
   bool is_changed() const;
-  /// What a copy from Vulkan must follow, even on another queue. Null if there is nothing.
+  /// The last release, or null if that has ended. A copy from Vulkan must wait for this release,
+  /// even on another queue.
   Ref<Event> release_in_progress() const;
   void note_acquire();
   void note_release(Event& release);
-  /// Returns whether it is acquired, so that the command needs no copies of its own.
+  /// Notes that a command uses the image. Returns whether the image is acquired, in which case the
+  /// command needs no copies of its own.
   bool note_use(bool writes);
 
  private:
@@ -49,25 +52,26 @@ class TiledImage final : public ImportLink {
   mutable Mutex mutex_;
   State state_ CLUTCH_GUARDED_BY(mutex_) = State::released;
   Ref<Event> last_release_ CLUTCH_GUARDED_BY(mutex_);
-  /// How many waits for external semaphores the context had by the acquire.
+  /// The context's count of waits for external semaphores at the time of the acquire.
   std::uint64_t waits_at_acquire_ CLUTCH_GUARDED_BY(mutex_) = 0;
   bool has_warned_ CLUTCH_GUARDED_BY(mutex_) = false;
 };
 
-/// These enqueue an acquire or a release of imported objects of any kind, which are all the queue's
-/// device's.
+/// These two functions enqueue an acquire or a release of imported objects of any kind. All the
+/// objects must have been imported for the queue's device.
 Ref<Event> acquire_imported(Queue& queue, std::span<Buffer* const> objects,
                             std::span<Event* const> wait_list, bool wants_event);
 Ref<Event> release_imported(Queue& queue, std::span<Buffer* const> objects,
                             std::span<Event* const> wait_list, bool wants_event);
 
-/// The parts of a command, between copies of the tiled images that it uses without an acquire.
+/// Surrounds the parts of a command with copies of the tiled images that the command uses without
+/// having acquired them.
 class PartsWithTiledCopies {
  public:
-  /// Takes the parts, unless they need no copies.
+  /// Moves the submissions out of `parts`, unless they need no copies.
   PartsWithTiledCopies(Device& device, std::span<Submission> parts);
 
-  /// Empty if the parts were not taken.
+  /// Empty if the command needs no copies, and so has kept its own parts.
   std::span<Submission> parts() { return parts_; }
 
  private:

@@ -12,8 +12,8 @@ namespace clutch {
 class RowCopy {
  public:
   /// For very many rows within a GPU. The copy engines take about as long for a row of 4 bytes as
-  /// for one of 128. Returns nothing if the driver's own copy is fast enough, or if the kernel
-  /// cannot be built. The first call for a device may run the compiler.
+  /// for one of 128. Returns nothing if the driver's own copy is fast enough, or if the kernel is
+  /// not built yet. The first call that needs the kernel starts that build in the background.
   static std::optional<RowCopy> if_quicker(Context& context, const Transfer& transfer);
 
   /// For a read of a few bytes into pinned memory. Between two kernels of a stream, a copy engine
@@ -22,7 +22,8 @@ class RowCopy {
   /// kernel is not built yet. The first call for a device starts that build in the background.
   static std::optional<RowCopy> if_small_read(Context& context, const Transfer& transfer);
 
-  /// `transfer` must be the one that this was made for. This does not wait, and may be repeated.
+  /// `transfer` must be the transfer that the RowCopy was made for. The call does not wait, and may
+  /// be repeated.
   void issue(StreamHandle stream, const Transfer& transfer) const;
 
  private:

@@ -9,7 +9,8 @@
 namespace clutch {
 namespace {
 
-/// A prime number keeps in step with no cycle of launches.
+/// The interval is prime, so that probes do not keep landing on the same launch of
+/// a repeating cycle.
 constexpr unsigned launches_per_probe = 17;
 /// A device that has nothing to do reaches a fence in less than half of this time.
 constexpr std::uint64_t lag_nanoseconds = 20'000;

@@ -6,21 +6,22 @@
 
 namespace clutch {
 
-/// Judges whether a stream's launches usually wait for the device. Now and then it records a fence
-/// before a launch, and a little later it looks whether the device has got that far.
+/// Judges whether a stream's launches usually wait for the device. Now and then the Backlog records
+/// a fence before a launch, and a little later it checks whether the device has reached that fence.
 ///
-/// A timeline owns it, and uses it under the queue's lock. Nobody else sees its fence, so asking
-/// about the fence never blocks.
+/// A timeline owns the Backlog, and uses it under the queue's lock. No other thread can wait on the
+/// Backlog's fence, so a query of that fence never blocks.
 class Backlog {
  public:
   explicit Backlog(FencePool& fences) : fences_(fences) {}
 
-  /// Call it before each launch that follows unfinished work. Returns whether it recorded a fence.
+  /// Must be called before each launch that follows unfinished work. Returns whether a
+  /// fence was recorded.
   bool sample(StreamHandle stream) noexcept;
   bool is_usual() const { return votes_ >= majority; }
 
  private:
-  /// One answer against several does not change the judgement.
+  /// Each probe casts a vote, so that a single stray result does not overturn a settled judgement.
   static constexpr int most_votes = 3;
   static constexpr int majority = 2;
 

@@ -37,7 +37,7 @@ KernelSequence::KernelSequence(std::span<const KeptLaunch> launches) {
 void KernelSequence::prepare(Driver& driver, std::span<const KeptLaunch> launches,
                              unsigned sightings) try {
   LaunchGraph* graph = live_graph();
-  // The driver has given a released kernel's handle to another.
+  // The graph was dropped with a released program, and a new kernel has the same handle.
   if (graph_ && !graph) start_over();
   if (graph) {
     for (std::size_t index = 0; index < launches.size(); ++index) {
@@ -74,7 +74,7 @@ void KernelSequence::start_over() noexcept {
     static JobQueue& disposal = *new JobQueue(1);
     if (live_graph()) disposal.post([graph = graph_] { graph->drop(); });
   } catch (...) {
-    // The graph's programs still drop it when they go.
+    // The graph is still dropped when one of its programs is destroyed.
     report_exception("releasing a graph");
   }
   graph_.reset();

@@ -13,18 +13,19 @@
 
 namespace clutch {
 
-/// A launch that owns its parameters. Its code lasts only as long as its command.
+/// A launch with its own copy of the parameters. The launch does not keep its module alive, so
+/// code() is valid only while the launch's command lives.
 class KeptLaunch {
  public:
   explicit KeptLaunch(const PlainLaunch& launch);
 
   Module& code() const { return *code_; }
-  /// Modules with the same code share its functions, but each takes its graphs with it when it
-  /// goes. So a graph may serve only the launches that hold its own modules.
+  /// Modules with the same code share their function handles, but destroying a module destroys the
+  /// graphs that were made from it. The identity therefore includes the module.
   using Identity = std::pair<FunctionHandle, const Module*>;
   Identity identity() const { return {shape_.function, code_}; }
   GridLaunch grid() const;
-  /// Both must be of one function.
+  /// Compares the ranges and arguments of two launches, which must be of the same function.
   bool same_as(const KeptLaunch& other) const;
 
  private:
@@ -33,8 +34,9 @@ class KeptLaunch {
   boost::container::small_vector<std::byte, 192> parameters_;
 };
 
-/// Kernels that a stream is given in some order, perhaps again and again. Once they have come often
-/// enough, it makes them a graph. It does not keep their programs alive.
+/// A series of kernels that a stream may be given again and again. Once the series has been
+/// seen often enough, the sequence makes a graph of it. The sequence does not keep the
+/// kernels' programs alive.
 class KernelSequence {
  public:
   explicit KernelSequence(std::span<const KeptLaunch> launches);
@@ -46,10 +48,11 @@ class KernelSequence {
     return std::ranges::equal(kernels_, launches, {}, {}, &KeptLaunch::identity);
   }
 
-  /// Gives the graph these launches' ranges and arguments, and makes it at the `sightings`th call.
+  /// Updates the graph with these launches' ranges and arguments. If there is no graph yet, the
+  /// graph is made once this function has been called `sightings` times.
   void prepare(Driver& driver, std::span<const KeptLaunch> launches, unsigned sightings);
-  /// Follows prepare(). Returns false, having launched nothing, if there is no graph or the driver
-  /// refuses it.
+  /// Launches the graph, after a call of prepare(). Returns false, having launched nothing, if
+  /// there is no graph or the driver refuses it.
   bool replay(StreamHandle stream);
 
  private:
@@ -58,12 +61,13 @@ class KernelSequence {
 
   boost::container::small_vector<KeptLaunch::Identity, 1> kernels_;
   unsigned sightings_ = 0;
-  /// What the graph holds.
+  /// The launches that the graph's nodes hold now.
   std::vector<KeptLaunch> launches_;
   std::shared_ptr<WeakGraph> graph_;
 };
 
-/// Finds or adds the sequence of these launches in a list of the `most` last seen, newest first.
+/// Returns the sequence in `known` that matches these launches, and adds one if there is none. The
+/// list keeps the `most` sequences that were seen last, newest first.
 template <class Sequence>
 Sequence& recognise(std::list<Sequence>& known, std::span<const KeptLaunch> launches,
                     std::size_t most) {

@@ -7,10 +7,10 @@
 namespace clutch {
 namespace {
 
-/// About what the driver takes for one launch. An application that needs longer to make the next
-/// is not held up by launches.
+/// The driver takes about this long for one launch. An application whose launches are further apart
+/// is not held up by the driver, and gains nothing from a batch.
 constexpr std::uint64_t close_nanoseconds = 3000 * CLUTCH_SLOWNESS;
-/// With these, only runs of more than 16 close launches are gathered.
+/// With these values, only runs of more than 16 close launches are gathered.
 constexpr int slow_launch_penalty = 16;
 constexpr int gathering_pace = 32;
 constexpr int top_pace = 64;
@@ -20,7 +20,8 @@ constexpr std::size_t smallest_graph = 8;
 /// Making a graph costs as much as several replays save.
 constexpr unsigned sightings_for_graph = 3;
 constexpr std::size_t remembered_sequences = 16;
-/// For each launch, so that an event comes at most about half a millisecond late.
+/// A sequence is brief if its launches take at most this long on average. In a full batch of such
+/// launches, an event completes at most about half a millisecond late.
 constexpr std::uint64_t brief_nanoseconds = 8000;
 
 }  // namespace
@@ -50,7 +51,7 @@ void LaunchBatch::flush(StreamHandle stream, std::size_t untimed, bool awaited,
   launch_held(stream, awaited, launch_one);
   for (const KeptLaunch& launch : timed) launch_one(untimed++, launch);
   clear();
-  // This time is not the application's.
+  // The time spent in flushing must not count as a pause between the application's launches.
   last_added_ += host_nanoseconds() - start;
 }
 
@@ -66,7 +67,7 @@ void LaunchBatch::launch_held(StreamHandle stream, bool awaited, const LaunchOne
   if (may_replay) sequence->prepare(driver_, held_, sightings_for_graph);
   Ref<Fence> began;
   if (sequence && awaited && !sequence->ended) {
-    // A run that may be replayed is the same as the last that was timed.
+    // If an awaited run may be replayed, `timed` holds the same launches already.
     if (!may_replay) {
       sequence->timed = held_;
       sequence->was_brief = false;
@@ -85,7 +86,8 @@ bool LaunchBatch::repeats_timed(const Sequence& sequence) const {
   return std::ranges::equal(held_, sequence.timed, std::mem_fn(&KeptLaunch::same_as));
 }
 
-/// A kernel's time may follow any of its arguments, so a timing says nothing of other ones.
+/// A kernel's duration may depend on any of its arguments, so a timing counts only for launches
+/// with the same ranges and arguments.
 bool LaunchBatch::is_brief(Sequence& sequence) const {
   if (sequence.ended && sequence.ended->reached()) {
     const std::uint64_t taken = device_.clock().duration(*sequence.began, *sequence.ended);

@@ -11,13 +11,13 @@
 
 namespace clutch {
 
-/// A graph that several versions of a recording share. Each run brings its own launches, and the
-/// nodes that hold others are updated first, so versions may run in any order. It keeps loaded all
-/// the code that it has been given. Any thread may use it.
+/// A graph that several versions of a recording share. Each run brings its own launches, and first
+/// updates the nodes that hold different launches, so the versions may run in any order. The graph
+/// keeps loaded every module that it has been given. Any thread may use the graph.
 class SharedGraph {
  public:
   struct Node {
-    /// No other launch of the process has the same.
+    /// A number that no other launch in the process has.
     std::uint64_t identity;
     GridLaunch grid;
     Module* code;
@@ -27,7 +27,8 @@ class SharedGraph {
   static std::shared_ptr<SharedGraph> make(Driver& driver, std::span<const Node> nodes);
   SharedGraph(Driver& driver, std::unique_ptr<LaunchGraph> graph, std::span<const Node> nodes);
 
-  /// Returns whether launch() may be given these, which are as many as it was made with.
+  /// Returns whether launch() may be given these nodes. There must be as many nodes as the graph
+  /// was made with.
   bool accept(std::span<const Node> nodes);
   /// Returns false, having launched nothing, if the driver has ever refused an update.
   bool launch(StreamHandle stream, std::span<const Node> nodes);
@@ -43,7 +44,7 @@ class SharedGraph {
   /// The identity of each node's launch.
   std::vector<std::uint64_t> held_ CLUTCH_GUARDED_BY(mutex_);
   std::vector<Ref<Module>> code_ CLUTCH_GUARDED_BY(mutex_);
-  /// Last, so that it goes before the code.
+  /// The graph is declared last, so that it is destroyed before the modules in `code_`.
   const std::unique_ptr<LaunchGraph> graph_;
 };
 

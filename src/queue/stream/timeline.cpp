@@ -12,19 +12,22 @@ namespace clutch {
 namespace {
 
 constexpr std::uint64_t commands_per_poll = 128;
-/// CUDA blocks the caller at about a thousand.
+/// CUDA blocks the caller once a stream holds about a thousand pieces of work.
 constexpr std::uint64_t most_submissions = 800;
 constexpr std::uint64_t fresh_nanoseconds = 3000;
-/// A graph of one kernel costs what about 20 replays save, and 0.1 MB of the device's memory.
+/// Making a graph of one kernel takes as much time as about 20 replays save, and takes 0.1 MB of
+/// the device's memory.
 constexpr unsigned launches_for_graph = 32;
 constexpr std::size_t remembered_kernels = 64;
-/// So many small uploads take well under the half millisecond by which an event may be late.
+/// Up to this many small uploads in a row share one fence. Together they take well under the half
+/// millisecond by which an event may be late.
 constexpr unsigned longest_upload_run = 16;
 
 bool is_observed(const Command& command) { return command.event && command.event->is_observed(); }
 
-/// Whether other threads have made several launches in the moment since this thread's last. A
-/// driver gets through more launches than graphs then, though each graph starts sooner.
+/// Whether other threads have made several launches in the moment since this thread's last
+/// launch. Under such contention, plain launches give more throughput than graphs, although a
+/// graph starts sooner.
 bool is_among_many_launchers() {
   constexpr std::uint64_t many = 4;
   constexpr std::uint64_t moment_nanoseconds = 100'000;
@@ -81,7 +84,8 @@ void Timeline::issue(Command& command, bool alone) {
     give(command);
     if (!alone) return;
     mark_for(given_, command.is_blocking ? FenceUse::wait : FenceUse::order);
-    // The stream may be the application's too.
+    // The driver's event cannot be postponed, because the application may add work of its own to
+    // the stream.
     anchor_last_mark();
   } else if (!batch_.hold(*launch)) {
     launch_alone(command.serial, KeptLaunch(*launch));
@@ -188,14 +192,15 @@ void Timeline::launch_held() {
   batch_.flush(stream_.get(), untimed, awaited, [&](std::size_t index, const KeptLaunch& launch) {
     launch_alone(first + index, launch);
   });
-  // What went as a graph has had no turn to owe its fence.
+  // Launches that went into a graph have bypassed end_work(), so their fence is owed from here.
   if (given_ + 1 < first + count && first_observed < count) owed_from_ = first + first_observed;
 }
 
 void Timeline::begin_timing(Command& command) {
   Profile* profile = command.profile();
   if (!profile) return;
-  // An end that was recorded a moment ago is as good a start for the next command as another.
+  // If the previous command's end was recorded a moment ago, that fence also serves as this
+  // command's start.
   const bool fresh = timed_serial_ != 0 && timed_serial_ + 1 == command.serial && !marks_.empty() &&
                      host_nanoseconds() - timed_at_ < fresh_nanoseconds;
   if (!fresh) ++submissions_;

@@ -14,11 +14,12 @@
 namespace clutch {
 
 /// A stream and the commands in flight on it, numbered in order. Driver events cost time, so only
-/// some commands are followed by a fence; the others are known to have ended when a later one has.
+/// some commands are followed by a fence. The other commands are known to have ended when a later
+/// fence is reached.
 ///
 /// A command is pushed, later reached (the stream has done its work), and then retired. A queue's
-/// Scheduler owns the timeline, and uses it under the queue's lock. Nothing here waits for a fence
-/// or asks about one that others may wait for.
+/// Scheduler owns the timeline, and uses it under the queue's lock. The timeline therefore never
+/// waits for a fence, and never queries a fence that another thread may be waiting for.
 class Timeline {
  public:
   struct Mark {
@@ -31,9 +32,11 @@ class Timeline {
   struct Watch {
     /// Something is waiting for the end of the commands up to this serial.
     std::uint64_t promptly_through = 0;
-    /// The commands up to this serial have results for the host, which it may look for unasked.
+    /// The commands up to this serial deliver results to the host, which the application may poll
+    /// for without calling the API.
     std::uint64_t soon_through = 0;
-    /// The serials at the last visit, and when the timeline last moved or was asked about.
+    /// The serials at the watcher's last visit, and the time at which the timeline last made
+    /// progress or something began to wait for it.
     std::uint64_t seen_reached = 0;
     std::uint64_t seen_newest = 0;
     std::uint64_t moved_at = 0;
@@ -42,31 +45,35 @@ class Timeline {
   Timeline(Device& device, FailureLog& failures, Stream stream);
 
   LaunchBatch& batch() { return batch_; }
-  /// Only for comparing.
+  /// The handle is only for comparisons. Work must go through open_stream().
   StreamHandle handle() const { return stream_.get(); }
 
-  /// The stream, once it has all earlier work, for work of any length.
+  /// Returns the stream for more work, which may take any length of time. The held launches and any
+  /// owed fence are issued first.
   StreamHandle open_stream();
-  /// The same, for the application's code. That may capture a graph there, so this leaves nobody a
-  /// reason to record a fence or to ask about the stream.
+  /// Like open_stream(), but for the application's own code. That code may capture a graph on the
+  /// stream, so a fence is recorded now, and Clutch need not touch the stream to learn that its
+  /// commands have ended.
   StreamHandle share_stream();
   /// Holds the stream's later work until another stream reaches a fence.
   void wait_for(const Fence& fence);
   /// Adds a command, and sets its serial.
   void push(Command& command);
-  /// Gives the stream the newest command's work. Unless it goes `alone` with a fence of its own, a
-  /// launch may be held back to go with others.
+  /// Gives the stream the newest command's work. If `alone` is true, the work is issued at once and
+  /// gets a fence of its own. Otherwise a launch may be held back for a batch.
   void issue(Command& command, bool alone);
-  /// The newest command has failed, and the stream has whatever part of it that it will get.
+  /// Notes that the newest command has failed, and that the stream will get no more of its work.
   void abandon_newest();
   /// Gives the stream the launches that were held back. If that fails, so do their commands.
   void flush();
 
-  /// The newest command's event has ended, though its work has not. A fence will follow it.
+  /// Notes that the newest command's event has completed before its work has ended. A fence will
+  /// still follow the work.
   void note_early_end();
-  /// The last such command.
+  /// The serial of the last command whose event ended early.
   std::uint64_t early_serial() const { return early_; }
-  /// Whether all that is in flight has been seen to end, and there is room for more of that.
+  /// Whether the timeline looks idle to the application: either no command is in flight, or the
+  /// newest command ended early and few enough are in flight for another to do so.
   bool seems_idle() const;
 
   bool idle() const { return retired_ == newest_; }
@@ -74,7 +81,8 @@ class Timeline {
   bool is_caught_up() const { return reached_ == newest_; }
   /// Whether the stream has unfinished work, and its launches usually wait for the device.
   bool is_behind() const { return !is_caught_up() && backlog_.is_usual(); }
-  /// A driver blocks the caller when a stream has too much work. This is true well before that.
+  /// Whether the stream must get no more work for now. A driver blocks the caller when a stream has
+  /// too much work, and this limit is well below the driver's.
   bool is_full() const;
   std::uint64_t newest_serial() const { return newest_; }
   std::uint64_t reached_serial() const { return reached_; }
@@ -84,15 +92,18 @@ class Timeline {
   bool needs_finish_through(std::uint64_t serial) const {
     return !unfinished_.empty() && unfinished_.front() <= serial;
   }
-  /// True once for so many commands, when it is time to free what has ended though nobody waits.
+  /// Returns true once in every `commands_per_poll` commands. The caller then polls the stream, so
+  /// that ended commands are freed even if no thread waits.
   bool take_poll_turn();
 
-  /// The first fence at or after a command that is not reached. It records one if there is none.
-  /// If the driver refuses, this fails all those commands, counts them as reached and gives null.
+  /// Returns the first fence at or after a command that is not reached yet, and records a fence if
+  /// there is none. If the driver refuses to record it, all the issued commands that are not
+  /// reached fail and count as reached, and the result is null.
   const Mark* mark_for(std::uint64_t serial, FenceUse use = FenceUse::order);
   /// The first and the last fence that are not known to be reached, and a few between them.
   Marks sample_marks() const;
-  /// The stream has passed a mark. After a fault nobody can say which commands had finished.
+  /// Notes that the stream has passed a mark. If `code` is an error, all the newly reached commands
+  /// fail, because the driver does not say which of them finished before a fault.
   void note_reached(std::uint64_t serial, cl_int code = CL_COMPLETE);
 
   /// The oldest command that is reached, or null.
@@ -100,25 +111,27 @@ class Timeline {
     return popped_serial() < reached_ ? in_flight_.front() : nullptr;
   }
   void pop();
-  /// The commands that were popped have been finished.
+  /// Notes that the commands that were popped have been finished.
   void note_retired();
 
   /// One thread retires commands at a time, so that they are finished and published in order.
   bool is_retiring() const { return retired_ < popped_serial(); }
 
-  /// Native work has the stream, and so an out-of-order queue must choose another.
+  /// Set while native work borrows the stream. An out-of-order queue must then
+  /// choose another timeline.
   bool is_lent = false;
-  /// A background thread has been asked to finish a command that takes long.
+  /// Set while a background thread has been asked to retire a command that is slow to finish.
   bool has_slow_job = false;
   Watch watch;
-  /// When the last profiled command ended. It belongs to the thread that is retiring.
+  /// The time at which the last profiled command ended. Only the thread that is retiring commands
+  /// uses this field.
   std::uint64_t last_profiled_end = 0;
-  /// What the commands in flight move between the host and the device.
+  /// The number of bytes that the commands in flight move between the host and the device.
   std::uint64_t bus_bytes() const { return bus_bytes_; }
 
  private:
   struct CountedMark : Mark {
-    /// The stream had been given this many pieces of work by then.
+    /// The number of pieces of work that the stream had been given, up to and including this fence.
     std::uint64_t submissions;
   };
 
@@ -147,7 +160,8 @@ class Timeline {
   std::deque<CountedMark> marks_;
   /// The serials of the commands that the host has yet to finish.
   std::deque<std::uint64_t> unfinished_;
-  /// Serials, none greater than the one above it. The commands after given_ are held in the batch.
+  /// Of these four serials, none is greater than the one above it. The commands after `given_` are
+  /// held in the batch.
   std::uint64_t newest_ = 0;
   std::uint64_t given_ = 0;
   std::uint64_t reached_ = 0;
@@ -158,12 +172,14 @@ class Timeline {
   std::uint64_t reached_submissions_ = 0;
   std::uint64_t bus_bytes_ = 0;
 
-  /// The first observed command that no fence follows yet, or 0. Its fence is put off until other
-  /// work comes, since a thread that waits for it first can record a quicker kind.
+  /// The first command that has an event and is not followed by a fence yet, or 0. The fence is put
+  /// off until other work comes, because a thread that waits before then can record a quicker kind
+  /// of fence.
   std::uint64_t owed_from_ = 0;
-  /// The small uploads that the stream was given last, in a row.
+  /// The number of small uploads in a row at the end of the stream's work.
   unsigned upload_run_ = 0;
-  /// The last command that was timed and when, or 0 if the stream has had other work since.
+  /// The serial of the last timed command, and the host time at which its end was recorded. The
+  /// serial is 0 if the stream has waited for a fence since.
   std::uint64_t timed_serial_ = 0;
   std::uint64_t timed_at_ = 0;
 };

@@ -11,7 +11,8 @@ constexpr std::size_t most_of_a_kind = 8;
 }  // namespace
 
 Timeline& Timelines::choose(const Command& command) {
-  // A command shares a timeline at no cost if it waits for the end of that one, and for no other.
+  // If a command waits for the last command of one timeline, and for no other timeline, it can join
+  // that timeline at no cost.
   const void* awaited = nullptr;
   std::uint64_t awaited_serial = 0;
   bool waits_on_several = false;
@@ -40,7 +41,7 @@ Timelines::Member& Timelines::least_busy(bool for_waiting) {
       member.moved_at = choices_;
     }
     if (member.is_caught_up()) return member;
-    // Those that have stood still the longest are likely to hold long work.
+    // The timelines that have stood still the longest are likely to hold long work.
     const auto rank = [](const Member& each) { return std::pair(!each.is_full(), each.moved_at); };
     if (!best || rank(member) > rank(*best)) best = &member;
   }

@@ -7,7 +7,8 @@
 
 namespace clutch {
 
-/// A queue's timelines, which it gets as it needs them. They are used under the queue's lock.
+/// A queue's timelines, which are made as the queue needs them. They are used under
+/// the queue's lock.
 class Timelines {
  public:
   Timelines(Device& device, int priority_level, FailureLog& failures)
@@ -16,11 +17,11 @@ class Timelines {
   auto begin() { return all_.begin(); }
   auto end() { return all_.end(); }
 
-  /// Makes the application's stream the one of an in-order queue.
+  /// Makes the application's stream the only stream of an in-order queue.
   void adopt(StreamHandle stream) { add(Stream(stream, {nullptr})); }
   /// The one timeline of an in-order queue.
   Timeline& only() { return all_.empty() ? add(take_stream()) : all_.front(); }
-  /// That timeline, or null if the queue has not needed it yet.
+  /// The timeline of an in-order queue, or null if the queue has not needed it yet.
   Timeline* first() { return all_.empty() ? nullptr : &all_.front(); }
   /// A timeline of an out-of-order queue, for a command whose dependencies have all been issued.
   Timeline& choose(const Command& command);
@@ -29,9 +30,11 @@ class Timelines {
   struct Member : Timeline {
     using Timeline::Timeline;
 
-    /// Commands that must wait for others get streams apart, so that they hold back no others.
+    /// Commands that must wait get separate streams, so that they do not delay commands
+    /// that are ready.
     bool is_for_waiting = false;
-    /// The serial that it had reached when it was last seen to move, and the count of choices then.
+    /// The timeline's reached serial, and the value of `choices_`, when the timeline was last seen
+    /// to make progress.
     std::uint64_t seen_reached = 0;
     std::uint64_t moved_at = 0;
   };
