@@ -7,8 +7,9 @@
 #include "base/descriptor.h"
 #include "device/driver.h"
 
-/// A back end's ways to share with graphics APIs, which follow the rules of Driver. The objects
-/// here must outlive the work that uses them, and destroying one may wait for the whole device.
+/// The interfaces through which a back end shares with graphics APIs. They follow the rules of
+/// Driver. The objects here must outlive the work that uses them, and destroying one may wait for
+/// the whole device.
 namespace clutch {
 
 /// The size of an image, and the layout of its linear copy in the device's memory.
@@ -25,9 +26,9 @@ struct Texels {
   std::uint64_t row_size() const { return width * texel_size; }
 };
 
-/// A buffer of OpenGL's, or one level of an image, and its copy in the device's memory.
+/// An OpenGL buffer, or one level of an OpenGL image, and its copy in the device's memory.
 struct GlCopy {
-  /// Where an image of OpenGL's is bound, or zero for a buffer.
+  /// The target to which an OpenGL image is bound, or zero for a buffer.
   std::uint32_t target = 0;
   std::uint32_t name = 0;
   /// Where the bytes start in a buffer.
@@ -37,30 +38,33 @@ struct GlCopy {
   std::uint32_t first_layer = 0;
   /// Whether the slices are the depth of a 3D texture, and not layers.
   bool is_volume = false;
-  /// Whether it is a 2D image that is neither a layer nor a face.
+  /// Whether the object is a 2D image that is neither a layer nor a face.
   bool is_flat = false;
   /// A buffer is one row of bytes.
   Texels texels;
 };
 
-/// An object of OpenGL's that is registered with a device. It is not mapped when it is destroyed.
+/// An OpenGL object that is registered with a device. The resource must be unmapped before
+/// it is destroyed.
 class GlResource {
  public:
   virtual ~GlResource() = default;
-  /// These copy all of it while it is mapped. They throw if it has another size or format than it
-  /// was registered with.
+  /// read() and write() copy the whole object, which must be mapped. They throw if the object's
+  /// size or format differs from the one that it was registered with.
   virtual void read(StreamHandle stream, DeviceAddress to) = 0;
   virtual void write(StreamHandle stream, DeviceAddress from) = 0;
-  /// Waits for those copies that unregister() would not wait for. It needs no context of OpenGL's.
+  /// Waits for the copies that unregister() would not wait for. The caller needs no OpenGL context.
   virtual void wait_for_copies() = 0;
-  /// Does at once the part of its destruction that OpenGL can see. It is not mapped again.
+  /// Ends the registration now, which is the part of the destructor's work that OpenGL can see. The
+  /// resource must never be mapped again.
   virtual void unregister() noexcept = 0;
 };
 
-/// Whoever calls this, or uses a GlResource, has a context of the objects' share group current.
+/// A thread that uses a GlInterop or a GlResource must have a current OpenGL context from the
+/// objects' share group.
 class GlInterop {
  public:
-  /// Whether that context runs on this device.
+  /// Whether the current OpenGL context runs on this device.
   virtual bool runs_current_context() = 0;
   virtual std::unique_ptr<GlResource> register_object(const GlCopy& object) = 0;
   /// The stream's later work follows the context's earlier commands.
@@ -91,7 +95,7 @@ struct TiledShape {
 class ImportedImage {
  public:
   virtual ~ImportedImage() = default;
-  /// These copy all of it.
+  /// read() and write() copy the whole image.
   virtual void read(StreamHandle stream, DeviceAddress to) = 0;
   virtual void write(StreamHandle stream, DeviceAddress from) = 0;
 };
@@ -101,17 +105,17 @@ class ImportedSemaphore {
  public:
   virtual ~ImportedSemaphore() = default;
   virtual void signal(StreamHandle stream) = 0;
-  /// Its signal must have been submitted already, by whichever API.
+  /// OpenCL or the other API must have submitted the matching signal already.
   virtual void wait(StreamHandle stream) = 0;
 };
 
-/// Imports what Vulkan has exported as an opaque file descriptor. A descriptor that the device
-/// refuses is CL_INVALID_VALUE.
+/// Imports what Vulkan has exported as an opaque file descriptor. Each function throws
+/// CL_INVALID_VALUE if the device refuses the descriptor.
 class Importer {
  public:
-  /// The first `size` bytes of the memory.
+  /// Imports the first `size` bytes of the memory.
   virtual std::unique_ptr<ImportedMemory> import_memory(Descriptor file, std::uint64_t size) = 0;
-  /// An image with optimal tiling, which starts at the memory's first byte.
+  /// Imports an image with optimal tiling, which starts at the memory's first byte.
   virtual std::unique_ptr<ImportedImage> import_image(Descriptor file, const TiledShape& shape) = 0;
   virtual std::unique_ptr<ImportedSemaphore> import_semaphore(Descriptor file) = 0;
 

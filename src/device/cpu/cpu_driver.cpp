@@ -45,10 +45,11 @@ T* pointer(std::uint64_t address) {
   return reinterpret_cast<T*>(address);
 }
 
-/// The heap's own block, whose address is kept just before the aligned memory in it.
+/// The address that calloc returned, which is stored just before the aligned memory.
 void*& heap_block_of(void* memory) { return static_cast<void**>(memory)[-1]; }
 
-/// The heap reuses what the whole process freed, so this clears it. calloc leaves new pages alone.
+/// The memory is cleared, because the heap reuses what any code in the process has freed. calloc
+/// does not touch new pages, which are zero already.
 void* allocate_aligned(std::uint64_t size, std::uint64_t alignment) {
   void* block = std::calloc(divide_up(size, alignment) + 1, alignment);
   require(block != nullptr, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for {} bytes",

@@ -25,7 +25,7 @@ class Pages {
   Pages& operator=(const Pages&) = delete;
   ~Pages() { release(); }
 
-  /// At least `size` bytes, or null. The earlier contents are lost.
+  /// Returns at least `size` bytes, or null if memory is short. The earlier contents are lost.
   std::byte* take(std::uint64_t size) noexcept {
     if (pages_ && size <= size_) return pages_;
     release();
@@ -36,7 +36,8 @@ class Pages {
     return pages_ = static_cast<std::byte*>(pages);
   }
 
-  /// The pool may keep this thread for other work, for as long as the process lives.
+  /// Large mappings are given back, because the pool may keep this thread for other work for as
+  /// long as the process lives.
   void release_if_large() noexcept {
     if (size_ > 16 * mebibyte) release();
   }
@@ -62,24 +63,26 @@ unsigned cores() {
 
 static_assert(cpu_stack_span + 4 * mebibyte <= job_stack_size);
 
-/// Where a kernel that recurses too deeply goes on. Kernels have no unwinding tables.
+/// The point to which a kernel jumps back if it recurses too deeply. An exception would not work,
+/// because kernels have no unwinding tables.
 thread_local std::jmp_buf abandoned;
 
-/// The most scratch memory for the group that this thread runs.
+/// The limit on the scratch memory of the group that this thread runs.
 thread_local std::uint64_t scratch_limit = 0;
 
 std::byte* take_scratch(std::uint64_t size) {
   return size <= scratch_limit ? scratch_pages.take(size) : nullptr;
 }
 
-/// The pool's threads that help the streams of every CPU device. There is one for each other core.
+/// The number of pool threads that are helping to run grids, on all CPU devices together. The aim
+/// is at most one for each core, apart from the core of the stream's own thread.
 std::atomic<unsigned> helpers = 0;
 
 }  // namespace
 
-/// A grid while it runs. Each thread that takes part claims a few groups at a time. A thread that
-/// claims while groups are left calls one helper, and nobody waits for a helper that has claimed
-/// nothing: so a tiny launch costs one wake.
+/// A grid while it runs. Each thread that takes part claims a few groups at a time, and calls one
+/// helper if groups are left. No thread waits for a helper that has claimed nothing, so a tiny
+/// launch costs only the waking of one thread.
 class Grid::Run : public std::enable_shared_from_this<Run> {
  public:
   explicit Run(const Grid& grid)
@@ -88,7 +91,7 @@ class Grid::Run : public std::enable_shared_from_this<Run> {
         claim_size_(std::max<std::uint64_t>(1, count_ / cores() / claims_per_core)),
         claims_(divide_up(count_, claim_size_)) {}
 
-  /// Returns what the first group to fail returned, or 0.
+  /// Returns the code of a group that failed, or 0 if none did.
   std::int32_t run_to_the_end() {
     take_part();
     for (unsigned ended = ended_; ended != claims_; ended = ended_) ended_.wait(ended);
@@ -96,12 +99,15 @@ class Grid::Run : public std::enable_shared_from_this<Run> {
   }
 
  private:
-  /// Enough that groups of uneven cost still keep every core busy to the end.
+  /// There are this many claims for each core, so that groups of uneven cost still keep every core
+  /// busy to the end.
   static constexpr std::uint64_t claims_per_core = 16;
 
-  /// The grid lives only until the last claim has ended.
+  /// A thread may use `grid_` only while it holds a claim, because the grid lives only until the
+  /// last claim has ended.
   void take_part() noexcept {
-    // The system would map more, and then end the process when the groups came to fill it.
+    // Without this limit, the system would map more memory than it has, and would kill the process
+    // when the groups filled that memory.
     scratch_limit = memory_ / std::clamp(claims_, 1U, cores());
     for (unsigned claim = next_++; claim < claims_; claim = next_++) {
       if (next_ < claims_) call_helper();

@@ -16,14 +16,14 @@ class Grid {
   /// `launch.function` is a CpuKernel.
   explicit Grid(const GridLaunch& launch);
 
-  /// Runs every group, on the calling thread, which must be the pool's, and on the helpers that
-  /// come in time. Throws if a group could not run.
+  /// Runs every group, on the calling thread and on the helper threads that arrive in time. The
+  /// calling thread must be one of the pool's. Throws if a group could not run.
   void run() const;
 
  private:
   class Run;
 
-  /// Gives a vector the alignment that kernels expect.
+  /// The element type of `parameters_`, which gives that vector the alignment that kernels expect.
   struct alignas(local_alignment) Line {
     std::array<std::byte, local_alignment> bytes;
   };

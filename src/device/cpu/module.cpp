@@ -12,13 +12,15 @@
 namespace clutch::cpu {
 namespace {
 
-/// dlopen returns the library that it already has under the same path, and descriptor numbers are
-/// reused. So the path spells the inode number in binary, in steps that lead nowhere. A counter
-/// would not do, as a process can hold two copies of this code.
+/// Returns a path to the file that no other loaded module has. dlopen returns the library that it
+/// already has under the same path, and descriptor numbers are reused. So the path spells out the
+/// inode number in binary, with "./" for 1 and ".//" for 0. A counter would not be unique, because
+/// a process can hold two copies of this code.
 std::string unique_path(const Descriptor& file) {
   struct stat status{};
   if (fstat(file.number(), &status) != 0) fail_with_errno("fstat");
-  // A debugger opens this path too, and to it "self" would be its own process.
+  // "self" is resolved here, because a debugger opens this path too, and would find its
+  // own process there.
   std::string path = std::filesystem::canonical("/proc/self").string() + "/fd/";
   for (ino_t bits = status.st_ino; bits != 0; bits /= 2) path += bits % 2 ? "./" : ".//";
   return path + std::to_string(file.number());

@@ -8,7 +8,8 @@
 namespace clutch::cpu {
 
 void Stream::append(Job job, bool despite_fault) {
-  // Every other thread of the pool may be waiting for this job, so it cannot wait for one of them.
+  // Every other thread of the pool may be waiting for this job. So if no thread can be started, the
+  // job fails rather than waiting for a free one.
   jobs_.post(
       [self = Ref(*this), work = std::move(job), despite_fault] {
         try {

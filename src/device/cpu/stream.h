@@ -13,11 +13,11 @@ namespace clutch::cpu {
 
 class Mark;
 
-/// What is kept of a job's exception, whose cause is logged at once. Threads share no exception
-/// itself, as libstdc++ counts its references where ThreadSanitizer cannot see.
+/// The remains of a job's exception, whose cause is logged at once. Threads do not share the
+/// exception object, because ThreadSanitizer cannot see how libstdc++ counts its references.
 struct Fault {
   cl_int code = CL_SUCCESS;
-  /// Tells it from every other fault.
+  /// A number that no other fault has, or 0 if there is no fault.
   std::uint64_t serial = 0;
 
   explicit operator bool() const { return serial != 0; }
@@ -25,8 +25,8 @@ struct Fault {
 
 /// Runs jobs in order on the pool of threads. Any thread may post.
 ///
-/// A job that throws faults the stream. Every later mark carries the fault, up to the first that
-/// is made after somebody has been told of it.
+/// A job that throws faults the stream. Every later mark carries the fault, until one of those
+/// marks has reported the fault to a caller. Marks that are made after that are free of it.
 class Stream : public RefCounted {
  public:
   /// The job is dropped if its turn comes while the stream is faulted.
@@ -43,18 +43,18 @@ class Stream : public RefCounted {
   void append(Job job, bool despite_fault);
 
   JobQueue jobs_{1};
-  /// Only the stream's jobs touch it.
+  /// Only the stream's jobs use this field, so it needs no lock.
   Fault fault_;
 };
 
 /// A place in a stream. Any thread may wait for it.
 class Mark : public RefCounted {
  public:
-  /// These two throw the fault of earlier work.
+  /// reached() and wait() throw if earlier work on the stream has faulted.
   bool reached() const;
   void wait() const;
 
-  /// When it was reached, on the host's clock.
+  /// The time at which the mark was reached, on the host's clock.
   std::uint64_t time() const { return time_; }
 
  private:

@@ -54,8 +54,8 @@ Api::Api() {
   has_surfaces = std::min({CLUTCH_CUDA_SURFACE_FUNCTIONS(CLUTCH_FOUND)});
   imports = std::min({CLUTCH_CUDA_IMPORT_FUNCTIONS(CLUTCH_FOUND)});
 #undef CLUTCH_FOUND
-  // The first version also polls the device, which takes 2.6 µs while any stream has work. This
-  // one, from CUDA 12.8, takes 0.1 µs.
+  // cuEventElapsedTime also polls the device, which takes 2.6 µs while any stream has work. Its
+  // second version, from CUDA 12.8, takes 0.1 µs.
   constexpr const char* quick_elapsed = "cuEventElapsedTime_v2";
   if (const auto call = library.find<decltype(event_elapsed_time.call)>(quick_elapsed))
     event_elapsed_time = {call, quick_elapsed};

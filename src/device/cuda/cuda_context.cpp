@@ -11,7 +11,8 @@ namespace {
        "other code has reset the device, as cudaDeviceReset does; make a new OpenCL context");
 }
 
-/// The context of this thread's innermost CurrentContext, unless the application has run in that.
+/// The context of this thread's innermost CurrentContext. It is null if there is none, or if the
+/// application's code has run in that scope.
 thread_local const PrimaryContext* entered = nullptr;
 
 }  // namespace
@@ -55,7 +56,7 @@ CUcontext PrimaryContext::retain() {
   CUcontext context = context_.load();
   if (context) return context;
   const CUresult result = api_.primary_ctx_retain.call(&context, device_);
-  // Older drivers call the device invalid.
+  // Older drivers report an unavailable device as invalid.
   require(result != CUDA_ERROR_DEVICE_UNAVAILABLE && result != CUDA_ERROR_INVALID_DEVICE,
           CL_DEVICE_NOT_AVAILABLE,
           "GPU {} takes no new user: it is in exclusive mode and busy, or closed to compute work",

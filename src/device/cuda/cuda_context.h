@@ -13,9 +13,9 @@ namespace clutch::cuda {
 
 class PrimaryContext;
 
-/// Makes a context current for its scope, and then puts the caller's back. It also relaxes the
-/// thread's capture mode, or else a query here would spoil a graph that other code is capturing.
-/// Directly within another one for the same context, it has nothing to do.
+/// Makes a context current for a scope, and then restores the caller's context. The thread's
+/// capture mode is relaxed meanwhile, or else a query by Clutch would spoil a graph that other code
+/// is capturing. A CurrentContext directly within another for the same context does nothing.
 class CurrentContext {
  public:
   /// Throws if the context cannot be made, or has been reset.
@@ -24,8 +24,9 @@ class CurrentContext {
   CurrentContext(const CurrentContext&) = delete;
   CurrentContext& operator=(const CurrentContext&) = delete;
 
-  /// Runs the application's code, which may change or reset the context and then call the API.
-  /// So a CurrentContext within that code takes nothing for granted.
+  /// Runs the application's code, which may change or reset the context and then call the
+  /// API. A CurrentContext within that code therefore does not count as nested, and checks
+  /// the context anew.
   void run_application(const std::function<void()>& code) const;
 
  private:
@@ -38,11 +39,12 @@ class CurrentContext {
   CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-/// A device's primary context, which CUDA code in the same process shares. It is retained on first
-/// use. Any thread may call it.
+/// A device's primary context, which Clutch shares with CUDA code in the same process. The context
+/// is retained on first use. Any thread may use a PrimaryContext.
 ///
-/// That code may reset it, after which CUDA crashes if it is given an object from before. So every
-/// use checks for a reset, and fails from then until release().
+/// The other CUDA code may reset the context, and CUDA then crashes if it is given an
+/// object from before the reset. So every use checks for a reset, and after a reset every
+/// use fails until release().
 class PrimaryContext {
  public:
   PrimaryContext(const Api& api, CUdevice device, Driver& driver)
@@ -60,8 +62,9 @@ class PrimaryContext {
   /// This number changes each time that the context is retained anew.
   std::uint32_t serial() const { return serial_; }
 
-  /// A stream's handle is CUDA's own, and has no room to say which reset it came before. So the
-  /// streams are listed here. add_stream() returns false if a destroyed stream had that handle.
+  /// A stream's handle is CUDA's own, and does not show whether the stream is older than a reset.
+  /// So the context lists its streams. add_stream() returns false if a stream that a reset
+  /// destroyed had the same handle.
   bool add_stream(void* stream);
   /// Returns false if a reset has destroyed the stream.
   bool remove_stream(void* stream) noexcept;

@@ -82,7 +82,8 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     stack_.launched(grid.function, before);
   }
 
-  /// Only a plain launch shows what it does to the stack, which must be undone in the end.
+  /// The first launch of a kernel with a large stack must be a plain one, so that StackWatch sees
+  /// the stack grow and can undo that later.
   bool suits_graphs(FunctionHandle function) override {
     return !stack_.is_first_launch_of_large(function);
   }
@@ -94,7 +95,7 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
   }
 
   bool can_use_stream(StreamHandle stream) override {
-    // That handle means another stream on each of Clutch's threads.
+    // CU_STREAM_PER_THREAD names a different stream on each of Clutch's threads.
     if (native(stream) == CU_STREAM_PER_THREAD) return false;
     CUcontext owner = nullptr;
     return attempt(api_.stream_get_ctx, native(stream), &owner) == CUDA_SUCCESS &&
@@ -151,7 +152,7 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
 
   bool write_pageable(StreamHandle stream, DeviceAddress destination, const void* source,
                       std::uint64_t size) override {
-    // It refuses a range that is partly pinned.
+    // CUDA refuses a range that is partly pinned.
     return attempt(api_.memcpy_h_to_d, destination, source, size, native(stream)) == CUDA_SUCCESS;
   }
 
@@ -182,9 +183,9 @@ class CudaDriver final : public GpuDriver<Api, PrimaryContext> {
     CUdeviceptr on_device = 0;
   };
 
-  /// Returns false, having launched nothing, if the driver has no such launches.
+  /// Returns false, having launched nothing, if the driver cannot start a launch early.
   bool launch_early(StreamHandle stream, const GridLaunch& grid);
-  /// Has a value if the range lies within one allocation or registration.
+  /// Returns nothing unless the range lies within one allocation or registration.
   std::optional<Owner> owner_of(CUdeviceptr address, std::uint64_t size);
 
   StackWatch stack_{calls_};
@@ -241,7 +242,7 @@ std::optional<std::uint64_t> CudaDriver::expected_memory() {
   if (device.integrated) return std::nullopt;
   if (context_.is_retained()) return available_memory();
   // A context holds a stack of 1 KiB for each thread that the GPU can run, beside its code and
-  // tables. On an H100 those are 264 MiB and 263 MiB.
+  // tables. On an H100 the stacks take 264 MiB, and the rest takes 263 MiB.
   const std::uint64_t context_size =
       std::uint64_t{device.compute_units} * device.max_items_per_unit * kibibyte + 288 * mebibyte;
   const std::optional<std::uint64_t> measured = free_memory_by_nvml(device.uuid);
@@ -253,7 +254,8 @@ std::optional<std::uint64_t> CudaDriver::expected_memory() {
 Function CudaDriver::find_function(ModuleHandle module, const KernelInfo& kernel) {
   const Function found = GpuDriver::find_function(module, kernel);
   const auto function = reinterpret_cast<CUfunction>(found.handle);
-  // More than 48 KiB needs this opt-in. It costs nothing in launches that use less.
+  // A kernel needs this opt-in to use more than 48 KiB of local memory. Launches that use less are
+  // no slower for it.
   call(
       api_.func_set_attribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
       properties().local_memory_size - attribute_of(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));

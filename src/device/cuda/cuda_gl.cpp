@@ -1,5 +1,5 @@
-// No call here makes room when memory is short. That would run the frees that were put off, and
-// those of OpenGL's objects need the very thread that may be making the call.
+// No call in this file empties the pools when memory is short. Doing so would run the postponed
+// frees, and freeing an OpenGL object needs the very thread that may be making the call.
 
 #include "device/cuda/cuda_gl.h"
 
@@ -19,7 +19,7 @@ namespace {
 
 using Calls = GpuCalls<Api, PrimaryContext>;
 
-/// CU_GL_DEVICE_LIST_ALL. Its header needs those of OpenGL.
+/// The value of CU_GL_DEVICE_LIST_ALL, whose header needs OpenGL's headers.
 constexpr int all_gl_devices = 1;
 
 /// Zero for the formats that pack their channels.
@@ -85,7 +85,8 @@ class Resource final : public GlResource {
   }
 
  private:
-  /// Returns false if CUDA's own copies must do.
+  /// Registers the image so that a kernel can copy it. Returns false if the image must be left to
+  /// CUDA's own copies.
   bool register_as_surface(CudaGlInterop& interop) {
     if (!object_.is_flat || !SurfaceCopier::suits(api_, object_.texels)) return false;
     try {
@@ -100,7 +101,7 @@ class Resource final : public GlResource {
   }
 
   std::uint64_t row_size() const { return object_.texels.row_size(); }
-  /// CUDA gives each layer an array of its own, and a volume one for all its slices.
+  /// CUDA has a separate array for each layer, but one array for all the slices of a 3D texture.
   std::uint64_t array_depth() const { return object_.is_volume ? object_.texels.slices : 1; }
 
   CUdeviceptr mapped_bytes() const {
@@ -117,7 +118,7 @@ class Resource final : public GlResource {
     calls_.call_once(api_.graphics_get_array, &array, handle(), layer, object_.level);
     CUDA_ARRAY3D_DESCRIPTOR found{.Format = CU_AD_FORMAT_UNSIGNED_INT8};
     calls_.call_once(api_.array_3d_get_descriptor, &found, array);
-    // A side that an array lacks is zero.
+    // CUDA gives zero for a dimension that the array lacks.
     require(found.Width == object_.texels.width &&
                 std::max<std::size_t>(found.Height, 1) == object_.texels.height &&
                 std::max<std::size_t>(found.Depth, 1) == array_depth() &&
@@ -158,7 +159,7 @@ std::vector<CUgraphicsResource> handles_of(std::span<GlResource* const> resource
 }  // namespace
 
 bool CudaGlInterop::runs_current_context() {
-  // This needs no CUDA context, so none is made on a card that OpenGL does not use.
+  // The query needs no CUDA context, so none is made on a card that OpenGL does not use.
   const ForkBarrier barrier;
   const Api& api = calls_.api;
   unsigned count = 0;

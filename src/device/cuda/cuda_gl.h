@@ -11,7 +11,7 @@ namespace clutch::cuda {
 
 class SurfaceKernel;
 
-/// CUDA's graphics interop for one device, whose driver owns it.
+/// CUDA's graphics interop for one device. The device's Driver owns this object.
 class CudaGlInterop final : public GlInterop {
  public:
   explicit CudaGlInterop(const GpuCalls<Api, PrimaryContext>& calls, CUdevice device)
@@ -22,7 +22,7 @@ class CudaGlInterop final : public GlInterop {
   void map(StreamHandle stream, std::span<GlResource* const> resources) override;
   void unmap(StreamHandle stream, std::span<GlResource* const> resources) override;
 
-  /// Loads the kernel, unless some resource still has it.
+  /// Returns the kernel that the resources share, and loads it if no resource holds a usable one.
   std::shared_ptr<const SurfaceKernel> surface_kernel();
 
  private:

@@ -19,7 +19,7 @@ bool is_fault(int result) {
   return result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED;
 }
 
-/// CUDA has several codes for a descriptor that is not what it should be.
+/// CUDA has several codes for a bad descriptor, and all of them become CL_INVALID_VALUE.
 void require_accepted(const Api& api, const char* symbol, int result) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY || is_fault(result)) api.raise(symbol, result);
   require(result == CUDA_SUCCESS, CL_INVALID_VALUE,
@@ -28,7 +28,8 @@ void require_accepted(const Api& api, const char* symbol, int result) {
           symbol, api.name_of(result), result);
 }
 
-/// OpenCL is not told whether the memory is a dedicated allocation, so the flag for one is not set.
+/// The application does not tell OpenCL whether the memory is a dedicated allocation, so CUDA's
+/// flag for dedicated memory is not set.
 CUDA_EXTERNAL_MEMORY_HANDLE_DESC describe_memory(const Descriptor& file, std::uint64_t size) {
   CUDA_EXTERNAL_MEMORY_HANDLE_DESC source{.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD};
   source.handle.fd = file.number();
@@ -76,7 +77,7 @@ CUDA_ARRAY3D_DESCRIPTOR describe_array(const TiledShape& shape) {
   CUarray_format format = CU_AD_FORMAT_UNSIGNED_INT8;
   if (channel_size == 2) format = CU_AD_FORMAT_UNSIGNED_INT16;
   if (channel_size == 4) format = CU_AD_FORMAT_UNSIGNED_INT32;
-  // A side that an array lacks is zero.
+  // CUDA expects zero for a dimension that the array lacks.
   return {.Width = shape.texels.width,
           .Height = shape.has_height ? shape.texels.height : 0,
           .Depth = shape.has_slices ? shape.texels.slices : 0,
@@ -95,8 +96,9 @@ std::uint64_t estimate_size(const TiledShape& shape) {
          padded(texels.slices, 1, shape.is_array ? 1 : 32);
 }
 
-/// CUDA must be given the memory's size, which OpenCL is not told. `enough` holds the image, but
-/// may have been rounded up to more than Vulkan has allocated. So smaller sizes follow it.
+/// CUDA must be given the memory's size, which the application does not tell OpenCL. A size of
+/// `enough` holds the image, but may have been rounded up beyond what Vulkan has allocated. So the
+/// list goes on with smaller sizes.
 std::vector<std::uint64_t> sizes_to_try(const TiledShape& shape, std::uint64_t enough) {
   constexpr std::uint64_t page = 4 * kibibyte;
   constexpr std::uint64_t most_rounding = 2 * mebibyte;
@@ -152,7 +154,8 @@ class TiledMemory final : public ImportedImage {
     int result;
   };
 
-  /// Asks an array that has no memory. Not every GPU can make one, and not of every shape.
+  /// Learns the size from an array that has no memory behind it. Not every GPU can make such an
+  /// array, nor in every shape, and the size is then estimated.
   std::uint64_t size_of_array(CUdevice device) {
     CUDA_ARRAY3D_DESCRIPTOR deferred = describe_array(shape_);
     deferred.Flags |= CUDA_ARRAY3D_DEFERRED_MAPPING;
@@ -168,7 +171,7 @@ class TiledMemory final : public ImportedImage {
   }
 
   Answer try_to_map(const Descriptor& file, std::uint64_t size) {
-    // An import takes its descriptor, even if the map then fails.
+    // A successful import takes ownership of the descriptor, even if the map then fails.
     Descriptor copy = Descriptor::duplicate(file.number());
     const CUDA_EXTERNAL_MEMORY_HANDLE_DESC source = describe_memory(copy, size);
     CUexternalMemory memory = nullptr;
@@ -199,7 +202,8 @@ class TiledMemory final : public ImportedImage {
   const Api& api_;
   const TiledShape shape_;
   const std::uint32_t resets_ = calls_.driver.resets();
-  /// What size_of_array() made. It is kept, as destroying an array may wait for running kernels.
+  /// The array that size_of_array() made. It is kept, because destroying an array may wait for
+  /// running kernels.
   CUarray model_ = nullptr;
   CUexternalMemory memory_ = nullptr;
   CUmipmappedArray mipmap_ = nullptr;

@@ -6,7 +6,8 @@
 
 namespace clutch::cuda {
 
-/// CUDA's external resources for one device, whose driver owns it.
+/// Imports external memory and semaphores into one CUDA device. The device's Driver
+/// owns this object.
 class CudaImporter final : public Importer {
  public:
   CudaImporter(const GpuCalls<Api, PrimaryContext>& calls, CUdevice device)

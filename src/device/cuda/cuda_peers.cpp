@@ -14,11 +14,12 @@ namespace {
 
 using Calls = GpuCalls<Api, PrimaryContext>;
 
-/// Small copies may take another way than the copy engines.
+/// The test copy is large, because small copies may bypass the copy engines.
 constexpr std::size_t test_words = 1 << 18;
 constexpr std::size_t test_size = test_words * sizeof(std::uint32_t);
 
-/// A block of one device's memory with a stream, which is idle when this ends.
+/// A block of one device's memory, with a stream. The destructor waits for the stream before it
+/// frees the block.
 class TestBlock {
  public:
   explicit TestBlock(Driver& driver)
@@ -109,7 +110,7 @@ Connection connect(const Calls& one, const Calls& other) {
 }
 
 struct Pair {
-  /// Held during the test, which only copies between these two devices wait for.
+  /// Held during the test, so only the copies between these two devices wait for the test.
   std::mutex mutex;
   std::pair<std::uint32_t, std::uint32_t> tested_serials{};
   Connection connection;

@@ -9,9 +9,9 @@ namespace clutch::cuda {
 /// arrives whole. Behind an IOMMU, CUDA may offer that access and silently lose the data. Without
 /// the access, CUDA's peer copies go through the host.
 ///
-/// Call it before each peer copy, from any thread. It tests a pair once in its contexts' lives.
-/// Returns false if CUDA's peer copies are unsafe all the same, as the application has the access
-/// on.
+/// Must be called before each peer copy, and any thread may call it. A pair of devices is tested
+/// once for as long as their contexts live. Returns false if CUDA's peer copies are unsafe, because
+/// the application itself has enabled direct access and the test did not pass.
 bool connect_peers(const GpuCalls<Api, PrimaryContext>& one,
                    const GpuCalls<Api, PrimaryContext>& other);
 

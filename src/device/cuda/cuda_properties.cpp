@@ -12,7 +12,7 @@
 namespace clutch::cuda {
 namespace {
 
-// What NVIDIA's OpenCL answers, and so what programs for these GPUs are tuned to.
+// NVIDIA's OpenCL reports these limits, so programs for these GPUs are tuned to them.
 constexpr std::uint32_t reported_group_limit = 256;
 constexpr std::uint64_t reported_local_memory_limit = 48 * kibibyte;
 
@@ -89,13 +89,13 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .is_exclusive = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != CU_COMPUTEMODE_DEFAULT,
       .streams_signal_host = api.stream_write_value.call != nullptr,
       .updates_graphs = true,
-      // Older drivers and GPUs may take longer over a graph.
+      // On older drivers and GPUs, a graph may take longer to start than a plain launch.
       .graphs_launch_sooner = api.version >= 13000 && nvidia.compute_major >= 8,
       .has_textures = true,
       .max_texture_3d_side = std::min({attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH),
                                        attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT),
                                        attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)}),
-      // Under WSL2, whose GPUs are behind this file, NVIDIA has no Vulkan to export anything.
+      // /dev/dxg shows WSL2, where NVIDIA has no Vulkan driver that could export anything.
       .imports_descriptors = api.imports && access("/dev/dxg", F_OK) != 0,
       .timer_resolution_ns = 1000,
   };

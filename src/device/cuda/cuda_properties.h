@@ -5,7 +5,7 @@
 
 namespace clutch::cuda {
 
-/// Needs no context.
+/// Reads a device's properties without making a CUDA context.
 DeviceProperties read_properties(const Api& api, CUdevice device);
 
 }  // namespace clutch::cuda

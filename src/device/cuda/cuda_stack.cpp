@@ -6,7 +6,7 @@ namespace clutch::cuda {
 namespace {
 
 constexpr std::uint64_t default_limit = 1024;
-/// This takes 1 GiB of an H100.
+/// The extra stack that each thread gets for recursion. On an H100 it adds up to 1 GiB.
 constexpr std::uint64_t recursion_room = 4096;
 
 }  // namespace

@@ -10,15 +10,16 @@
 
 namespace clutch::cuda {
 
-/// Watches a context's stack. When a kernel needs more than the limit, CUDA raises the limit for
-/// every thread that the GPU can hold, and never lowers it: 32 KiB of private memory take 8 GiB of
-/// an H100. Any thread may call it.
+/// Watches a context's stack limit. When a kernel needs more than the limit, CUDA raises the limit
+/// for every thread that the GPU can hold, and never lowers it: 32 KiB of private memory take 8 GiB
+/// of an H100. Any thread may use a StackWatch.
 class StackWatch {
  public:
   explicit StackWatch(const GpuCalls<Api, PrimaryContext>& calls) : calls_(calls) {}
 
   void add(const Function& function);
-  /// Makes room for a recursion in the function, which CUDA cannot size, if the GPU has the memory.
+  /// Raises the limit for a recursive function, whose stack CUDA cannot size. The limit stays as it
+  /// is if the GPU lacks the memory.
   void allow_recursion(const Function& function);
   /// Whether the function may raise the limit, and has not been launched() yet.
   bool is_first_launch_of_large(FunctionHandle function);
@@ -35,7 +36,8 @@ class StackWatch {
   std::atomic<bool> has_unlaunched_ = false;
   std::mutex mutex_;
   std::set<FunctionHandle> unlaunched_;
-  /// The limit as other code left it, and as Clutch's kernels did.
+  /// `theirs_` is the limit that other code last left, and `ours_` is the limit to which Clutch's
+  /// kernels then raised it.
   std::size_t theirs_ = 0;
   std::size_t ours_ = 0;
 };

@@ -10,7 +10,8 @@
 namespace clutch::cuda {
 namespace {
 
-/// What one thread copies, in bytes. A surface's bytes are addressed whatever its format is.
+/// The number of bytes that one thread copies. The kernel addresses a surface in bytes, whatever
+/// the surface's format is.
 constexpr std::uint32_t piece_size = 16;
 
 constexpr const char* kernel_ptx = R"(
@@ -140,7 +141,8 @@ bool SurfaceCopier::copy(CUstream stream, CUarray array, ArrayIs role, DeviceAdd
   std::size_t size = sizeof parameters;
   std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, &parameters,
                              CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
-  // A warp then covers whole sectors of both the array's tiles and the linear rows.
+  // With this block shape, a warp covers whole sectors of both the array's tiles and
+  // the linear rows.
   constexpr std::uint32_t across = 8;
   constexpr std::uint32_t down = 32;
   calls_.call_once(api_.launch_kernel, kernel_->function(),

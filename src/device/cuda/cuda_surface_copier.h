@@ -11,7 +11,8 @@
 
 namespace clutch::cuda {
 
-/// The loaded kernel of SurfaceCopiers. They share one, because a load waits for running kernels.
+/// The kernel that SurfaceCopiers launch. They share one loaded copy, because loading a module
+/// waits for running kernels.
 class SurfaceKernel {
  public:
   explicit SurfaceKernel(const GpuCalls<Api, PrimaryContext>& calls);
@@ -20,7 +21,7 @@ class SurfaceKernel {
   SurfaceKernel& operator=(const SurfaceKernel&) = delete;
 
   CUfunction function() const { return function_; }
-  /// Whether it has gone with a reset of the device.
+  /// Whether a reset of the device has destroyed the kernel.
   bool is_lost() const { return calls_.driver.resets() != resets_; }
 
  private:
@@ -31,8 +32,8 @@ class SurfaceKernel {
 };
 
 /// Copies between a 2D array and linear memory with a kernel, which for a large image is several
-/// times as fast as CUDA's own copy. Any thread may use it. It must outlive the copies that it has
-/// issued, and it never makes room when memory is short.
+/// times as fast as CUDA's own copy. Any thread may use a copier. The copier must outlive the
+/// copies that it has issued, and never empties the pools when memory is short.
 class SurfaceCopier {
  public:
   /// Whether the kernel can copy such texels, and there are enough of them to be worth loading it.
@@ -44,21 +45,23 @@ class SurfaceCopier {
   SurfaceCopier(const SurfaceCopier&) = delete;
   SurfaceCopier& operator=(const SurfaceCopier&) = delete;
 
-  /// The array has the texels' size. Returns false, having issued nothing, if it cannot be a
-  /// surface.
+  /// The array must have the size of the copier's texels. Returns false, having issued nothing, if
+  /// `linear` is misaligned or the array cannot be used as a surface.
   bool copy(CUstream stream, CUarray array, ArrayIs role, DeviceAddress linear);
-  /// Waits for all its copies. Nothing may issue another meanwhile.
+  /// Waits for all the copies that have been issued. No thread may issue another meanwhile.
   void wait();
 
  private:
-  /// A map may give an array other memory, so each copy has a surface of its own.
+  /// Each mapping of an OpenGL image may put its array in different memory, so each copy has a
+  /// surface of its own.
   struct Copy {
     CUsurfObject surface = 0;
     CUevent end = nullptr;
     bool is_recorded = false;
   };
 
-  /// Returns an entry with no surface, which is that of an ended copy if there is one.
+  /// Returns an entry that has no surface. The entry of the oldest recorded copy is reused if that
+  /// copy has ended.
   Copy& next_copy() CLUTCH_REQUIRES(mutex_);
 
   const GpuCalls<Api, PrimaryContext>& calls_;

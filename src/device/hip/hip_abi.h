@@ -5,8 +5,8 @@
 #include <cstdint>
 
 /// The part of HIP's binary interface that Clutch uses. It is declared here, so that one build
-/// needs no HIP headers and serves HIP 5.7, 6 and 7. tests/standin/hip_abi_test.cpp holds it to
-/// AMD's headers. HIP's enumerations are `int` here.
+/// needs no HIP headers and serves HIP 5.7, 6 and 7. tests/standin/hip_abi_test.cpp checks these
+/// declarations against AMD's headers. HIP's enumerations are `int` here.
 namespace clutch::hip {
 
 /// Our name, HIP's name, and the value, which is the same in every version.
@@ -147,10 +147,10 @@ struct Abi {
 #undef CLUTCH_DEFINE
 };
 
-/// hipDeviceProp_t, which HIP 6 laid out anew. Clutch reads only the gfx name from it, as no
-/// attribute gives that.
+/// The layout of hipDeviceProp_t, which differs between HIP 5 and later versions. Clutch reads only
+/// the gfx name from that structure, because no attribute gives the name.
 struct PropertiesLayout {
-  /// The function that fills it.
+  /// The name of the function that fills the structure.
   const char* symbol;
   std::size_t size;
   std::size_t gfx_name_offset;

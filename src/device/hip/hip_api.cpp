@@ -40,9 +40,10 @@ bool is_loaded(const std::string& name) {
   return library != nullptr;
 }
 
-/// The user's choice on LD_LIBRARY_PATH, and then the newest. A HIP that is too old comes last,
-/// because even when refused it leaves its HSA runtime behind, which keeps a newer one from
-/// loading. Two runtimes cannot share a process, so one that is already there is the only choice.
+/// Returns the libraries to try: first those on LD_LIBRARY_PATH, and then the others, newest first.
+/// An old HIP comes last because, even when Clutch refuses it, it leaves its HSA runtime loaded,
+/// which keeps a newer HIP from loading. Two runtimes cannot share a process, so a HIP that is
+/// loaded already is the only candidate.
 std::vector<std::string> candidates() {
   std::vector<std::string> names;
   const char* user_path = std::getenv("LD_LIBRARY_PATH");

@@ -23,7 +23,7 @@ class Api final : public VendorApi, public Abi {
     return {grid.local_size, extra, grid.function, grid.groups, nullptr, grid.dynamic_local_size};
   }
 
-  /// Such as "6.3.42134".
+  /// HIP's release, such as "6.3.42134".
   std::string release;
   PropertiesLayout properties_layout{};
 

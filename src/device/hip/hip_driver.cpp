@@ -10,7 +10,7 @@
 namespace clutch::hip {
 namespace {
 
-/// Makes a device the thread's current one for its scope, and then puts the caller's back.
+/// Makes a device the thread's current one for a scope, and then restores the caller's device.
 class CurrentDevice {
  public:
   CurrentDevice(const Api& api, int device) : api_(api), device_(device) {
@@ -65,7 +65,7 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
            GpuDriver::pin(memory, size);
   }
 
-  /// HIP has made its context at its start, so the question costs nothing more.
+  /// HIP makes its context when it starts, so asking for the free memory uses up none.
   std::optional<std::uint64_t> expected_memory() override {
     if (properties().integrated) return std::nullopt;
     return available_memory();
@@ -85,7 +85,7 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
   }
 
   bool can_use_stream(StreamHandle stream) override {
-    // hipStreamPerThread means another stream on each of Clutch's threads.
+    // hipStreamPerThread names a different stream on each of Clutch's threads.
     if (stream == as_pointer(Api::stream_per_thread)) return false;
     unsigned flags = 0;
     return !stream || attempt(api_.stream_get_flags, native(stream), &flags) == Api::success;
@@ -120,7 +120,7 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
   }
 
  private:
-  /// True once for each peer, when it is time to ask for direct access to it.
+  /// Returns true only for the first copy from each peer. The caller then asks for direct access.
   bool first_copy_from(const Driver& peer) {
     const std::lock_guard lock(peers_mutex_);
     return peers_.insert(&peer).second;
@@ -128,8 +128,9 @@ class HipDriver final : public GpuDriver<Api, DeviceContext> {
 
   /// The start of the allocation or registration that holds a byte, or null.
   ///
-  /// The neighbouring attributes will not do. HIP gives a range's size in 32 bits, and 5.7 takes an
-  /// unknown pointer for an array's handle, and follows it, when asked for its memory type.
+  /// HIP's other pointer attributes are unusable. HIP gives a range's size in only 32 bits. When
+  /// asked for the memory type of an unknown pointer, HIP 5.7 takes the pointer for an array's
+  /// handle and dereferences it.
   const void* known_range(const void* memory, std::uint64_t offset) {
     int name = Api::pointer_range_start;
     void* start = nullptr;

@@ -9,7 +9,8 @@
 namespace clutch::hip {
 namespace {
 
-/// "gfx942", from "gfx942:sramecc+:xnack-". Code built without those features runs with either.
+/// Returns "gfx942" for "gfx942:sramecc+:xnack-". Code that is built without naming those features
+/// runs whether they are on or off.
 std::string read_gfx_name(const Api& api, int device) {
   std::vector<char> properties(api.properties_layout.size + 1);
   api.check(api.get_device_properties, properties.data(), device);
@@ -20,7 +21,7 @@ std::string read_gfx_name(const Api& api, int device) {
   return std::string(name);
 }
 
-/// Zero where the system does not show it.
+/// Returns zero if sysfs does not show the chip's PCI id.
 std::uint32_t read_chip_id(const PciAddress& pci) {
   std::uint32_t id = 0;
   std::ifstream(format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.{}/device", pci.domain, pci.bus,
@@ -29,7 +30,8 @@ std::uint32_t read_chip_id(const PciAddress& pci) {
   return id;
 }
 
-/// Every card with no serial number has the same one, "XX". Its address then tells it apart.
+/// Every card that has no serial number gets the same UUID, "XX". The PCI address is added to tell
+/// such cards apart.
 Api::Uuid read_uuid(const Api& api, int device, const PciAddress& pci) {
   Api::Uuid uuid{};
   api.check(api.device_get_uuid, &uuid, device);

@@ -5,7 +5,7 @@
 
 namespace clutch::hip {
 
-/// Makes no stream or queue on the device.
+/// Reads a device's properties without making a stream or a queue on the device.
 DeviceProperties read_properties(const Api& api, int device);
 
 }  // namespace clutch::hip

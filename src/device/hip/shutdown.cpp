@@ -12,7 +12,8 @@
 namespace clutch::hip {
 namespace {
 
-/// A call may be waiting for a kernel that never ends.
+/// The exit waits only this long for calls to HIP, as one may be waiting for a kernel
+/// that never ends.
 constexpr int patience_milliseconds = 2000;
 
 std::atomic<bool> exiting = false;

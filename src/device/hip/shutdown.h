@@ -2,11 +2,12 @@
 
 namespace clutch::hip {
 
-/// Stands around each call to HIP. HIP destroys its state at exit, and unlike CUDA does not check
-/// for that, while Clutch's threads and the application's static destructors may still call it.
+/// A guard that lives for the length of each call to HIP. HIP destroys its state at exit and,
+/// unlike CUDA, does not refuse later calls. Clutch's threads and the application's static
+/// destructors may still make such calls.
 class BeforeShutdown {
  public:
-  /// Call it once HIP has started, so that our exit handler runs before its own.
+  /// Must be called after HIP has started, so that Clutch's exit handler runs before HIP's.
   static void watch_for_exit();
 
   /// Throws once the process is exiting.

@@ -5,8 +5,9 @@
 #include <type_traits>
 #include <vector>
 
-/// The little of Vulkan 1.1 that it takes to export a semaphore, declared here so that the build
-/// needs none of its headers. A structure has the name and the layout of Vulkan's, less the prefix.
+/// The part of Vulkan 1.1 that is needed to export a semaphore. It is declared here, so that the
+/// build needs no Vulkan headers. Each structure has the layout of Vulkan's, and the same name
+/// without the prefix "Vk".
 namespace clutch::vulkan {
 
 using Handle = void*;
@@ -15,7 +16,8 @@ using Uuid = std::array<std::uint8_t, 16>;
 
 constexpr Result success = 0;
 constexpr std::uint32_t version_1_1 = 1U << 22 | 1U << 12;
-/// The same bit for memory and for semaphores.
+/// The handle type of an opaque file descriptor, which is the same bit for memory
+/// and for semaphores.
 constexpr std::uint32_t opaque_fd = 1;
 
 struct ApplicationInfo {
@@ -100,7 +102,7 @@ struct SemaphoreGetFdInfoKHR {
 using FindFunction = void* (*)(Handle instance, const char* name);
 using CreateInstance = Result (*)(const InstanceCreateInfo*, const void*, Handle*);
 
-/// The functions of an instance. Those that it lacks are null.
+/// The functions of an instance. A function that the instance lacks is null.
 struct Functions {
   FindFunction find;
   Handle instance;

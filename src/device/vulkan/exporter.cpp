@@ -37,7 +37,8 @@ Functions create_instance() try {
   fail(CL_OUT_OF_RESOURCES, "Vulkan cannot be opened: {}", error.what());
 }
 
-/// It is never destroyed, so that the drivers are loaded, and register their exit handlers, once.
+/// The instance is never destroyed, so that Vulkan's drivers are loaded, and register their exit
+/// handlers, only once.
 const Functions& instance() {
   static const Functions functions = create_instance();
   return functions;
@@ -54,8 +55,9 @@ Handle physical_device_of(const Device& device) {
 std::atomic<bool> has_begun_exit = false;
 std::atomic<unsigned> calls_in_progress = 0;
 
-/// Vulkan's drivers take themselves apart at exit, so no thread may be inside them by then.
-/// Handlers run newest first, and theirs are there once a device has been made.
+/// Vulkan's drivers destroy their state at exit, so no thread may be inside them by then. Exit
+/// handlers run newest first, and the drivers' handlers are registered once a device has been made.
+/// A handler that is registered after that runs before theirs.
 void stop_calls_at_exit() {
   static const pid_t owner = getpid();
   [[maybe_unused]] static const int registered = std::atexit([] {
@@ -89,7 +91,8 @@ class LogicalDevice {
     stop_calls_at_exit();
   }
 
-  /// The last owner may be the thread that ends commands, and this is slow.
+  /// Destroying a device is slow, and the last owner may be the thread that retires commands. So a
+  /// background thread does the work.
   ~LogicalDevice() {
     const MustNotFail must_not_fail;
     run_in_background([destroy = vk.DestroyDevice, unused = handle] {

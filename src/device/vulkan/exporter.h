@@ -7,11 +7,12 @@
 #include "base/descriptor.h"
 #include "device/context.h"
 
-/// CUDA cannot export a semaphore, so Vulkan makes those that must be exported, and the device
-/// imports them. Vulkan's library is opened on first use. Any thread may call all of this.
+/// CUDA cannot export a semaphore, so Vulkan makes the semaphores that must be exported, and the
+/// device imports them. Vulkan's library is opened on first use. Any thread may call everything in
+/// this file.
 namespace clutch::vulkan {
 
-/// Whether Vulkan is installed and knows the device. The first call opens it.
+/// Whether Vulkan is installed and knows the device. The first call opens Vulkan's library.
 bool can_export_semaphores(const Device& device);
 
 class LogicalDevice;
@@ -23,7 +24,7 @@ class ExportableSemaphore {
   ExportableSemaphore(const ExportableSemaphore&) = delete;
   ExportableSemaphore& operator=(const ExportableSemaphore&) = delete;
 
-  /// Each call gives a new one.
+  /// Each call exports a new descriptor.
   Descriptor descriptor() const;
 
  private:
@@ -31,8 +32,8 @@ class ExportableSemaphore {
   void* handle_ = nullptr;
 };
 
-/// The devices of Vulkan's that a context has needed, which are slow to make:
-/// `context.part<Exporter>()`.
+/// Keeps the Vulkan devices that an OpenCL context has needed, because they are slow to make. Get
+/// the Exporter with `context.part<Exporter>()`.
 class Exporter {
  public:
   explicit Exporter(Context& /*context*/) {}
