@@ -7,8 +7,8 @@
 namespace clutch::gl {
 namespace {
 
-/// Where OpenGL finds a buffer's contents: in the device's own copy if it can, and else in pinned
-/// memory.
+/// The host memory through which OpenGL reads and writes a buffer's contents. This is the device's
+/// own copy if the host can reach it and its rows have no padding, and pinned memory otherwise.
 class Staging {
  public:
   Staging(const Buffer& buffer, Device& device) : storage_(buffer.storage()) {
@@ -44,7 +44,7 @@ Bridge::Bridge(ShareGroup& group, const Source& source, const Contents& contents
   registration_ = Registration::attempt(group, source, contents, memory);
 }
 
-/// A read-only object is so only for kernels: transfers may write it.
+/// CL_MEM_READ_ONLY restricts only kernels, so a transfer may still have written such an object.
 bool Bridge::may_be_newer() const {
   return is_acquired_ && (memory_.kernels_may_write() || write_count() != writes_at_acquire_);
 }

@@ -10,12 +10,12 @@
 
 namespace clutch::gl {
 
-/// Ties a buffer to an object of OpenGL's. It knows which of them has the newer contents, and has
-/// two ways to copy: within the device if there is a Registration, and always through the host. Its
-/// buffer owns it, and any thread may use it.
+/// Ties an OpenCL buffer to an OpenGL object, and knows which of the two has the newer contents.
+/// Any object can be copied through the host, and an object with a Registration can also be copied
+/// within the device. The buffer owns its Bridge, which any thread may use.
 class Bridge final : public Buffer::Link {
  public:
-  /// Null unless the buffer was made from an object of OpenGL's.
+  /// Null unless the buffer was made from an OpenGL object.
   static Bridge* of(const Buffer& memory) { return dynamic_cast<Bridge*>(memory.link()); }
 
   /// Throws if the object cannot be read.
@@ -27,31 +27,35 @@ class Bridge final : public Buffer::Link {
 
   /// Whether OpenCL may have changes that OpenGL lacks.
   bool may_be_newer() const;
-  /// Acquiring an object that is acquired already keeps what it holds.
+  /// Whether an acquire must copy from OpenGL. Acquiring an object that is acquired already keeps
+  /// the changes that OpenCL has made to it.
   bool needs_copy_in() { return is_in_doubt_.exchange(false) || !may_be_newer(); }
-  /// Call it before the scheduler counts the copy as a write.
+  /// Notes an acquire's copy. Must be called before the scheduler counts that copy as a write.
   void note_copy_in();
   void note_release() { is_acquired_ = false; }
-  /// An acquire of this object with others has failed, so the next must copy whatever came before.
+  /// Notes that an acquire of several objects, including this one, has failed. The next acquire
+  /// then copies the object, even if it was acquired already.
   void note_failed_acquire() { is_in_doubt_ = true; }
 
-  /// These count the acquires and releases that have yet to be given to a stream or done.
+  /// These two functions count the acquires and releases that have been neither issued to a stream
+  /// nor done on the host.
   void begin_crossing() { ++crossings_; }
   void end_crossing() noexcept;
-  /// NVIDIA's OpenGL gives a registered image no new storage, which is what a program that has
-  /// released one often asks for next. So this ends the registration, or has the last
-  /// pending release end it.
+  /// Ends the registration of an image that the application has released, at once or after the last
+  /// pending release. Applications often give such an image new storage next, which NVIDIA's OpenGL
+  /// refuses while the image is registered.
   void note_abandoned() noexcept override;
 
   /// Null unless that device's streams can copy the object.
   Registration* registration_on(const Device& device) const;
-  /// The driver has refused a map or a copy, so the object goes through the host from now on.
+  /// Called when the driver has refused a map or a copy. The object goes through the host
+  /// from then on.
   void stop_using_registration() { is_refused_ = true; }
   bool is_mapped() const { return registration_ && registration_->is_mapped(); }
-  /// Lets OpenGL use an object that no stream uses any more.
+  /// Gives the object back to OpenGL. No stream may be using the object.
   void unmap() noexcept;
 
-  /// These copy through host memory, and wait for that.
+  /// These two functions copy through host memory, and return when the copy has ended.
   void copy_in_through_host(Device& device);
   void copy_out_through_host(Device& device);
 
@@ -59,7 +63,7 @@ class Bridge final : public Buffer::Link {
   void unregister_if_abandoned() noexcept;
   std::uint64_t write_count() const { return memory_.storage().residency().write_count(); }
 
-  /// The buffer's context owns it.
+  /// The buffer's OpenCL context owns this OpenGL context.
   OwnContext& context_;
   const Source source_;
   const Contents contents_;

@@ -1,4 +1,5 @@
-// Clutch's own context, where the application's is EGL's. All of EGL may be called from any thread.
+// Clutch's own OpenGL context, for an application that uses EGL. Any thread may call any function
+// of EGL.
 
 #include <CL/cl_gl.h>
 
@@ -43,8 +44,8 @@ struct Egl {
   CLUTCH_WINDOW_FUNCTION(library, eglReleaseThread, unsigned());
 };
 
-/// The lists of attributes to try. Contexts that share must agree on resets and on reporting
-/// errors, and EGL cannot be asked what the application chose.
+/// Returns the lists of attributes to try in turn. Contexts that share objects must agree on reset
+/// notification and on error reporting, and EGL cannot be asked what the application chose.
 std::vector<std::vector<int>> attribute_lists(bool is_es) {
   using List = std::vector<int>;
   std::vector<List> versions{{EGL_CONTEXT_MAJOR_VERSION, 3}};
@@ -94,7 +95,7 @@ class EglContext final : public OwnContext {
     int type = 0;
     require_success(egl_.eglQueryContext(display_, shared, EGL_CONTEXT_CLIENT_TYPE, &type),
                     "the properties name no context of that EGL display");
-    // A context may have no configuration, and then this one has none.
+    // If the application's context has no configuration, Clutch's context gets none either.
     std::array wanted{EGL_CONFIG_ID, 0, EGL_NONE};
     void* config = nullptr;
     int count = 0;
@@ -114,8 +115,8 @@ class EglContext final : public OwnContext {
   }
 
   bool destroy() {
-    // This fails after eglTerminate. Letting the context go would then free what EGL holds of the
-    // native display, which the application may have closed by now.
+    // eglDestroyContext fails after eglTerminate. Releasing the thread would then free what EGL
+    // holds of the native display, which the application may have closed by now.
     if (context_ && !egl_.eglDestroyContext(display_, context_)) return false;
     egl_.eglReleaseThread();
     return true;

@@ -5,7 +5,8 @@
 namespace clutch::gl {
 
 Enum Api::take_error() const {
-  // There is a flag for each kind of error, and a lost context may report itself without end.
+  // OpenGL keeps a flag for each kind of error. The loop is bounded, because a lost context may
+  // report an error for ever.
   constexpr int kinds = 8;
   const Enum first = GetError();
   Enum next = first;

@@ -15,7 +15,7 @@ using FindFunction = void* (*)(const char* name);
 /// The functions of OpenGL that Clutch calls, which act on the calling thread's current context.
 /// They are declared here so that the build needs no headers of OpenGL's.
 struct Functions {
-  /// eglGetProcAddress or its like.
+  /// eglGetProcAddress or glXGetProcAddressARB.
   FindFunction find = nullptr;
 
 #define CLUTCH_GL(name, ...) \
@@ -79,7 +79,8 @@ struct Functions {
 #undef CLUTCH_GL
 };
 
-/// Clutch's own context, as the work on its thread sees it.
+/// The functions and capabilities of Clutch's own context, for the work that runs on
+/// that context's thread.
 struct Api : Functions {
   /// Throws if a call has failed since the last check.
   void check(const char* activity) const;
@@ -87,14 +88,15 @@ struct Api : Functions {
   Enum take_error() const;
 
   bool is_es = false;
-  /// 32 for version 3.2.
+  /// The version as 10 * major + minor, such as 32 for OpenGL 3.2.
   int version = 0;
-  /// Whether it has CopyImageSubData.
+  /// Whether the context has CopyImageSubData.
   bool copies_images = false;
 };
 
-/// Binds an object for a scope. Nothing stays bound in Clutch's context, where it would keep an
-/// object alive that the application has deleted, and hide other contexts' changes to it.
+/// Binds an object for a scope. No object stays bound in Clutch's context, because a binding would
+/// keep the object alive after the application has deleted it, and would hide other contexts'
+/// changes to it.
 class Bound {
  public:
   using Bind = void (*)(Enum, Name);

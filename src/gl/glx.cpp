@@ -1,12 +1,13 @@
-// Clutch's own context, where the application's is GLX's.
+// Clutch's own OpenGL context, for an application that uses GLX.
 //
-// The program may never have called XInitThreads. So its Display is used only while a thread that
-// may use it is waiting in Clutch: in clCreateContext, in XCloseDisplay, or in a call with one of
-// the display's contexts current. Calls of OpenGL itself need no Display, as the context is direct
-// and has no drawable.
+// The application may never have called XInitThreads. So Clutch uses the application's Display only
+// while a thread that has the right to use it is waiting in Clutch: in clCreateContext, in
+// XCloseDisplay, or in a call with one of the display's contexts current. OpenGL's own calls need
+// no Display, because the context is direct and has no drawable.
 //
-// That thread may hold XLockDisplay, and NVIDIA's GLX takes the same lock to make a context
-// current. So with that driver, which shares objects between connections, the context gets its own.
+// The waiting thread may hold XLockDisplay, and NVIDIA's GLX takes the same lock to make a context
+// current. So on NVIDIA's driver, which can share objects between connections, Clutch's context
+// gets a connection of its own.
 
 #include <CL/cl_gl.h>
 
@@ -46,7 +47,8 @@ struct Glx {
     return glx;
   }
 
-  // Where libGL is one vendor's own, libGLX knows nothing of its contexts.
+  // libGL is tried first. Where libGL is one vendor's own library, libGLX knows nothing
+  // of its contexts.
   SharedLibrary library = open_window_library({"libGL.so.1", "libGLX.so.0"});
   CLUTCH_WINDOW_FUNCTION(library, glXChooseFBConfig, void**(void*, int, const int*, int*));
   CLUTCH_WINDOW_FUNCTION(library, glXDestroyContext, void(void*, void*));
@@ -75,7 +77,8 @@ struct Glx {
 
 class GlxContext;
 
-/// The contexts of each open display that has had one. Its lock is held while a Display is used.
+/// Clutch's contexts on each open display that has had one. The mutex is held while Clutch
+/// uses a Display.
 struct Displays {
   static Displays& instance() {
     static Displays& displays = *new Displays;
@@ -86,12 +89,13 @@ struct Displays {
   std::map<void*, std::vector<std::shared_ptr<GlxContext>>> contexts;
 };
 
-/// While one lives, a display's errors are ignored: Xlib's own handler would end the process. The
-/// lock of Displays is held, as the process has one handler. One may not live within another.
+/// Ignores a display's errors for a scope, because Xlib's default handler would end the process.
+/// The process has only one error handler, so the caller must hold the lock of Displays, and these
+/// scopes must not nest.
 class IgnoredErrors {
  public:
   explicit IgnoredErrors(void* display) {
-    // The application hears of its own earlier errors.
+    // Errors from the application's earlier requests still go to the application's handler.
     glx_.XSync(display, 0);
     display_ = display;
     previous_ = glx_.XSetErrorHandler([](void* source, void* error) {
@@ -112,7 +116,8 @@ class IgnoredErrors {
   const Glx& glx_ = Glx::instance();
 };
 
-/// But for its overrides, its methods need the lock of Displays, and the right to use the display.
+/// A caller of these methods must hold the lock of Displays, and have the right to use the display.
+/// The overrides are exempt.
 class GlxContext final : public OwnContext {
  public:
   explicit GlxContext(void* display)
@@ -123,7 +128,8 @@ class GlxContext final : public OwnContext {
     const Origin origin = origin_of(shared);
     const char* vendor = glx_.glXGetClientString(display_, GLX_VENDOR);
     if (vendor != nullptr && std::strstr(vendor, "NVIDIA") != nullptr) {
-      // A program may have given up the right to connect.
+      // A second connection may fail, because the application may have given up the
+      // right to connect.
       if (void* second = glx_.XOpenDisplay(glx_.XDisplayString(display_))) connection_ = second;
     }
     const IgnoredErrors ignored(connection_);
@@ -166,10 +172,12 @@ class GlxContext final : public OwnContext {
     return origin;
   }
 
-  /// That of the application's context or, if it has none, any of its screen's.
+  /// Returns the configuration of the application's context or, if that context has none, any
+  /// configuration of its screen.
   void* choose_config(Origin origin) const {
     const auto [screen, id] = origin;
-    // Even with an id, Mesa leaves out the configurations that suit no window unless it is told.
+    // Even when given an id, Mesa leaves out the configurations that suit no window, unless
+    // GLX_DRAWABLE_TYPE is 0.
     const std::array wanted{GLX_DRAWABLE_TYPE, 0, id > 0 ? GLX_FBCONFIG_ID : 0, id, 0};
     int count = 0;
     void** configs = glx_.glXChooseFBConfig(connection_, screen, wanted.data(), &count);
@@ -181,8 +189,8 @@ class GlxContext final : public OwnContext {
 
   void create(void* shared, void* config) {
     require_success(glx_.glXCreateContextAttribsARB != nullptr, "GLX cannot choose a version");
-    // Contexts that share must agree on resets and on reporting errors, and GLX cannot be asked
-    // what the application chose.
+    // Contexts that share objects must agree on reset notification and on error reporting. GLX
+    // cannot be asked what the application chose, so each choice is tried.
     constexpr std::array<std::array<int, 2>, 3> choices{
         {{0, 0},
          {GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB, GLX_LOSE_CONTEXT_ON_RESET_ARB},
@@ -205,7 +213,8 @@ class GlxContext final : public OwnContext {
 
   const Glx& glx_ = Glx::instance();
   void* const display_;
-  /// Where the context is made: the application's display, or a connection that this closes.
+  /// The connection on which the context is made: either the application's display, or a second
+  /// connection that close() closes.
   void* connection_;
   void* shared_ = nullptr;
   void* context_ = nullptr;
@@ -229,7 +238,7 @@ void GlxContext::retire() {
   if (found != displays.contexts.end()) close_retired(found->second);
 }
 
-/// XCloseDisplay calls this before GLX's own handler, which was added earlier.
+/// XCloseDisplay calls this function before GLX's own handler, which was added earlier.
 int close_all(void* display, void* /*extension*/) {
   const NoCancellation no_cancellation;
   if (is_cut_off()) return 0;

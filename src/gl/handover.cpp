@@ -14,20 +14,23 @@
 namespace clutch::gl {
 namespace {
 
-/// What an enqueue call and its command tell each other.
+/// The state that an enqueue call shares with its command.
 struct Call {
-  /// The command may use the application's context, which is current until the call returns.
+  /// Set while the command may use the application's context, which is current until the enqueue
+  /// call returns.
   std::atomic<bool> lends_context = false;
-  /// The command has done so, and the driver keeps that context and the stream in order.
+  /// Set once the command has used the application's context. The driver then keeps that context
+  /// and the stream in order.
   std::atomic<bool> is_ordered_by_driver = false;
 };
 
-/// The work of an acquire or a release. A copy is left out if it would change nothing or would
-/// destroy newer contents. Even a write-only object is copied in, as kernels may write a part of
-/// it.
+/// The work of an acquire or a release. A copy is left out if it would change nothing, or would
+/// destroy newer contents. Even a write-only object is copied in, because kernels may write only a
+/// part of it.
 ///
-/// Within its enqueue call it goes on the queue's stream, and nobody waits. Otherwise it is host
-/// work, which starts when all before it has ended: in Clutch's own context, an unmap behind a long
+/// A command that can start within its enqueue call uses the application's context and the queue's
+/// stream, and no thread waits. Otherwise the command is host work, which starts when all the
+/// commands before it have ended. In Clutch's own context, an unmap that waited behind a long
 /// kernel would hold up every other queue's objects.
 class Crossing final : public Operation {
  public:
@@ -37,7 +40,7 @@ class Crossing final : public Operation {
     for (Bridge* object : objects) {
       if (std::ranges::count(objects_, object, &Object::bridge) != 0) continue;
       Buffer& memory = object->memory();
-      // A lack of memory is the enqueue call's error.
+      // The device's copy is allocated now, so that the enqueue call reports any lack of memory.
       memory.address_on(device);
       objects_.push_back({object});
       accesses.push_back({memory, memory.window(), &device, false, false});
@@ -47,7 +50,8 @@ class Crossing final : public Operation {
     for (const Object& object : objects_) object.bridge->begin_crossing();
   }
 
-  /// Even after a failure the objects are OpenGL's again, so that the next acquire copies them.
+  /// A release that has failed still gives the objects back to OpenGL, so that the next acquire
+  /// copies them.
   ~Crossing() override {
     if (!acquires_ && was_submitted_ && !is_done_) note_release();
     end_crossing();
@@ -64,7 +68,8 @@ class Crossing final : public Operation {
 
   Route route(const Situation& /*situation*/) override {
     if (can_use_callers_context()) return Route::application;
-    // Even a release that copies nothing has work, which later commands must find done.
+    // Even a release that copies nothing must unmap its objects and mark them as released before
+    // later commands start.
     const bool has_work =
         acquires_ ? std::ranges::any_of(objects_, &Object::copies) : !objects_.empty();
     return has_work ? Route::host : Route::none;
@@ -80,7 +85,8 @@ class Crossing final : public Operation {
   }
 
   void run_on_host() override {
-    // Later commands may start before a failed one on a stream is destroyed.
+    // The destructor must not release the objects again, because later commands may have started by
+    // the time that a failed command on a stream is destroyed.
     is_done_ = true;
     try {
       if (callers_commands_) callers_commands_->wait();
@@ -99,7 +105,7 @@ class Crossing final : public Operation {
 
   void note_failure() override {
     was_submitted_ = true;
-    // The program may think that it has none of the objects.
+    // After a failed acquire, the application may think that it has none of the objects.
     if (!acquires_ || objects_.size() == 1) return;
     for (const Object& object : objects_) object.bridge->note_failed_acquire();
   }
@@ -129,7 +135,8 @@ class Crossing final : public Operation {
     return call_->lends_context && own_.caller_has_shared_context();
   }
 
-  /// Gives the stream the work of objects that are registered with the device.
+  /// Issues the maps, copies and unmaps to the stream. All the objects must be registered
+  /// with the device.
   void cross(StreamHandle stream, std::span<const Object> objects) const {
     std::vector<Registration*> all;
     std::vector<Registration*> copied;
@@ -146,9 +153,10 @@ class Crossing final : public Operation {
     if (!acquires_) Registration::unmap(stream, all);
   }
 
-  /// Returns false if the work is yet to be done.
+  /// Tries to do the work in the application's context. Returns false if the work is still
+  /// to be done.
   bool cross_in_callers_context(StreamHandle stream) {
-    // A thread that waits for the queue may have taken the command.
+    // The command may be running on another thread, which is waiting for the queue.
     if (!can_use_callers_context()) return false;
     const bool all_exist = std::ranges::all_of(objects_, [&](const Object& each) {
       const Registration* registration = each.bridge->registration_on(device_);
@@ -171,7 +179,8 @@ class Crossing final : public Operation {
     return true;
   }
 
-  /// Leaves to the host the objects that the driver refuses.
+  /// Does the work for the registered objects in Clutch's own context. An object that the driver
+  /// refuses is left to be copied through the host.
   void cross_in_own_context() const {
     std::vector<Object> registered;
     for (const Object& object : objects_) {
@@ -198,7 +207,7 @@ class Crossing final : public Operation {
           }
         }
       }
-      // Other contexts are sure to see only what this one has finished.
+      // Other contexts are sure to see only the commands that this context has finished.
       acquires_ ? gl.Flush() : gl.Finish();
     };
     // Even after a failure, the stream may have some of the work.
@@ -239,13 +248,14 @@ class Crossing final : public Operation {
   Device& device_;
   const bool acquires_;
   const std::shared_ptr<Call> call_;
-  /// In the order of `accesses`, which keeps their buffers alive.
+  /// The objects are in the order of `accesses`, which keeps their buffers alive.
   std::vector<Object> objects_;
-  /// What an acquire must wait for, if it cannot use the application's context after all.
+  /// The application's earlier OpenGL commands. An acquire waits for them if it cannot use the
+  /// application's context after all.
   std::optional<CallersCommands> callers_commands_;
   bool was_submitted_ = false;
   bool is_done_ = false;
-  /// The bridges no longer count it.
+  /// Set once the bridges have stopped counting this command as pending.
   bool has_ended_ = false;
 };
 
@@ -274,7 +284,8 @@ Ref<Event> hand_over(Queue& queue, Handover kind, std::span<Bridge* const> objec
        .wait_list = wait_list,
        .wants_event = wants_event || may_wait});
   call->lends_context = false;
-  // A release that is waited for reports a failure as a blocking call does.
+  // If this call has waited for the release and returns no event, it reports a failure as a
+  // blocking call does.
   if (may_wait && !call->is_ordered_by_driver && wait_for_release(*event) && !wants_event) {
     const cl_int status = event->wait();
     require(status == CL_COMPLETE, status, "the release, or a command before it, has failed");

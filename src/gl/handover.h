@@ -10,9 +10,10 @@ namespace clutch::gl {
 
 enum class Handover : std::uint8_t { acquire, release };
 
-/// Enqueues an acquire or a release of the objects as one command, and keeps it in order with the
-/// commands of the OpenGL context that is current on this thread, if there is one. Returns as
-/// Queue::submit() does.
+/// Enqueues an acquire or a release of the objects as one command. If an OpenGL context is current
+/// on this thread, the command stays in order with that context's commands. The specification calls
+/// this implicit synchronization (see "Synchronization With OpenGL", and
+/// clEnqueueReleaseGLObjects). Returns as Queue::submit() does.
 Ref<Event> hand_over(Queue& queue, Handover kind, std::span<Bridge* const> objects,
                      std::span<Event* const> wait_list, bool wants_event);
 

@@ -43,7 +43,8 @@ std::size_t size_of(Enum type) {
   return type == GL_SHORT || type == GL_UNSIGNED_SHORT || type == GL_HALF_FLOAT ? 2 : 4;
 }
 
-/// OpenGL ES promises only reads of four channels, and of 32 bits each unless they are normalised.
+/// OpenGL ES guarantees only reads of four channels, which have 32 bits each unless
+/// they are normalised.
 Enum wide_type(const Format& format) {
   if (format.type == GL_HALF_FLOAT) return GL_FLOAT;
   if (!format.is_integer()) return format.type;
@@ -78,8 +79,9 @@ void read_pixels(const Api& gl, const Format& format, int width, int height, std
   }
 }
 
-/// A framebuffer may lose negative normalised values, as OpenGL ES's and NVIDIA's do. So their bits
-/// go through a texture of integers, which this makes of the one that is bound.
+/// Makes the bound texture a texture of integers. Signed normalised values are copied through such
+/// a texture, because a framebuffer may lose the negative ones, as happens on OpenGL ES and on
+/// NVIDIA's driver.
 void define_integers(const Api& gl, const Format& integers, int width, int height,
                      const std::byte* texels) {
   gl.TexImage2D(GL_TEXTURE_2D, 0, integers.internal, width, height, 0, integers.layout,
@@ -156,7 +158,8 @@ void upload_texture(const Api& gl, const Source& source, const Contents& content
 
 }  // namespace
 
-/// OpenGL would otherwise write past the end of memory that was sized for the old object.
+/// Without this check, OpenGL could write past the end of memory that was sized for the object as
+/// it was first shared.
 void require_unchanged(const Api& gl, const Source& source, const Contents& contents) {
   require(inspect(gl, source) == contents, CL_INVALID_GL_OBJECT,
           "OpenGL's object {} has had its size or format changed since it was shared", source.name);

@@ -4,8 +4,9 @@
 
 #include "gl/object.h"
 
-/// Copies between an object of OpenGL's and host memory, whose rows have no gaps. They run on the
-/// context's thread, and throw CL_INVALID_GL_OBJECT if the object no longer holds `contents`.
+/// These functions copy between an OpenGL object and host memory whose rows have no gaps. They run
+/// on the thread of Clutch's own context, and throw CL_INVALID_GL_OBJECT if the object's size or
+/// format no longer matches `contents`.
 namespace clutch::gl {
 
 void require_unchanged(const Api& gl, const Source& source, const Contents& contents);

@@ -42,7 +42,8 @@ Contents inspect_renderbuffer(const Api& gl, Name name) {
           static_cast<std::uint64_t>(width), height};
 }
 
-// These ask about the texture that is bound. What this version of OpenGL lacks is zero.
+// The next two functions ask about the texture that is bound. A parameter that this version of
+// OpenGL lacks reads as zero.
 
 int level_parameter(const Api& gl, const Target& target, int level, Enum parameter) {
   int value = 0;

@@ -7,7 +7,8 @@
 #include "gl/formats.h"
 #include "gl/functions.h"
 
-/// OpenGL's objects, and what OpenGL says of them. What takes an Api runs on its context's thread.
+/// Descriptions of OpenGL's objects. A function that takes an Api must run on the thread of that
+/// Api's context.
 namespace clutch::gl {
 
 /// A kind of object that can be shared.
@@ -15,9 +16,9 @@ struct Target {
   bool is_texture() const { return type != CL_GL_OBJECT_BUFFER && !is_renderbuffer(); }
   bool is_renderbuffer() const { return type == CL_GL_OBJECT_RENDERBUFFER; }
 
-  /// As the application names it, which for a cube map is one face.
+  /// The target as the application names it, which for a cube map is one face.
   Enum name;
-  /// Where the whole object is bound.
+  /// The target to which the whole object is bound.
   Enum binding;
   cl_gl_object_type type;
   cl_mem_object_type memory_type;
@@ -37,23 +38,25 @@ struct Source {
   int level = 0;
 };
 
-/// What a Source holds.
+/// The format, size and storage of a Source.
 struct Contents {
   std::uint64_t bytes() const;
   bool operator==(const Contents&) const = default;
 
   /// Null for a buffer, whose width is in bytes.
   const Format* format = nullptr;
-  /// As OpenGL counts them, so that the layers of a 1D array are its height.
+  /// The sizes are as OpenGL counts them, so the layers of a 1D array are its height.
   std::uint64_t width = 0;
   int height = 1;
   int depth = 1;
-  /// The buffer that has the bytes of a buffer or a buffer texture, and where they start in it.
+  /// For a buffer or a buffer texture, the OpenGL buffer that holds the bytes, and the offset at
+  /// which they start.
   Name buffer = 0;
   std::int64_t offset = 0;
 };
 
-/// Throws the code that clCreateFromGLTexture and its kin give for an object that cannot be shared.
+/// If the object cannot be shared, throws the code that the specification gives for
+/// clCreateFromGLBuffer, clCreateFromGLTexture or clCreateFromGLRenderbuffer.
 Contents inspect(const Api& gl, const Source& source);
 
 /// Attaches an image, or a layer of one, to the framebuffer that is bound to `framebuffer_target`.

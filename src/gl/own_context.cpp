@@ -20,8 +20,9 @@ std::atomic<bool> has_begun_exit = false;
 std::atomic<pid_t> owner = 0;
 std::atomic<unsigned> calls_in_progress = 0;
 
-/// OpenGL's libraries take themselves apart at exit, so no thread may be inside them by then.
-/// Handlers run newest first, and theirs are there once a context has been made.
+/// OpenGL's libraries destroy their state at exit, so no thread may be inside them by then. Exit
+/// handlers run newest first, and the libraries' handlers are registered once a context has been
+/// made. A handler that is registered after that runs before theirs.
 void stop_calls_at_exit() {
   owner = getpid();
   [[maybe_unused]] static const int registered = std::atexit([] {
@@ -33,7 +34,8 @@ void stop_calls_at_exit() {
   });
 }
 
-/// Returns a copy of what the job throws, as threads share no exception.
+/// Runs the job, and returns a copy of any error, so that no exception object is
+/// shared between threads.
 std::optional<Error> attempt(const Job& job) {
   std::optional<Error> failure;
   ++calls_in_progress;

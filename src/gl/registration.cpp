@@ -45,7 +45,8 @@ std::unique_ptr<Registration> Registration::attempt(ShareGroup& group, const Sou
   made->bytes_ = contents.bytes();
   group.own_context().run([&](const Api& gl) {
     made->resource_ = made->device().driver().gl_interop()->register_object(made->object_);
-    // This context may have been given the texture's first upload, which no other's map waits for.
+    // The driver may have given the texture's first upload to this context, and a map in another
+    // context would not wait for that upload.
     gl.Finish();
   });
   return made;
@@ -66,7 +67,8 @@ Registration::~Registration() {
   const MustNotFail must_not_fail;
   device().idle_work().free(
       [resource = resource_.release(), context = context_, lease = lease_](bool /*is_idle*/) {
-        // With its display closed, or at exit, the object has gone with OpenGL.
+        // If the display has been closed or the process is exiting, OpenGL has destroyed
+        // the object already.
         if (!is_cut_off() && context->is_open()) {
           context->run([&](const Api& /*gl*/) { delete resource; });
         }

@@ -11,11 +11,11 @@
 
 namespace clutch::gl {
 
-/// An object of OpenGL's that is registered with the device on which OpenGL runs, so that copies
-/// stay on that device. Its Bridge owns it. It is mapped from an acquire to the release, as a map
-/// takes longer than a copy.
+/// An OpenGL object that is registered with the device on which OpenGL runs, so that copies stay on
+/// that device. The object's Bridge owns the Registration. The object stays mapped from an acquire
+/// to the release, because a map takes longer than a copy.
 ///
-/// What takes a stream needs a context of the share group to be current.
+/// A function that takes a stream needs a current OpenGL context from the share group.
 class Registration {
  public:
   using List = std::span<Registration* const>;
@@ -30,19 +30,21 @@ class Registration {
 
   Device& device() const { return lease_.device(); }
   bool is_mapped() const { return is_mapped_; }
-  /// Whether the object is still there, for the context that is current. It changes nothing there.
+  /// Whether the object still exists in the current context. The query changes none of that
+  /// context's state.
   bool exists(const Functions& gl) const;
 
-  /// These make one call to the driver, for those of the list that need it.
+  /// map() and unmap() make one call to the driver, for all the objects in the list that are not in
+  /// that state yet.
   static void map(StreamHandle stream, List list) { set_mapped(stream, list, true); }
   static void unmap(StreamHandle stream, List list) { set_mapped(stream, list, false); }
   void copy_in(StreamHandle stream) const;
   void copy_out(StreamHandle stream) const;
 
-  /// Unmaps it from any thread, once no stream uses it. A failure is only logged.
+  /// Unmaps the object, which no stream may be using. Any thread may call this function. A failure
+  /// is only logged.
   void give_back() noexcept;
-  /// Leaves the object to OpenGL alone. It is not mapped, and never will
-  /// be again. A failure is only logged.
+  /// Ends the registration. The object must not be mapped, now or later. A failure is only logged.
   void unregister() noexcept;
 
  private:

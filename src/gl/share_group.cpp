@@ -18,7 +18,7 @@ using Properties = std::span<const cl_context_properties>;
 constexpr std::array<cl_context_properties, 4> window_systems{
     CL_EGL_DISPLAY_KHR, CL_GLX_DISPLAY_KHR, CL_WGL_HDC_KHR, CL_CGL_SHAREGROUP_KHR};
 
-/// Null is the default of each.
+/// Returns the value of a property, or null, which is the default of each of these properties.
 void* handle(Properties properties, cl_context_properties name) {
   const cl_context_properties* value = find_property(properties, name);
   return value ? reinterpret_cast<void*>(*value) : nullptr;

@@ -18,7 +18,8 @@ namespace {
 
 std::atomic<bool> any_wait_was_put_off = false;
 
-/// The releases that have not ended and that a thread has yet to wait for. Its lock is a leaf.
+/// The releases that have not ended, each with the thread that has yet to wait for it. The lock is
+/// a leaf.
 class PutOffWaits {
  public:
   static PutOffWaits& instance() {
@@ -32,7 +33,7 @@ class PutOffWaits {
       threads_.emplace(&release, std::this_thread::get_id());
     }
     any_wait_was_put_off = true;
-    // Until this has run, the event's command or the callback keeps the event alive.
+    // Until the callback has run, the event's command or the callback itself keeps the event alive.
     release.subscribe(CL_COMPLETE, [this](Event& ended, cl_int /*status*/) {
       const Lock lock(mutex_);
       threads_.erase(&ended);
@@ -56,7 +57,7 @@ class PutOffWaits {
 /// Returns false if the event depends on something that the caller may have yet to do.
 bool try_to_wait(Event& event) {
   wait_until_issued(event);
-  // What is on a stream ends by itself.
+  // A command that is on a stream ends with no further action by the host, so this wait is safe.
   if (event.status() == CL_SUBMITTED) wait_until_ended(event);
   return event.has_ended();
 }
@@ -70,7 +71,8 @@ bool delete_if_passed(const Api& gl, Sync& fence) {
   return true;
 }
 
-/// It polls, as a wait on the context's thread would hold up all that others want done there.
+/// This function polls, because a wait on the context's thread would hold up every other caller of
+/// that context.
 void wait_and_delete(OwnContext& own, Sync& fence) {
   nap_until([&] {
     bool has_passed = false;
@@ -142,7 +144,8 @@ Ref<Event> event_from_fence(Context& context, Sync fence) {
     require(gl.IsSync(fence), CL_INVALID_GL_OBJECT, "{} is not a sync object of OpenGL's", fence);
     const Enum state = gl.ClientWaitSync(fence, 0, 0);
     if (state == GL_ALREADY_SIGNALED || state == GL_CONDITION_SATISFIED) return;
-    // OpenGL gives no way to hold a fence, so one of Clutch's own is put behind it.
+    // OpenGL has no way to retain the application's fence, so Clutch puts a fence of its
+    // own behind it.
     gl.WaitSync(fence, 0, GL_TIMEOUT_IGNORED);
     follower = gl.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     gl.Flush();

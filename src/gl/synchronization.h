@@ -3,15 +3,17 @@
 #include "gl/own_context.h"
 #include "queue/event.h"
 
-/// The order between OpenGL's commands and OpenCL's. All but the last keep it for the context that
-/// is current on the calling thread, which is the application's and holds no lock.
+/// The functions here keep OpenGL's commands and OpenCL's in order. All but event_from_fence() do
+/// so for the OpenGL context that is current on the calling thread. That thread is the
+/// application's, and must hold no lock.
 namespace clutch::gl {
 
 /// Waits for the commands that the thread has given to OpenGL, if it has a context.
 void finish_callers_commands(const OwnContext& own);
 
-/// Marks the end of those commands, for a wait that may turn out not to be needed. The thread that
-/// makes it has a context of the share group. Any thread may then use it, and holds no lock.
+/// Marks the end of the commands that the thread has given to OpenGL, for a wait that may turn out
+/// not to be needed. The constructor needs a current context from the share group. Afterwards any
+/// thread may use the object, provided that it holds no lock.
 class CallersCommands {
  public:
   explicit CallersCommands(OwnContext& own);
@@ -23,18 +25,21 @@ class CallersCommands {
 
  private:
   OwnContext& own_;
-  /// Null once it has passed.
+  /// Null once the fence has passed.
   Sync fence_;
 };
 
-/// Waits for a release, so that the thread's next commands of OpenGL see its results. If it depends
-/// on a user event or a semaphore, which this very thread may be about to set, the wait is put off.
-/// Returns whether the release has ended.
+/// Waits for a release, so that the thread's next OpenGL commands see its results. The wait is put
+/// off if the release depends on a user event or a semaphore, which this very thread may be about
+/// to set. Returns whether the release has ended.
 bool wait_for_release(Event& release);
-/// Takes up the waits that this thread has put off, now that it has set one of those.
+/// Resumes the waits that this thread has put off. Called after the thread has set a user event or
+/// signalled a semaphore.
 void resume_waits();
 
-/// An event that ends when a fence of OpenGL's has passed. The application may delete the fence.
+/// Returns an event that completes when an OpenGL fence has passed. The application
+/// may delete the fence, because the specification has the event hold a reference to
+/// it (see clCreateEventFromGLsyncKHR).
 Ref<Event> event_from_fence(Context& context, Sync fence);
 
 }  // namespace clutch::gl

@@ -2,8 +2,7 @@
 
 #include <cstdint>
 
-/// The values of OpenGL's that Clutch uses, under their own names and in the order of their
-/// numbers.
+/// The OpenGL constants that Clutch uses, under OpenGL's own names.
 namespace clutch::gl {
 
 using Enum = std::uint32_t;

@@ -31,7 +31,8 @@ Signature* require_function(const SharedLibrary& library, const char* name) {
   return function;
 }
 
-/// A member that is a function of the library. The library is an earlier member.
+/// Declares a member that points to a function of the library. `library` must be a member that is
+/// declared earlier.
 #define CLUTCH_WINDOW_FUNCTION(library, name, ...) \
   std::add_pointer_t<__VA_ARGS__> name = require_function<__VA_ARGS__>(library, #name)
 
