@@ -31,7 +31,7 @@ cl_ulong profiling_timer_offset() {
   return since_1970.count() - host_nanoseconds();
 }
 
-/// All that is free, and the largest block, in KiB.
+/// Returns the total free memory and the largest free block, in KiB.
 std::array<size_t, 2> free_memory(const Device& device) {
   const std::uint64_t available =
       std::min(device.driver().available_memory(), device.memory_size());

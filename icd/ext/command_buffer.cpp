@@ -35,7 +35,7 @@ BitProperties::BitProperties(const cl_properties* given, cl_properties name, cl_
 namespace {
 
 CommandBuffer::Properties read_properties(const cl_properties* list) {
-  // Every command buffer can be used simultaneously, whether or not it asks.
+  // Every command buffer allows simultaneous use, whether or not the application asks for that.
   constexpr cl_bitfield known = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR |
                                 CL_COMMAND_BUFFER_MUTABLE_KHR |
                                 CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR;

@@ -9,7 +9,7 @@
 #include "boundary/handles.h"
 #include "queue/command_buffer.h"
 
-// Headers from before revision 0.9.5 of mutable dispatch lack it.
+// Headers from before revision 0.9.5 of mutable dispatch lack this state.
 #ifndef CL_COMMAND_BUFFER_STATE_FINALIZED_KHR
 #define CL_COMMAND_BUFFER_STATE_FINALIZED_KHR 2
 #endif
@@ -36,10 +36,11 @@ constexpr cl_mutable_dispatch_fields_khr all_updatable_fields =
     CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR |
     CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
 
-/// The properties of a command buffer, or of a launch in one. Each may have two bit fields.
+/// The properties of a command buffer, or of a launch in one. Either list may have two properties,
+/// and both are bit fields.
 struct BitProperties {
-  /// `name` may have the `known` bits, and `asserts_name` those of cl_mutable_dispatch_asserts_khr.
-  /// Anything else fails with CL_INVALID_VALUE.
+  /// The property `name` may have the `known` bits, and the property `asserts_name` may have the
+  /// bits of cl_mutable_dispatch_asserts_khr. Anything else fails with CL_INVALID_VALUE.
   BitProperties(const cl_properties* given, cl_properties name, cl_bitfield known,
                 cl_properties asserts_name);
 

@@ -16,23 +16,27 @@ class Queue;
 
 namespace clutch::api {
 
-/// Answers a query that it knows, and leaves the reply alone for any other.
+/// A function that answers the queries that its extension defines, and leaves the reply alone for
+/// any other query.
 template <class Subject>
 using Queries = void (*)(Subject& subject, cl_uint name, const InfoReply& reply);
 
 /// What one extension adds to the API. Each is a constant, defined in a file of this folder.
 struct Extension {
-  /// The version of an extension of OpenCL C. The compiler's lists in abi/language.h give its
-  /// number and its devices, so it needs an Extension only if it has functions or queries.
+  /// The `version` of an extension of OpenCL C. The compiler's lists in abi/language.h give the
+  /// real version and the devices of such an extension, so it needs an Extension only if it has
+  /// functions or queries.
   static constexpr cl_version from_the_compiler = 0;
 
   std::string_view name;
   cl_version version = CL_MAKE_VERSION(1, 0, 0);
-  /// Null if every device has the extension, and then the platform lists it too.
+  /// Null if every device has the extension. The platform then lists the extension too, as the
+  /// specification requires of CL_PLATFORM_EXTENSIONS.
   bool (*available)(const DeviceProperties& device) = nullptr;
   /// Returns the extension's function of that name, or null.
   void* (*functions)(std::string_view name) = nullptr;
-  /// These are asked only if the device, or a device of the object, has the extension.
+  /// The query functions are called only if the device, or one of the object's devices,
+  /// has the extension.
   Queries<Device> device_queries = nullptr;
   Queries<Queue> queue_queries = nullptr;
   Queries<Buffer> memory_queries = nullptr;

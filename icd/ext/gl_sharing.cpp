@@ -17,7 +17,8 @@
 namespace clutch::api {
 namespace {
 
-/// Its checks come before those of the other arguments.
+/// Fails unless the context shares with OpenGL. This check comes before those of
+/// the other arguments.
 Context& unwrap_sharing(cl_context handle) {
   Context& context = unwrap(handle);
   context.part<gl::ShareGroup>();
@@ -82,7 +83,8 @@ cl_int clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_cont
     const std::vector list = checked_context_properties(properties, CL_INVALID_VALUE);
     const bool wants_one = name == CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR;
     if (!wants_one && name != CL_DEVICES_FOR_GL_CONTEXT_KHR) fail_unknown_query(name);
-    // Only an attempt shows whether the context can be shared. Every device then can share it.
+    // Only an attempt shows whether the OpenGL context can be shared. If it can, every device can
+    // share it.
     std::vector<Device*> devices = platform_devices();
     const gl::ShareGroup attempt(list, devices);
     if (wants_one && attempt.device()) devices = {attempt.device()};

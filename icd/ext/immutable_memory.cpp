@@ -2,7 +2,8 @@
 
 namespace clutch::api {
 
-// It adds a flag, whose rules are in core/memory_flags.cpp and in each command that writes.
+// The extension adds a flag, whose rules are in core/memory_flags.cpp and in each
+// command that writes.
 const Extension extensions::immutable_memory{.name = "cl_ext_immutable_memory_objects"};
 
 }  // namespace clutch::api

@@ -2,7 +2,8 @@
 
 namespace clutch::api {
 
-// It adds a property of contexts, which program/zeroing.h turns into options for the compiler.
+// The extension adds a context property, which program/zeroing.h turns into options
+// for the compiler.
 const Extension extensions::initialize_memory{.name = "cl_khr_initialize_memory"};
 
 }  // namespace clutch::api

@@ -4,7 +4,7 @@ namespace clutch::api {
 
 namespace {
 
-/// The CPU device's threads have none.
+/// The CPU device's threads have no priorities.
 bool has_priorities(const DeviceProperties& device) { return device.is_gpu(); }
 
 }  // namespace

@@ -30,7 +30,7 @@ class Record : public CommandTarget {
     }
   }
 
-  /// For an operation that is repeatable or can make itself again, or null.
+  /// The operation must be repeatable, or implement again(). A null operation does nothing.
   void add(std::unique_ptr<Operation> operation) const {
     give(commands_.record(std::move(operation)));
   }

@@ -90,7 +90,8 @@ Semaphore::External external_part(Context& context, const Request& request) try 
   return request.descriptor ? Semaphore::import(context, device, request.descriptor->duplicate())
                             : Semaphore::make_exportable(context, device);
 } catch (const Error& error) {
-  // These are the codes that this call has for a bad descriptor and for a full device.
+  // clCreateSemaphoreWithPropertiesKHR reports a bad descriptor as an invalid property, and a full
+  // device as a lack of resources.
   if (error.code() == CL_INVALID_VALUE) throw Error(CL_INVALID_PROPERTY, error.what());
   if (error.code() == CL_MEM_OBJECT_ALLOCATION_FAILURE)
     throw Error(CL_OUT_OF_RESOURCES, error.what());
@@ -193,9 +194,9 @@ cl_int clGetSemaphoreHandleForTypeKHR(cl_semaphore_khr handle, cl_device_id devi
   });
 }
 
-/// This is cl_khr_external_semaphore_sync_fd's, which no device lists. Khronos's tests of opaque
-/// descriptors look it up all the same, and the specification lets a platform offer such a
-/// function.
+/// This function belongs to cl_khr_external_semaphore_sync_fd, which no device lists. Khronos's
+/// tests of opaque descriptors look it up all the same, and the specification lets a platform offer
+/// a function that it does not support (see clGetExtensionFunctionAddressForPlatform).
 cl_int clReImportSemaphoreSyncFdKHR(cl_semaphore_khr semaphore,
                                     cl_semaphore_reimport_properties_khr* /*properties*/,
                                     int /*file*/) {

@@ -26,7 +26,8 @@ void answer_device(Device& device, cl_device_info name, const InfoReply& reply) 
 
 }  // namespace
 
-// OpenCL C gets no macro for it, because kernels take that macro to mean one of Intel's GPUs.
+// OpenCL C gets no macro for this extension, because kernels take that macro to mean one
+// of Intel's GPUs.
 const Extension extensions::required_subgroup_size{
     .name = "cl_intel_required_subgroup_size",
     .device_queries = answer_device,

@@ -53,8 +53,8 @@ constexpr std::array commonest = std::to_array<std::string_view>({
     "cl_khr_command_buffer",
 });
 
-/// Applications read the names into arrays of a fixed size, seldom smaller than this, and give up
-/// if that fails.
+/// Applications read the extension names into fixed arrays, which are seldom smaller than this
+/// size, and give up if the query fails.
 constexpr std::size_t smallest_fixed_array = 1024;
 
 bool is_of_the_language(const Extension& extension) {
@@ -66,8 +66,8 @@ bool has(const DeviceProperties& device, const Extension& extension) {
   return !extension.available || extension.available(device);
 }
 
-/// The extensions of OpenCL C that are given, and those of the API that are chosen: the commonest,
-/// and then the rest by name.
+/// Lists the OpenCL C extensions in `language`, and the API extensions that `chosen` accepts. The
+/// commonest extensions come first, and the rest follow by name.
 template <class Predicate>
 NamedVersions list(std::span<const LanguageOption> language, Predicate chosen) {
   std::vector<LanguageOption> all(language.begin(), language.end());
@@ -75,7 +75,8 @@ NamedVersions list(std::span<const LanguageOption> language, Predicate chosen) {
     if (is_of_the_language(*extension) || !chosen(*extension)) continue;
     all.push_back({extension->name, extension->version});
   }
-  // SYCL's runtime asks for this list in many operations, so no comparison searches `commonest`.
+  // SYCL's runtime asks for this list very often. So the commonest extensions are moved to the
+  // front first, and the sort's comparisons need not search `commonest`.
   auto rest = all.begin();
   for (const std::string_view name : commonest) {
     const auto found = std::ranges::find(rest, all.end(), name, &LanguageOption::name);
@@ -104,7 +105,7 @@ void answer(Queries<Subject> Extension::* queries, Subject& subject,
 }  // namespace
 
 NamedVersions platform_extensions() {
-  // The GPUs have all of the CPU device's.
+  // The GPUs have every OpenCL C extension that the CPU device has.
   return list(language_extensions(TargetFamily::cpu),
               [](const Extension& extension) { return !extension.available; });
 }

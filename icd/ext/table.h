@@ -15,8 +15,9 @@ namespace clutch::api {
 NamedVersions platform_extensions();
 NamedVersions device_extensions(const DeviceProperties& device);
 
-/// Answers with the names as one string. A caller with room for at least 1,024 bytes gets the whole
-/// names that fit, where the specification would have the call fail.
+/// Answers with the names as one string. If the caller has room for at least 1,024 bytes but not
+/// for all the names, it gets as many whole names as fit. The specification would have the call
+/// fail instead.
 void answer_extension_names(const NamedVersions& extensions, const InfoReply& reply);
 
 /// Null if no extension has a function of that name.

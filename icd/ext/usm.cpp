@@ -12,7 +12,7 @@
 #include "program/kernel.h"
 #include "queue/context_queues.h"
 
-/// cl_intel_unified_shared_memory, but for its commands.
+/// cl_intel_unified_shared_memory. The extension's commands are in usm_commands.cpp.
 namespace clutch::api {
 namespace {
 
@@ -100,7 +100,7 @@ cl_unified_shared_memory_type_intel type_of(const Allocation* allocation) {
   return type == PointerType::device ? CL_MEM_TYPE_DEVICE_INTEL : CL_MEM_TYPE_SHARED_INTEL;
 }
 
-/// `allocation` is null for memory of any other kind.
+/// `allocation` is null for a pointer that is not in unified shared memory.
 void answer(const Allocation* allocation, cl_mem_info_intel name, const InfoReply& reply) {
   const AllocationRequest request = allocation ? allocation->request() : AllocationRequest{};
   switch (name) {

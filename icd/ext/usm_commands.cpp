@@ -15,7 +15,7 @@
 namespace clutch::api {
 namespace {
 
-/// Zero is no advice, which is all that a portable program can give.
+/// Zero means no advice, and is the only value that a portable program can give.
 std::optional<Advice> checked_advice(cl_mem_advice_intel advice) {
   switch (advice) {
     case 0:
