@@ -1,5 +1,7 @@
 #include <CL/cl_ext.h>
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "boundary/entry.h"
@@ -29,7 +31,9 @@ void* find_function(std::string_view name) {
 
 std::vector<DeviceAddress> device_addresses(Buffer& buffer) {
   const auto& properties = (buffer.parent() ? *buffer.parent() : buffer).properties();
-  require(properties.size() > 1 && properties[1] == CL_TRUE, CL_INVALID_OPERATION,
+  // No property is named CL_TRUE, so the pair cannot be a value and the next name.
+  constexpr std::array<cl_mem_properties, 2> wanted{CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE};
+  require(!std::ranges::search(properties, wanted).empty(), CL_INVALID_OPERATION,
           "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
   buffer.context().part<ContextQueues>().expose_buffers();
   return buffer.publish_addresses();

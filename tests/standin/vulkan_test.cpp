@@ -480,6 +480,21 @@ TEST_CASE_METHOD(Importing, "A program is told once of an image that it keeps ac
   }
 }
 
+TEST_CASE_METHOD(Importing, "Imported memory has a device address only if that was asked for",
+                 "[cuda]") {
+  const VulkanMemory memory(64);
+  const cl_bool is_asked = GENERATE(CL_FALSE, CL_TRUE);
+  List properties = memory_properties(dup(memory.file));
+  properties.insert(properties.end() - 1, {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, is_asked});
+  const Buffer buffer(
+      create(clCreateBufferWithProperties, context, properties.data(), 0, memory.size, nullptr));
+  std::vector<cl_ulong> addresses(devices.size());
+  CHECK(clGetMemObjectInfo(buffer, CL_MEM_DEVICE_ADDRESS_EXT, addresses.size() * sizeof(cl_ulong),
+                           addresses.data(),
+                           nullptr) == (is_asked ? CL_SUCCESS : CL_INVALID_OPERATION));
+  CHECK((addresses[0] != 0) == is_asked);
+}
+
 TEST_CASE_METHOD(Importing, "A descriptor is closed by an import, and by no failure", "[cuda]") {
   const VulkanMemory memory(64);
   const VulkanSemaphore vulkan;
