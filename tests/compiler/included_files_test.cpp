@@ -40,6 +40,12 @@ TEST_CASE_METHOD(Headers, "included files are reported, with the places that wer
   CHECK(hash_of("first/other.h") == "unlisted");
 }
 
+TEST_CASE_METHOD(Headers, "a file that is named like the compiler's own header is not read") {
+  write_file(folder.path() / "opencl-c-base.h", "#error another compiler's header");
+  build("kernel void k(global float4* out) { *out = M_PI_F; }", "-Werror");
+  CHECK(hash_of("./opencl-c-base.h") == "unlisted");
+}
+
 TEST_CASE_METHOD(Headers, "files that change during a build are reported as the build saw them") {
   write_file(folder.path() / "second/value.h", "// old");
   write_file(folder.path() / "first/other.h", "");

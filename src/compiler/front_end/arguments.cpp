@@ -34,9 +34,11 @@ std::vector<std::string> clang_arguments(Dialect dialect, const ReadingContext& 
   std::vector<std::string> arguments = {
       "-x", "cl", source_path, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
       "-disable-free", "-discard-value-names", "-fno-builtin", "-fgnu-keywords",
-      "-cl-kernel-arg-info", "-finclude-default-header", "-fdeclare-opencl-builtins",
-      "-nostdsysteminc", "-nobuiltininc", "-internal-isystem", system_directory, "-include",
-      prelude_path, "-I", program_directory, "-ferror-limit", "50",
+      "-cl-kernel-arg-info", "-fdeclare-opencl-builtins", "-nostdsysteminc", "-nobuiltininc",
+      "-internal-isystem", system_directory,
+      // These are named by their paths, so that no file of the application's can replace them.
+      "-include", base_header_path, "-include", prelude_path, "-I", program_directory,
+      "-ferror-limit", "50",
       // Real kernels pun types and pass uninitialised values, and work on the vendors' compilers.
       "-relaxed-aliasing", "-no-enable-noundef-analysis", "-Wno-unknown-attributes",
       // No GPU can compute in 128 bits.

@@ -45,7 +45,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_file_system(
   const auto add = [&](const llvm::Twine& path, llvm::StringRef text) {
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
   };
-  add(llvm::Twine(system_directory) + "/opencl-c-base.h", embedded::base_header());
+  add(base_header_path,
+      std::string("#pragma clang system_header\n").append(embedded::base_header()));
   add(prelude_path, embedded::prelude());
   add(source_path, line_directive(job.source_name).append(source));
   // Of two headers with one name the first stays, as the specification asks.

@@ -11,6 +11,7 @@ namespace clutch {
 
 // These exist only in memory. Embedded headers lie beside the source, so they are found first.
 constexpr const char* system_directory = "/<clutch>/include";
+constexpr const char* base_header_path = "/<clutch>/include/opencl-c-base.h";
 constexpr const char* prelude_path = "/<clutch>/include/prelude.h";
 constexpr const char* program_directory = "/<clutch>/program";
 constexpr const char* source_path = "/<clutch>/program/<source>";
