@@ -16,7 +16,7 @@ struct CpuGroup {
   std::byte* local_memory;
   /// Returns page-aligned memory that the group may use until the kernel returns, or null if there
   /// is none. The memory holds static `__local` arrays, and work-items' state across barriers. A
-  /// kernel calls this at most once.
+  /// second call for the same size returns the same memory.
   std::byte* (*scratch)(std::uint64_t size);
   /// The kernel's stack lies in the `cpu_stack_span` bytes below this address.
   const std::byte* stack_top;

@@ -99,6 +99,10 @@ struct KernelInfo {
   bool reshapable = false;
   /// Whether Action::specialize accepts the kernel.
   bool specializable = false;
+  /// False if the kernel prints or has assembly, and so can have no Interleaving.
+  bool interleavable = false;
+  /// Only a specialised build may have more than one group here.
+  Interleaving interleaving;
   /// Along this many of the first axes, a work-item beyond the range ends at once. A launch may
   /// therefore round those axes up to whole groups.
   std::uint32_t guarded_axes = 0;

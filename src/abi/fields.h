@@ -48,6 +48,11 @@ void fields(auto visit, const ArgumentInfo* /*type*/) {
   visit("is_volatile", &ArgumentInfo::is_volatile);
 }
 
+void fields(auto visit, const Interleaving* /*type*/) {
+  visit("groups", &Interleaving::groups);
+  visit("axis", &Interleaving::axis);
+}
+
 void fields(auto visit, const KernelInfo* /*type*/) {
   visit("name", &KernelInfo::name);
   visit("symbol", &KernelInfo::symbol);
@@ -63,6 +68,8 @@ void fields(auto visit, const KernelInfo* /*type*/) {
   visit("sees_groups", &KernelInfo::sees_groups);
   visit("reshapable", &KernelInfo::reshapable);
   visit("specializable", &KernelInfo::specializable);
+  visit("interleavable", &KernelInfo::interleavable);
+  visit("interleaving", &KernelInfo::interleaving);
   visit("guarded_axes", &KernelInfo::guarded_axes);
   visit("needs_one_launch", &KernelInfo::needs_one_launch);
   visit("max_global_offset", &KernelInfo::max_global_offset);
@@ -122,6 +129,7 @@ void fields(auto visit, const LaunchFacts* /*type*/) {
   visit("resident_groups", &LaunchFacts::resident_groups);
   visit("unrolls_more", &LaunchFacts::unrolls_more);
   visit("loads_early", &LaunchFacts::loads_early);
+  visit("interleaving", &LaunchFacts::interleaving);
 }
 
 void fields(auto visit, const Specialization* /*type*/) {

@@ -42,6 +42,19 @@ struct HiddenArguments {
   std::uint64_t printf_buffer;
   std::array<std::uint32_t, 3> enqueued_local_size;
   std::uint32_t work_dim;
+  /// Set only for code with an Interleaving: the range's number of groups along its axis, and the
+  /// bytes of dynamic local memory from one of those groups to the next.
+  std::uint32_t interleaved_groups;
+  std::uint32_t local_stride;
+};
+
+/// Each group of a launch runs this many neighbouring groups of the range at once. The launch has
+/// that many times fewer groups along the axis, rounded up, and that many times the local memory.
+struct Interleaving {
+  std::uint32_t groups = 1;
+  std::uint32_t axis = 0;
+
+  bool operator==(const Interleaving&) const = default;
 };
 
 /// What native code may assume about its launches.

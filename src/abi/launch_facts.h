@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "abi/launch_block.h"
+
 namespace clutch {
 
 /// What holds for some launches of a kernel, and what a build for those launches alone may assume.
@@ -37,6 +39,8 @@ struct LaunchFacts {
   bool unrolls_more = false;
   /// Loads run ahead of stores and of a search's tests, which takes registers and may be wasted.
   bool loads_early = false;
+  /// The compiler may refuse this. The build's KernelInfo has the answer.
+  Interleaving interleaving;
 
   bool operator==(const LaunchFacts&) const = default;
 };

@@ -46,6 +46,7 @@ add_executable(clutch-cc
   passes/checks.cpp
   passes/constant_space.cpp
   passes/constant_tables.cpp
+  passes/control_equivalence.cpp
   passes/early_loads.cpp
   passes/fusing.cpp
   passes/gpu_passes.cpp
@@ -57,9 +58,12 @@ add_executable(clutch-cc
   passes/inline_ptx.cpp
   passes/inlining.cpp
   passes/integer_faults.cpp
+  passes/interleavable.cpp
+  passes/interleave.cpp
   passes/kernel_entry.cpp
   passes/kernel_info.cpp
   passes/kernel_traits.cpp
+  passes/known_counts.cpp
   passes/known_numbers.cpp
   passes/launch_values.cpp
   passes/loop_addresses.cpp
@@ -76,6 +80,7 @@ add_executable(clutch-cc
   passes/search_loops.cpp
   passes/shared_products.cpp
   passes/short_loops.cpp
+  passes/stages.cpp
   passes/stray_reads.cpp
   passes/strided_loops.cpp
   passes/unroll_counts.cpp
@@ -83,6 +88,7 @@ add_executable(clutch-cc
   passes/value_fences.cpp
   passes/varying_values.cpp
   passes/vector_elements.cpp
+  passes/volatile_variables.cpp
   passes/warp_exchanges.cpp
   passes/zero_local.cpp
   specialize.cpp
@@ -103,6 +109,7 @@ add_executable(clutch-cc
   targets/llvm_pipeline.cpp
   targets/narrow_stores.cpp
   targets/nvptx.cpp
+  targets/nvptx_groups.cpp
   targets/nvptx_math.cpp
   targets/shared_object.cpp
   targets/structurizer_guard.cpp)

@@ -209,6 +209,8 @@ void add_fact_options(CLI::App& app, Request& request) {
   app.add_flag("--unroll-more", request.facts.unrolls_more, "Unroll loops further")->needs(kernel);
   app.add_flag("--load-early", request.facts.loads_early, "Start loads ahead of stores and tests")
       ->needs(kernel);
+  add("--interleave", request.facts.interleaving.groups, "Run this many groups in each one");
+  add("--interleave-axis", request.facts.interleaving.axis, "The axis of those groups, from 0");
 }
 
 int run(int count, char** words) {

@@ -196,13 +196,13 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
     raw_string_ostream bitcode(executable.settled);
     WriteBitcodeToFile(module, bitcode);
   }
+  backend.optimize(module, options);
   finish_executable(module, backend, options, executable);
   return executable;
 }
 
 void finish_executable(Module& module, const Backend& backend, const Options& options,
                        Executable& executable) {
-  backend.optimize(module, options);
   finish_divisors(module, [&](IRBuilderBase& builder) { return backend.hidden_zero(builder); });
   // The CPU's loops are not unrolled, so it keeps arrays in memory that a GPU has in registers.
   settle_unset_variables(module, executable.target.family == TargetFamily::cpu ? 256 : 0);

@@ -10,7 +10,7 @@ namespace clutch {
 Executable make_executable(llvm::Module& module, const Backend& backend, const CompileJob& job,
                            const Options& options);
 
-/// The last steps of that, from a settled module to Executable::code.
+/// The last steps of that, from an optimised module to Executable::code.
 void finish_executable(llvm::Module& module, const Backend& backend, const Options& options,
                        Executable& executable);
 

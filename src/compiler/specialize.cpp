@@ -6,6 +6,8 @@
 #include "compiler/native.h"
 #include "compiler/passes/gpu_passes.h"
 #include "compiler/passes/integer_faults.h"
+#include "compiler/passes/interleavable.h"
+#include "compiler/passes/interleave.h"
 #include "compiler/passes/known_numbers.h"
 #include "compiler/passes/regions.h"
 #include "compiler/targets/llvm_pipeline.h"
@@ -27,6 +29,9 @@ void check_facts(const LaunchFacts& facts, const KernelInfo& info) {
     reject("kernel '{}' has {} arguments, but there are regions for {}", info.name,
            info.arguments.size(), facts.regions.size());
   }
+  if (facts.interleaving.groups == 0 || facts.interleaving.axis >= facts.global_size.size()) {
+    reject("interleaving takes at least one group, and an axis from 0 to 2");
+  }
   for (const auto [known, required] : zip_equal(facts.local_size, info.required_local_size)) {
     if (known != 0 && required != 0 && known != required) {
       reject("kernel '{}' requires another local size", info.name);
@@ -47,6 +52,23 @@ std::unique_ptr<Module> read_kernel(StringRef bitcode, StringRef symbol, const B
   }
   run_passes(**module, backend.machine(), "globaldce");
   return std::move(*module);
+}
+
+/// This comes after the optimiser, which may have unrolled the loops that held barriers.
+void interleave_groups(Function& entry, const Backend& backend, const LaunchFacts& facts,
+                       KernelInfo& info) {
+  const unsigned copies = facts.interleaving.groups;
+  if (copies == 1 || !info.interleavable || info.recurses || !can_interleave(entry, copies) ||
+      !backend.assign_groups(entry, facts, info)) {
+    return;
+  }
+  Module& module = *entry.getParent();
+  run_passes(module, backend.machine(), "function(lower-switch,lcssa)");
+  interleave(entry, copies);
+  constexpr std::string_view tidy = "early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+  run_passes(module, backend.machine(),
+             clutch::format("function(sroa,{},{}),globaldce", tidy, tidy));
+  info.interleaving = facts.interleaving;
 }
 
 }  // namespace
@@ -80,6 +102,8 @@ Executable specialize(Executable base, const Backend& backend, const Specializat
   } else if (is_gpu || options.gpu_passes) {
     run_passes(*module, backend.machine(), "function(prepare-known-loops)");
   }
+  backend.optimize(*module, options);
+  interleave_groups(entry, backend, facts, info);
   finish_executable(*module, backend, options, base);
   return base;
 }

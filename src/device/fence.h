@@ -85,6 +85,10 @@ class FencePool {
   /// call it when nothing is waiting for the caller.
   void prepare_signals();
 
+  /// A word that the host may write and kernels may read, at the same address. It is null until
+  /// signals are prepared.
+  std::uint32_t* gate_word() { return page_state_ == PageState::pinned ? &page_->gate : nullptr; }
+
   /// Marks the end of what `stream` has been given so far.
   Ref<Fence> record(StreamHandle stream, FenceUse use = FenceUse::order) {
     const MustNotFail must_not_fail;
@@ -100,7 +104,8 @@ class FencePool {
 
   /// The driver pins whole pages, so the words get a page to themselves at any page size.
   struct alignas(64 * kibibyte) SignalPage {
-    std::array<std::uint32_t, 1024> words{};
+    std::array<std::uint32_t, 1023> words{};
+    std::uint32_t gate = 0;
   };
 
   enum class PageState : std::uint8_t { pageable, being_pinned, pinned };

@@ -40,6 +40,11 @@ constexpr const char* source = R"(
     if (get_group_id(0) != 0) return;
     if (x < head) ((global uchar*)to - head)[x] = pattern.bytes[128 - head + x];
     if (x < tail) ((global uchar*)(to + count))[x] = pattern.bytes[count % 8 * 16 + x];
+  }
+
+  // The word is in the host's memory, so each turn takes a microsecond or two.
+  kernel void clutch_gate(global const volatile uint* word, uint closed) {
+    for (uint turn = 0; turn < 64 && *word == closed; ++turn) {}
   })";
 
 }  // namespace

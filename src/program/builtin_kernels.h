@@ -37,8 +37,8 @@ class BuiltinKernel {
   const KernelCode* code_;
 };
 
-/// The kernels that do some copies and fills faster than the drivers' own calls. Get them with
-/// `context.part<BuiltinKernels>()`. Any thread may use this.
+/// Clutch's own kernels, most of which copy or fill faster than the drivers' own calls. Get them
+/// with `context.part<BuiltinKernels>()`. Any thread may use this.
 class BuiltinKernels {
  public:
   explicit BuiltinKernels(Context& /*context*/) {}

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/align.h"
+
 namespace clutch {
 
 HiddenArguments Dispatch::hidden() const {
@@ -23,8 +25,29 @@ void Dispatch::follow(Choice choice) {
     put(code_->info->hidden_offset(), arguments);
   }
   if (!choice.module) return;
+  const KernelInfo& kernel = *choice.code->info;
+  if (kernel.interleaving.groups > 1 && !interleave(kernel)) return;
   code_ = choice.code;
   module_ = std::move(choice.module);
+}
+
+bool Dispatch::interleave(const KernelInfo& kernel) {
+  const auto [copies, along] = kernel.interleaving;
+  const DeviceProperties& device = module_->device().properties();
+  const std::uint64_t stride = align_up(dynamic_local_size, local_alignment);
+  if (axes[along].stretch_count() != 1 ||
+      kernel.static_local_size + copies * stride > device.local_memory_size) {
+    return false;
+  }
+  const Axis::Stretch whole = axes[along].stretch(0);
+  HiddenArguments arguments = hidden();
+  arguments.interleaved_groups = whole.groups;
+  arguments.local_stride = stride;
+  put(kernel.hidden_offset(), arguments);
+  axes[along] =
+      Axis(divide_up(whole.groups, copies) * whole.local_size, whole.local_size, device, along);
+  dynamic_local_size = copies * stride;
+  return true;
 }
 
 GridLaunch Dispatch::grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const {
@@ -72,7 +95,7 @@ TracedLaunch Dispatch::describe() const {
           .local_size = used(arguments.enqueued_local_size),
           .registers = code_->function.limits.registers,
           .stack_bytes = code_->function.limits.private_memory_size,
-          .variant = module_->label()};
+          .variant = describe_variant(*code_)};
 }
 
 }  // namespace clutch

@@ -50,6 +50,8 @@ class Dispatch {
 
  private:
   HiddenArguments hidden() const;
+  /// Fits the launch to code that runs several groups in each. Returns false if it cannot.
+  bool interleave(const KernelInfo& kernel);
   GridLaunch grid(Axis::Stretch x, Axis::Stretch y, Axis::Stretch z) const;
 
   Ref<Module> module_;
@@ -59,8 +61,11 @@ class Dispatch {
 
 /// A launch in a command buffer, whose variant may be chosen anew for each run.
 struct RecordedLaunch {
-  Choice choose(std::uint64_t runs) const { return base.code()->chooser->choose(signature, runs); }
+  Choice choose(std::uint64_t runs) const {
+    return base.code()->chooser->choose(context, signature, runs);
+  }
 
+  Context& context;
   Dispatch base;
   Signature signature;
 };

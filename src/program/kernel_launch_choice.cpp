@@ -41,10 +41,10 @@ void KernelLaunch::choose(const Kernel& kernel, const NDRange& range, const Size
   Signature signature(*base.info, range.global_size, local_size, kernel.values(),
                       {reach.data(), reach.size()});
   if (recorded && !base.info->prints && !refreshes_textures()) {
-    recorded_ = std::make_unique<RecordedLaunch>(dispatch_, std::move(signature));
+    recorded_ = std::make_unique<RecordedLaunch>(kernel.context(), dispatch_, std::move(signature));
   } else {
     // Recording makes a launch that never runs.
-    dispatch_.follow(base.chooser->choose(signature, recorded ? 0 : 1));
+    dispatch_.follow(base.chooser->choose(kernel.context(), signature, recorded ? 0 : 1));
   }
 }
 

@@ -26,6 +26,12 @@ std::uint64_t reported_group_size(const KernelCode& code, const DeviceProperties
                                  std::max<std::uint64_t>(device.reported_group_limit, required));
 }
 
+std::string describe_variant(const KernelCode& code) {
+  const std::uint32_t groups = code.info->interleaving.groups;
+  const std::string& label = code.module->label();
+  return groups == 1 ? label : format("{}, {} groups at once", label, groups);
+}
+
 Module::Module(Device& device, std::shared_ptr<const Binary> binary, Traits traits,
                std::string& log)
     : device_(device),

@@ -32,6 +32,9 @@ struct KernelCode {
 /// up to the function's own limit.
 std::uint64_t reported_group_size(const KernelCode& code, const DeviceProperties& device);
 
+/// For traces and messages: the module's label, and what the compiler decided beyond it.
+std::string describe_variant(const KernelCode& code);
+
 /// A binary's native code on a device. Its launches keep it loaded. Any thread may use it.
 class Module : public RefCounted {
  public:

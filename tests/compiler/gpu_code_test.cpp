@@ -56,6 +56,17 @@ TEST_CASE("a strided loop over a generic pointer has several loads in flight") {
   CHECK(count(code, "ld.global") >= 4);
 }
 
+TEST_CASE("a choice on several conditions is one instruction") {
+  CHECK(count(ptx_of("*p = i < 5 && j < 7 && x < y ? z : 0;"), "selp") == 1);
+}
+
+TEST_CASE("a volatile private variable is in a register, unless it only makes a loop take time") {
+  const std::string sum = ptx_of("volatile float t = x + y; *p = t - x;", "-cl-fast-relaxed-math");
+  CHECK(count(sum, ".local") == 0);
+  CHECK(count(sum, "sub.rn") + count(sum, "add.rn") == 2);
+  CHECK(count(ptx_of("for (volatile int n = 0; n < i; ++n) {} *p = x;"), "st.local") >= 2);
+}
+
 TEST_CASE("multiplies and adds fuse unless the program forbids it") {
   CHECK(count(ptx_of("*p = mad(x, y, z);"), "fma.rn.f32") == 1);
   CHECK(count(ptx_of("float t = x * y; *p = t + z;"), "fma.rn.f32") == 1);

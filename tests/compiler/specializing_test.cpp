@@ -75,6 +75,8 @@ TEST_CASE("facts that do not fit the kernel are refused") {
       {{.kernel = "k", .facts = {.integers = {{0, 1}}}}, "argument 0"},
       {{.kernel = "k", .facts = {.integers = {{4, 1}}}}, "argument 4"},
       {{.kernel = "k", .facts = {.regions = {0, 1}}}, "regions for 2"},
+      {{.kernel = "k", .facts = {.interleaving = {0, 0}}}, "at least one group"},
+      {{.kernel = "k", .facts = {.interleaving = {2, 3}}}, "an axis from 0 to 2"},
   }));
   job.specialization = wrong;
   CHECK(count(failure_of(job), cause) == 1);
@@ -139,6 +141,107 @@ TEST_CASE("regions are ignored if a pointer may come from elsewhere") {
                R"(asm("ld.global.u32 %0, [%1];" : "=r"(p[2]) : "l"((long)q[1]));)");
   CAPTURE(stray);
   CHECK(count(apart(stray + sum), "ld.global.nc") == 0);
+}
+
+TEST_CASE("a load goes ahead of a barrier only if no work-item may have written its buffer") {
+  const auto loads_before_barrier = [](const std::string& before) {
+    const std::string code =
+        ptx("kernel void k(global int* p, global int* q) { const size_t i = get_local_id(0);" +
+                before + "barrier(CLK_GLOBAL_MEM_FENCE); p[i] += p[i + 1]; }",
+            {.regions = {0, 1}, .loads_early = true});
+    return count(code.substr(0, code.find("bar.sync")), "ld.global");
+  };
+  CHECK(loads_before_barrier("q[i] = 1;") == 2);
+  CHECK(loads_before_barrier("p[i + 2] = 1;") == 0);
+}
+
+TEST_CASE("a load stays behind a barrier if it is distinct from the stores of only one turn") {
+  const std::string code = ptx(R"(
+    void copy(global int* restrict to, global const int* restrict from) { *to = *from; }
+    kernel void k(global int* p, int n) {
+      #pragma unroll 1
+      for (int turn = 0; turn < n; ++turn) {
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        copy(p + (turn ^ get_local_id(0)), p + turn * get_local_id(0));
+      }
+    })",
+                               {.loads_early = true});
+  CHECK(code.find("bar.sync") < code.find("ld.global"));
+}
+
+TEST_CASE("the CPU device's variants can start a load before a loop, for tests to run") {
+  const CompileJob base = build_job("cpu", R"(
+    kernel void k(global int* out, global const int* in) {
+      for (int turn = 0; turn < in[0]; ++turn) out[turn] = out[turn] * 3 + 1;
+      out[3] = in[1] * 100 + out[2];
+    })",
+                                    "-clutch-gpu-passes");
+  CHECK(count(run_job(
+                  specializing_job(
+                      base, {.regions = {0, 1}, .global_size = {1, 1, 1}, .local_size = {1, 1, 1}}))
+                  .log,
+              "HoistFirstLoads changed") == 1);
+}
+
+TEST_CASE("a loop is unrolled whole if every id gives it the same count") {
+  const auto code = [](int limit) {
+    return ptx("kernel void k(global int* p) { for (int i = get_global_id(0); i < " +
+                   std::to_string(limit) + "; i += 64) p[i] = i; }",
+               {.global_size = {64, 1, 1}});
+  };
+  CHECK(count(code(5 * 64), "st.global") == 5);
+  CHECK(count(code(5 * 64), "bra") == 1);
+  CHECK(count(code(5 * 64 + 1), "bra") > 1);
+}
+
+TEST_CASE("a group of one warp waits only for its lanes") {
+  const char* source =
+      "kernel void k(global int* p) { *p = 1; barrier(CLK_GLOBAL_MEM_FENCE); ++*p; }";
+  CHECK(count(ptx(source, {.local_size = {8, 4, 1}}), "bar.warp.sync") == 1);
+  CHECK(count(ptx(source, {.local_size = {8, 4, 1}}), "bar.sync") == 0);
+  CHECK(count(ptx(source, {.local_size = {11, 3, 1}}), "bar.sync") == 1);
+}
+
+TEST_CASE("interleaved groups share their barriers, and load before any of them stores") {
+  const CompileJob base = build_job("sm_90", R"(
+    kernel void k(global int* p, int n) {
+      local int tile[64];
+      if (get_global_id(0) >= n) return;
+      tile[get_local_id(0)] = p[get_global_id(0)];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      p[get_global_id(0)] = tile[63 - get_local_id(0)];
+    })");
+  const Executable built = executable_of(specializing_job(base, {.interleaving = {4, 0}}));
+  CHECK(built.kernels[0].interleaving == Interleaving{4, 0});
+  CHECK(built.kernels[0].static_local_size == 4 * 64 * sizeof(int));
+  CHECK(count(built.code, "bar.sync") == 1);
+  CHECK(count(built.code.substr(0, built.code.find("st.shared")), "ld.global") == 4);
+}
+
+TEST_CASE("groups are interleaved only if no work-item could miss another") {
+  const auto [body, is_interleaved] = GENERATE(table<std::string, bool>({
+      {"for (int i = 0; i < n; ++i) p[i] += 2;", true},
+      {"atomic_add(p, 1);", true},
+      {"p[id] = sub_group_reduce_add(p[id]);", true},
+      {"volatile float sum = p[id]; sum += n; p[id] = sum;", true},
+      {"for (int i = 0; i < n; ++i) { p[id] += 2; barrier(CLK_GLOBAL_MEM_FENCE); }", false},
+      {"if (id < n) { *p = 1; barrier(1); p[1] = 5; } else { p[n] = 2; barrier(1); ++p[2]; }",
+       false},
+      {"if (id < n) p[id] = sub_group_reduce_add(p[id]);", false},
+      {"while (atomic_add(p, 0) < n) {}", false},
+      {"p[id] = *(volatile global int*)p;", false},
+      {"*p = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); p[1] = 1;", false},
+      {"asm(\"mov.u32 %0, %%ctaid.x;\" : \"=r\"(p[id]));", false},
+      {"printf(\"%d\", n);", false},
+      {"local int tile[8000]; tile[id] = n; barrier(1); *p = tile[n];", false},
+  }));
+  CAPTURE(body);
+  const CompileJob base = build_job(
+      "sm_90", "kernel void k(global int* p, int n) { int id = get_global_id(0);" + body + "}",
+      "-cl-std=CL3.0");
+  const Executable built =
+      executable_of(specializing_job(base, {.local_size = {64, 1, 1}, .interleaving = {2, 0}}));
+  CHECK(built.kernels[0].interleaving.groups == (is_interleaved ? 2 : 1));
 }
 
 }  // namespace clutch::test

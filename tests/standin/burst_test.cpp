@@ -156,7 +156,23 @@ TEST_CASE("A launch that is timed does not start early", "[cuda]") {
   check_child("child: timed launches", {{"CLUTCH_SPECIALIZE", "never"}});
 }
 
-TEST_CASE_METHOD(Burst, "Graphs do not keep a released program loaded", "[cuda]") {
+TEST_CASE_METHOD(Burst, "child: short launches are timed", "[.child]") {
+  const Counter gates("gates");
+  // Real times decide whether a kernel counts as short, so each new kernel is another chance.
+  CHECK(eventually([&] {
+    add = build_add();
+    set_arguments(add, buffer, cl_uchar{1});
+    launch_one_by_one(100);
+    return gates() > 0;
+  }));
+  CHECK(all_ran());
+}
+
+TEST_CASE("The trials of a short kernel start behind a gate", "[cuda]") {
+  check_child("child: short launches are timed", {{"CLUTCH_SPECIALIZE", "auto"}});
+}
+
+TEST_CASE_METHOD(Burst, "child: programs with graphs are released", "[.child]") {
   add.reset();
   const Counter replays("launch_graph");
   const Counter created("create_graph");
@@ -179,6 +195,11 @@ TEST_CASE_METHOD(Burst, "Graphs do not keep a released program loaded", "[cuda]"
   }
   CHECK(replays() >= 3);
   CHECK(all_ran());
+}
+
+TEST_CASE("Graphs do not keep a released program loaded", "[cuda]") {
+  // Trials would load Clutch's own kernels too.
+  check_child("child: programs with graphs are released", {{"CLUTCH_SPECIALIZE", "never"}});
 }
 
 TEST_CASE_METHOD(Burst, "A launch uses no graph that another program's release can destroy",

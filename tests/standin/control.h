@@ -26,9 +26,9 @@ class Control {
   /// Calls so far of an operation, by its name in core/operations.h, or one of these totals:
   /// "contexts", "textures", "pageable_copies", "copies_within_host", "bytes_to_device",
   /// "bytes_to_host", "bytes_within_device", "bytes_between_devices", "prefetched_to_device",
-  /// "prefetched_to_host", "dynamic_local_bytes", "advice N for D", "early launches" and "launches
-  /// at priority N". "stalls" counts the calls that a real driver would have held up for a held
-  /// kernel.
+  /// "prefetched_to_host", "dynamic_local_bytes", "advice N for D", "early launches", "gates" and
+  /// "launches at priority N". "stalls" counts the calls that a real driver would have held up for
+  /// a held kernel.
   virtual std::uint64_t count(const std::string& what) = 0;
 
   /// After `skipped` more calls of an operation, makes `times` of them run out of memory. An empty

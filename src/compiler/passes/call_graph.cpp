@@ -3,7 +3,8 @@
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 
 using namespace llvm;
 
@@ -21,6 +22,11 @@ void add_users(Value& value, SetVector<Function*>& functions) {
 }
 
 }  // namespace
+
+bool is_group_barrier(const Instruction& instruction) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  return call != nullptr && call->getIntrinsicID() == Intrinsic::nvvm_barrier_cta_sync_aligned_all;
+}
 
 bool is_kernel(const Function& function) {
   return function.hasKernelCallingConv() && !function.isDeclaration();

@@ -25,6 +25,9 @@ constexpr llvm::StringLiteral spirv_attribute = "clutch-spirv";
 
 bool is_kernel(const llvm::Function& function);
 
+/// Whether the instruction is what `barrier()` becomes on NVIDIA.
+bool is_group_barrier(const llvm::Instruction& instruction);
+
 /// The functions that use a chosen global, themselves or through what they call.
 llvm::SetVector<llvm::Function*> functions_reaching(
     llvm::Module& module, llvm::function_ref<bool(const llvm::GlobalValue&)> chosen);

@@ -15,4 +15,11 @@ struct HoistLoads : llvm::PassInfoMixin<HoistLoads> {
                                      llvm::FunctionAnalysisManager& analyses);
 };
 
+/// Moves loads from global memory above barriers, branches and loops, if nothing before them can
+/// write their buffers. It too changes only a function with the `may_load_early` attribute.
+struct HoistFirstLoads : llvm::PassInfoMixin<HoistFirstLoads> {
+  static llvm::PreservedAnalyses run(llvm::Function& function,
+                                     llvm::FunctionAnalysisManager& analyses);
+};
+
 }  // namespace clutch

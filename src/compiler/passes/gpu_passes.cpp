@@ -62,6 +62,7 @@ void add_gpu_passes(PassBuilder& builder, bool take_notes) {
   });
   builder.registerOptimizerLastEPCallback([=](ModulePassManager& passes, auto level, auto) {
     if (level != OptimizationLevel::O3) return;
+    passes.addPass(createModuleToFunctionPassAdaptor(Noted<HoistFirstLoads>(take_notes)));
     passes.addPass(createModuleToFunctionPassAdaptor(Noted<HoistLoads>(take_notes)));
   });
 }

@@ -17,12 +17,16 @@ bool has_assembly(const Function& function) {
   });
 }
 
+bool is_gpu_code(const GlobalValue& value) {
+  const auto* function = dyn_cast<Function>(&value);
+  return function != nullptr && (function->isTargetIntrinsic() || has_assembly(*function));
+}
+
 bool reveals_groups(const GlobalValue& value) {
   const auto* function = dyn_cast<Function>(&value);
   if (function == nullptr) return value.getAddressSpace() == address_space::local;
-  if (!function->isDeclaration()) return has_assembly(*function);
   constexpr std::array<StringRef, 4> words = {"group", "local", "barrier", "fence"};
-  return function->isTargetIntrinsic() ||
+  return function->isDeclaration() &&
          any_of(words, [&](StringRef word) { return function->getName().contains(word); });
 }
 
@@ -34,10 +38,12 @@ bool is_local(const ArgumentInfo& argument) {
 
 void find_group_use(Module& module, std::vector<KernelInfo>& kernels) {
   const SetVector<Function*> seeing = functions_reaching(module, reveals_groups);
+  const SetVector<Function*> special = functions_reaching(module, is_gpu_code);
   for (KernelInfo& info : kernels) {
     Function* kernel = module.getFunction(info.name);
-    info.sees_groups =
-        seeing.contains(kernel) || has_assembly(*kernel) || any_of(info.arguments, is_local);
+    const bool has_gpu_code = special.contains(kernel) || has_assembly(*kernel);
+    info.sees_groups = has_gpu_code || seeing.contains(kernel) || any_of(info.arguments, is_local);
+    info.interleavable = !has_gpu_code;
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
+#include "compiler/passes/volatile_variables.h"
 
 using namespace llvm;
 
@@ -47,7 +48,7 @@ bool is_foldable(const Argument& argument) {
 /// Whether its effect may depend on when other work-items run.
 bool depends_on_order(const Instruction& instruction) {
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  return instruction.isAtomic() || instruction.isVolatile() ||
+  return instruction.isAtomic() || is_shared_volatile(instruction) ||
          (call != nullptr &&
           is_contained({Intrinsic::readcyclecounter, Intrinsic::readsteadycounter},
                        call->getIntrinsicID()));
@@ -62,9 +63,7 @@ bool is_loose_assembly(const Instruction& instruction) {
 }
 
 bool comes_from_shared_volatile(const Value& value, unsigned depth) {
-  if (const auto* load = dyn_cast<LoadInst>(&value)) {
-    return load->isVolatile() && !isa<AllocaInst>(getUnderlyingObject(load->getPointerOperand()));
-  }
+  if (const auto* load = dyn_cast<LoadInst>(&value)) return is_shared_volatile(*load);
   return depth > 0 && isa<CmpInst, BinaryOperator, CastInst, FreezeInst, SelectInst>(value) &&
          any_of(cast<Instruction>(value).operands(), [&](const Value* operand) {
            return comes_from_shared_volatile(*operand, depth - 1);
@@ -137,6 +136,7 @@ void find_kernel_traits(Module& module, std::vector<KernelInfo>& kernels) {
                                 info.required_sub_group_size != 0;
     info.reshapable =
         !info.sees_groups && !info.prints && !requires_shape && !ordered.contains(kernel);
+    info.interleavable &= !info.prints;
     info.specializable =
         !loose.contains(kernel) && !racing.contains(kernel) && !tied.contains(kernel);
   }

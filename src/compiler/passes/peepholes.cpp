@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
@@ -91,6 +92,24 @@ void expand_vector_indexing(Module& module) {
         access.replaceAllUsesWith(result);
         access.eraseFromParent();
       }
+    }
+  }
+}
+
+void keep_conditions_whole(Module& module) {
+  Type* flag = Type::getInt1Ty(module.getContext());
+  InlineAsm* move =
+      InlineAsm::get(FunctionType::get(flag, flag, false), "mov.pred \t$0, $1;", "=b,b", false);
+  for (Function& function : module) {
+    for (Instruction& choice : instructions(function)) {
+      if (!isa<SelectInst>(choice) || choice.getType()->isIntOrIntVectorTy(1)) continue;
+      Use& condition = choice.getOperandUse(0);
+      if (condition->getType() != flag || !match(condition.get(), m_OneUse(m_LogicalOp())))
+        continue;
+      CallInst* whole = IRBuilder<>(&choice).CreateCall(move, condition.get());
+      whole->setDoesNotAccessMemory();
+      whole->setDoesNotThrow();
+      condition = whole;
     }
   }
 }

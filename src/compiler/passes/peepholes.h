@@ -14,6 +14,11 @@ void expand_small_powers(llvm::Module& module);
 /// Turns a variable index into a vector into selects. NVPTX would go through local memory.
 void expand_vector_indexing(llvm::Module& module);
 
+/// NVPTX would split `a && b ? x : y` into two choices, although a comparison can take in an
+/// earlier condition at no cost. This hides such conditions from it, behind a `mov` that the
+/// assembler drops.
+void keep_conditions_whole(llvm::Module& module);
+
 /// NVPTX converts between local and generic pointers by adding an offset, even to null. This keeps
 /// null null. A local pointer is tested at run time only if no variable can be at its address 0.
 void preserve_null_pointers(llvm::Module& module, bool local_zero_is_unused);

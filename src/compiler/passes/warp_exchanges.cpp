@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -234,6 +235,24 @@ PreservedAnalyses SynchronizeWarpExchanges::run(Function& function,
   }
   return stores.has_changed() ? PreservedAnalyses::none().preserveSet<CFGAnalyses>()
                               : PreservedAnalyses::all();
+}
+
+void narrow_barriers(Module& module) {
+  for (Function& kernel : module) {
+    const StringRef name = kernel.hasFnAttribute("nvvm.reqntid") ? "nvvm.reqntid" : "nvvm.maxntid";
+    if (!kernel.hasFnAttribute(name)) continue;
+    std::int64_t items = 1;
+    for (const StringRef size : split(kernel.getFnAttribute(name).getValueAsString(), ',')) {
+      items *= std::stoll(size.str());
+    }
+    if (items > warp_size) continue;
+    for (Instruction& barrier : make_early_inc_range(instructions(kernel))) {
+      if (!is_group_barrier(barrier)) continue;
+      IRBuilder<> builder(&barrier);
+      builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, builder.getInt32(UINT32_MAX));
+      barrier.eraseFromParent();
+    }
+  }
 }
 
 void fence_in_place_of_waits(Module& module) {

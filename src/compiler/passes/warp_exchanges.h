@@ -18,4 +18,8 @@ struct SynchronizeWarpExchanges : llvm::PassInfoMixin<SynchronizeWarpExchanges> 
 /// takes none. It is for assemblers that are known to move no access across that fence.
 void fence_in_place_of_waits(llvm::Module& module);
 
+/// In a kernel whose groups have at most one warp, turns each barrier into a wait for that warp's
+/// lanes, which is quicker.
+void narrow_barriers(llvm::Module& module);
+
 }  // namespace clutch

@@ -68,6 +68,13 @@ class Backend {
   /// The optimiser's second stage: it unrolls and vectorises.
   virtual void optimize(llvm::Module& module, const Options& options) const = 0;
 
+  /// Readies a specialised build for interleave(): the entry point takes its group's id and its
+  /// local memory from the number of its copy. Returns false, and changes nothing, if it cannot.
+  virtual bool assign_groups(llvm::Function& /*entry*/, const LaunchFacts& /*facts*/,
+                             KernelInfo& /*info*/) const {
+    return false;
+  }
+
   /// Builds a 32-bit zero that no later step can know.
   virtual llvm::Value* hidden_zero(llvm::IRBuilderBase& builder) const = 0;
 

@@ -157,6 +157,11 @@ class CpuBackend final : public Backend {
                {.unroll = false});
   }
 
+  bool assign_groups(Function& entry, const LaunchFacts& facts, KernelInfo& info) const override {
+    assign_cpu_groups(entry, facts, info);
+    return true;
+  }
+
   Value* hidden_zero(IRBuilderBase& builder) const override { return fenced_zero(builder); }
 
   std::string emit(Module& module, const Options& /*options*/) const override {

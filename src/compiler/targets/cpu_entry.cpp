@@ -6,6 +6,7 @@
 #include "abi/cpu_kernel.h"
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/barriers.h"
+#include "compiler/passes/interleave.h"
 #include "compiler/passes/kernel_entry.h"
 #include "compiler/targets/cpu_stack.h"
 
@@ -61,6 +62,33 @@ void answer_primitives(Function& item, const KernelInfo& info) {
     return span(builder, builder.CreatePtrAdd(top, builder.getInt64(-cpu_stack_span)),
                 builder.getInt64(cpu_stack_span));
   });
+}
+
+/// The only calls through a pointer that give a pointer are those for scratch memory.
+SmallVector<CallInst*> scratch_calls(Function& entry) {
+  SmallVector<CallInst*> calls;
+  for (Instruction& instruction : instructions(entry)) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    if (call != nullptr && call->isIndirectCall() && call->getType()->isPointerTy()) {
+      calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+/// Every copy asks for the scratch memory of all copies, and takes its own part.
+void share_scratch(CallInst& call, unsigned copies) {
+  constexpr std::uint64_t page = 4096;
+  Builder builder(&call);
+  Value* size = builder.CreateAnd(
+      builder.CreateAdd(call.getArgOperand(0), builder.getInt64(page - 1)), -page);
+  Value* offset =
+      builder.CreateMul(size, builder.CreateZExt(copy_number(builder), size->getType()));
+  Value* all = builder.CreateCall(call.getFunctionType(), call.getCalledOperand(),
+                                  builder.CreateMul(size, builder.getInt64(copies)));
+  call.replaceAllUsesWith(
+      builder.CreateSelect(builder.CreateIsNull(all), all, builder.CreatePtrAdd(all, offset)));
+  call.eraseFromParent();
 }
 
 /// Moves the kernel's code to a function that runs one work-item.
@@ -275,12 +303,37 @@ LaunchValues cpu_launch_values(Function& entry, const KernelInfo& info) {
     fields.find(blocks, argument.offset, argument.size, values.arguments.emplace_back());
   }
   values.own_memory = blocks;
-  // The only such call that gives a pointer is the one for scratch memory.
-  for (Instruction& instruction : instructions(entry)) {
-    const auto* call = dyn_cast<CallInst>(&instruction);
-    if (call != nullptr && call->isIndirectCall()) values.own_memory.push_back(&instruction);
-  }
+  append_range(values.own_memory, scratch_calls(entry));
   return values;
+}
+
+void assign_cpu_groups(Function& entry, const LaunchFacts& facts, const KernelInfo& info) {
+  for (CallInst* call : scratch_calls(entry)) share_scratch(*call, facts.interleaving.groups);
+
+  Builder builder(entry.getContext());
+  builder.SetInsertPointPastAllocas(&entry);
+  AllocaInst* own = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), sizeof(CpuGroup)));
+  own->setAlignment(Align::Of<CpuGroup>());
+  entry.getArg(0)->replaceAllUsesWith(own);
+  builder.CreateMemCpy(own, own->getAlign(), entry.getArg(0), own->getAlign(), sizeof(CpuGroup));
+  const auto set = [&](std::uint64_t offset, Value* value) {
+    builder.CreateStore(value, field_address(builder, own, offset));
+  };
+  Type* word = builder.getInt32Ty();
+  Value* block = load_field(builder, builder.getPtrTy(), own, offsetof(CpuGroup, parameters));
+  const auto hidden = [&](std::uint64_t offset) {
+    return load_field(builder, word, block, info.hidden_offset() + offset);
+  };
+
+  Value* stride = hidden(offsetof(HiddenArguments, local_stride));
+  Value* local = load_field(builder, builder.getPtrTy(), own, offsetof(CpuGroup, local_memory));
+  set(offsetof(CpuGroup, local_memory),
+      builder.CreatePtrAdd(local, builder.CreateMul(stride, copy_number(builder))));
+  set(offsetof(CpuGroup, local_memory_size), stride);
+  const std::uint64_t id_at =
+      offsetof(CpuGroup, group_id) + facts.interleaving.axis * sizeof(std::uint32_t);
+  Value* count = hidden(offsetof(HiddenArguments, interleaved_groups));
+  set(id_at, assign_group(builder, load_field(builder, word, own, id_at), count, facts));
 }
 
 }  // namespace clutch

@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "base/align.h"
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/kernel_entry.h"
@@ -15,9 +14,6 @@ namespace clutch {
 namespace {
 
 using Kind = ArgumentInfo::Kind;
-
-/// NVIDIA's limit. Past it, a kernel's variables go in dynamic local memory.
-constexpr std::uint64_t max_static_local_size = 48 * kibibyte;
 
 /// Profilers show the symbol, so it is the kernel's name wherever PTX allows that.
 std::string symbol_for(StringRef name) {

@@ -4,9 +4,13 @@
 
 #include "abi/executable.h"
 #include "abi/launch_facts.h"
+#include "base/align.h"
 
 /// What NVIDIA's and AMD's kernels have in common.
 namespace clutch {
+
+/// NVIDIA's limit. Past it, a kernel's variables go in dynamic local memory.
+constexpr std::uint64_t max_static_local_size = 48 * kibibyte;
 
 /// Replaces `kernel` by a function whose parameters are those of the parameter block, and returns
 /// it. Parameters in memory are passed with the attribute `by_memory`, in `parameter_space`.

@@ -11,6 +11,7 @@
 
 #include "compiler/build_error.h"
 #include "compiler/passes/gpu_passes.h"
+#include "compiler/passes/known_counts.h"
 #include "compiler/passes/loop_addresses.h"
 #include "compiler/passes/narrow_counters.h"
 #include "compiler/passes/stray_reads.h"
@@ -110,6 +111,7 @@ void run_passes(Module& module, TargetMachine& machine, StringRef pipeline, Tuni
     if (!name.consume_front("prepare-known-loops")) return false;
     passes.addPass(NarrowCounters());
     passes.addPass(LoopSimplifyPass());
+    passes.addPass(FixLoopCounts());
     passes.addPass(ChooseUnrollCounts(name == "<more>"));
     passes.addPass(WidenLoopAddresses());
     return true;

@@ -18,12 +18,14 @@
 #include "compiler/passes/loose_math.h"
 #include "compiler/passes/peepholes.h"
 #include "compiler/passes/value_fences.h"
+#include "compiler/passes/volatile_variables.h"
 #include "compiler/passes/warp_exchanges.h"
 #include "compiler/targets/backend.h"
 #include "compiler/targets/early_start.h"
 #include "compiler/targets/gpu_entry.h"
 #include "compiler/targets/llvm_pipeline.h"
 #include "compiler/targets/narrow_stores.h"
+#include "compiler/targets/nvptx_groups.h"
 #include "compiler/targets/nvptx_math.h"
 
 using namespace llvm;
@@ -184,9 +186,16 @@ class NvptxBackend final : public Backend {
                {.gpu_passes = true});
   }
 
+  bool assign_groups(Function& entry, const LaunchFacts& facts, KernelInfo& info) const override {
+    return assign_nvptx_groups(entry, facts, info);
+  }
+
   Value* hidden_zero(IRBuilderBase& builder) const override { return nvptx_hidden_zero(builder); }
 
   std::string emit(Module& module, const Options& options) const override {
+    if (options.optimize && make_private_variables_plain(module)) {
+      run_passes(module, *machine_, "function(sroa)");
+    }
     lift_fences(module, nvptx_hidden_zero);
     restore_reciprocals(module);
     if (sm_ >= 100) split_paired_products(module);
@@ -195,7 +204,9 @@ class NvptxBackend final : public Backend {
     make_atomics_plain(module);
     // From sm_90 on, the system keeps the start of shared memory for itself.
     preserve_null_pointers(module, sm_ >= 90);
+    if (options.optimize) keep_conditions_whole(module);
     if (options.optimize && sm_ >= 61) index_with_dot_products(module);
+    if (options.optimize && sm_ >= 70) narrow_barriers(module);
     if (options.optimize && keeps_order_at_acquire_) fence_in_place_of_waits(module);
     // The code generator runs GVN again. On unrolled code, the phis that it would add cost more
     // moves and registers than the instructions that they save.

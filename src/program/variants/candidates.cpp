@@ -67,6 +67,21 @@ std::uint64_t resident_groups_for(Recipe recipe, const Residency& groups,
   return std::max<std::uint64_t>(fills_unit ? groups.now / 2 : groups.most, 1);
 }
 
+/// Along the axis that has most groups, so that few are left over.
+Interleaving interleaving_of(std::uint32_t groups, const Signature& launch) {
+  const auto groups_along = [&](std::uint32_t axis) {
+    return launch.global_size()[axis] / launch.local_size()[axis];
+  };
+  return {groups, std::ranges::max({2U, 1U, 0U}, {}, groups_along)};
+}
+
+/// Interleaving gains only if groups would otherwise wait for their turn on the device.
+bool has_waiting_groups(std::uint32_t times, const Pattern& pattern, const Residency& groups,
+                        const DeviceProperties& device) {
+  const std::uint64_t at_once = groups.now * groups.group_size * device.compute_units;
+  return items_in(pattern.example.global_size()) > at_once * times / 2;
+}
+
 /// Moves a factor of the work-items into or out of one axis. Returns false if it does not go.
 bool scale(Sizes& shape, std::size_t axis, std::uint64_t times, std::uint64_t over,
            const Sizes& global_size) {
@@ -92,8 +107,12 @@ std::optional<LaunchFacts> facts_for(Recipe recipe, const Pattern& pattern, cons
   if (recipe == Recipe::plain || !base.info->specializable) return std::nullopt;
   LaunchFacts facts = pattern.facts(*base.info, base.executable->variant);
   if (recipe == Recipe::facts) {
-    // In a test this is the only build, so it takes every change that needs no budget.
-    facts.loads_early = settings().specializing == Specializing::always;
+    // In a test this is the only build, so it takes every change that needs no budget. Three groups
+    // at once leave some over in most ranges.
+    if (settings().specializing == Specializing::always) {
+      facts.loads_early = true;
+      facts.interleaving = interleaving_of(3, pattern.example);
+    }
     return facts;
   }
   if (recipe == Recipe::regions) {
@@ -102,7 +121,14 @@ std::optional<LaunchFacts> facts_for(Recipe recipe, const Pattern& pattern, cons
   }
   facts.unrolls_more = recipe == Recipe::unrolled;
   facts.loads_early = recipe != Recipe::tight;
-  if (const std::optional<Residency> groups = residency_of(pattern, base, device)) {
+  const std::optional<Residency> groups = residency_of(pattern, base, device);
+  if (recipe == Recipe::by_twos || recipe == Recipe::by_fours) {
+    facts.interleaving = interleaving_of(recipe == Recipe::by_twos ? 2 : 4, pattern.example);
+    const bool applies = base.info->interleavable && groups &&
+                         has_waiting_groups(facts.interleaving.groups, pattern, *groups, device);
+    return applies ? std::optional(facts) : std::nullopt;
+  }
+  if (groups) {
     facts.resident_groups = resident_groups_for(recipe, *groups, device);
     facts.max_group_size = groups->group_size;
   }

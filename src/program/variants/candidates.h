@@ -26,8 +26,11 @@ enum class Recipe : std::uint8_t {
   tight,
   /// Knowing only which buffers are distinct, as exact sizes can mislead the compiler.
   regions,
+  /// With the facts, and with each group running two, or four, of the range's groups at once.
+  by_twos,
+  by_fours,
 };
-constexpr std::size_t recipe_count = 6;
+constexpr std::size_t recipe_count = 8;
 
 struct Candidate {
   bool operator==(const Candidate&) const = default;

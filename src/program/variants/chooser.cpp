@@ -42,9 +42,10 @@ Chooser::Chooser(const KernelCode& base, const std::string& identity_of_binary)
   run(std::move(errands));
 }
 
-Choice Chooser::choose(const Signature& launch, std::uint64_t launches) {
+Choice Chooser::choose(Context& context, const Signature& launch, std::uint64_t launches) {
   if (is_forced()) await_build(launch);
   Choice choice;
+  bool needs_gate = false;
   Errands errands;
   {
     // A turn that has been dealt must be reported.
@@ -65,11 +66,13 @@ Choice Chooser::choose(const Signature& launch, std::uint64_t launches) {
       passes_ = granted_ = passes_in_a_row;
     }
     if (turn.slot) {
+      needs_gate = turn.counts && search->is_short();
       choice.trial =
           make_ref<Trial>(base_, std::move(search), turn, items_in(launch.global_size()));
     }
   }
   run(std::move(errands));
+  if (needs_gate) choice.trial->use_gate(context);
   return choice;
 }
 
@@ -157,11 +160,13 @@ Trial::~Trial() {
 }
 
 void Trial::begin(StreamHandle stream) {
+  if (gate_) gate_->close(stream);
   if (counts_) began_ = base_->device().fences().record(stream, FenceUse::timing);
 }
 
 void Trial::end(StreamHandle stream) {
   if (began_) ended_ = base_->device().fences().record(stream, FenceUse::timing);
+  if (gate_) gate_->open();
 }
 
 std::optional<Contest::Time> Trial::time() const noexcept try {

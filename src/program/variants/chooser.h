@@ -8,6 +8,7 @@
 
 #include "base/mutex.h"
 #include "program/variants/search.h"
+#include "program/variants/start_gate.h"
 
 namespace clutch {
 
@@ -19,6 +20,8 @@ class Trial : public RefCounted {
         std::uint64_t items);
   ~Trial() override;
 
+  /// Keeps the host's work out of the time, if the device can. Call it before begin().
+  void use_gate(Context& context) { gate_ = StartGate::find(context, base_->device()); }
   /// Call these before and after giving the stream the kernel.
   void begin(StreamHandle stream);
   void end(StreamHandle stream);
@@ -33,6 +36,7 @@ class Trial : public RefCounted {
   const std::size_t slot_;
   const bool counts_;
   const std::uint64_t items_;
+  std::optional<StartGate> gate_;
   Ref<Fence> began_;
   Ref<Fence> ended_;
 };
@@ -72,7 +76,7 @@ class Chooser {
     return left != 0;
   }
   /// `launches` is the number that this one stands for. With none, it is not timed.
-  Choice choose(const Signature& launch, std::uint64_t launches);
+  Choice choose(Context& context, const Signature& launch, std::uint64_t launches);
 
  private:
   friend class Trial;

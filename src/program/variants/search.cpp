@@ -15,12 +15,15 @@ constexpr std::size_t probe_slot = SIZE_MAX;
 
 /// An empty kernel takes up to this long between two fences, so there is nothing to gain.
 constexpr double brief_nanoseconds = 8000;
-/// It takes at least this long. A launch that fills a quarter of the device is not empty, so any
-/// time beyond this is its own.
+/// An empty kernel takes at least this long. A launch is not empty if it fills an eighth of the
+/// device, or if its code is long. Any time beyond this is then its own.
 constexpr double least_nanoseconds = 4000;
-constexpr std::uint64_t share_of_wide_launch = 4;
+constexpr std::uint64_t share_of_wide_launch = 8;
+constexpr std::size_t long_code_bytes = 4096;
 /// Brief launches are timed again this often, in case their work has grown.
 constexpr std::uint64_t rest_nanoseconds = 500'000'000;
+/// The host's delays, of a few microseconds, are over a percent of a launch that is shorter.
+constexpr double short_nanoseconds = 300'000;
 /// From this length on, a bad trial matters, and one challenger is tried at a time.
 constexpr double long_nanoseconds = 1e6;
 
@@ -41,11 +44,17 @@ constexpr std::uint64_t first_review = 1024;
 
 std::size_t index_of(Recipe recipe) { return static_cast<std::size_t>(recipe); }
 
-double brief_limit(const Pattern& pattern, const DeviceProperties& device) {
+/// The bytes of code for each of the program's kernels.
+std::size_t code_bytes(const KernelCode& base) {
+  return base.executable->code.size() / base.executable->kernels.size();
+}
+
+double brief_limit(const Pattern& pattern, const KernelCode& base) {
+  const DeviceProperties& device = base.module->device().properties();
   const std::uint64_t room = std::uint64_t{device.compute_units} * device.max_items_per_unit;
-  const bool is_wide =
-      device.is_gpu() && items_in(pattern.example.global_size()) >= room / share_of_wide_launch;
-  return is_wide ? least_nanoseconds : brief_nanoseconds;
+  const bool has_work = items_in(pattern.example.global_size()) >= room / share_of_wide_launch ||
+                        code_bytes(base) >= long_code_bytes;
+  return device.is_gpu() && has_work ? least_nanoseconds : brief_nanoseconds;
 }
 
 }  // namespace
@@ -53,7 +62,7 @@ double brief_limit(const Pattern& pattern, const DeviceProperties& device) {
 Search::Search(const KernelCode& base, Finding start, unsigned& builds_left, Errands& errands)
     : base_(base),
       pattern_(std::move(start.pattern)),
-      brief_nanoseconds_(brief_limit(pattern_, base.module->device().properties())),
+      brief_nanoseconds_(brief_limit(pattern_, base)),
       builds_left_(builds_left),
       is_final_(start.is_final),
       has_result_(start.is_final || start.leader != Candidate{}),
@@ -67,6 +76,10 @@ Search::Search(const KernelCode& base, Finding start, unsigned& builds_left, Err
 }
 
 bool Search::is_brief() const { return nanoseconds_ != 0 && nanoseconds_ < brief_nanoseconds_; }
+
+bool Search::is_short() const {
+  return nanoseconds_ >= brief_nanoseconds_ && nanoseconds_ < short_nanoseconds;
+}
 
 bool Search::is_resting() const {
   const bool awaits_times = nanoseconds_ == 0 && probes_out_ > 1;
@@ -125,7 +138,7 @@ void Search::report(std::size_t slot, std::optional<Contest::Time> time, Errands
   has_result_ = errands.has_news = true;
   const auto& [recipe, shape] = contest_.leader();
   log(LogLevel::info, "kernel '{}' is {:.2f} times as fast with {}{}", base_.info->name,
-      contest_.speedup(), code_of(recipe)->module->label(),
+      contest_.speedup(), describe_variant(*code_of(recipe)),
       shape == Sizes{} ? "" : format(", in groups of {}x{}x{}", shape[0], shape[1], shape[2]));
 }
 
@@ -195,15 +208,16 @@ void Search::order(Recipe recipe, Errands& errands) {
 
 /// Returns whether no more will be due.
 bool Search::order_what_is_due(Errands& errands) {
-  const Executable& code = *base_.executable;
-  const std::size_t bytes = code.code.size() / code.kernels.size();
   const double repaid =
       nanoseconds_ * static_cast<double>(launches_) /
-      (worthwhile_nanoseconds + nanoseconds_per_byte * static_cast<double>(bytes));
+      (worthwhile_nanoseconds + nanoseconds_per_byte * static_cast<double>(code_bytes(base_)));
   if (repaid < 1) return false;
-  for (const Recipe recipe : {Recipe::facts, Recipe::roomy}) order(recipe, errands);
+  for (const Recipe recipe : {Recipe::facts, Recipe::roomy, Recipe::by_twos})
+    order(recipe, errands);
+  if (contest_.leader().recipe == Recipe::by_twos) order(Recipe::by_fours, errands);
   if (repaid < later_recipes) return false;
-  for (const Recipe recipe : {Recipe::unrolled, Recipe::tight}) order(recipe, errands);
+  for (const Recipe recipe : {Recipe::by_fours, Recipe::unrolled, Recipe::tight})
+    order(recipe, errands);
   if (contest_.leader().recipe == Recipe::plain &&
       contest_.has_lost({Recipe::facts, contest_.leader().shape})) {
     order(Recipe::regions, errands);
@@ -285,7 +299,9 @@ bool Search::can_run(const Candidate& candidate, const Signature& launch) const 
     return false;
   }
   if (!base_.info->reshapable) {
-    return keeps_groups_resident(usual.registers, limits.registers, launch, device);
+    // The compiler interleaves only groups that cannot wait for each other.
+    return code->info->interleaving.groups > 1 ||
+           keeps_groups_resident(usual.registers, limits.registers, launch, device);
   }
   return !is_reshaped || covers(candidate.shape, launch.global_size(), *base_.info, device);
 }

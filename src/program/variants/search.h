@@ -56,6 +56,8 @@ class Search {
   bool is_new() const { return launches_ < 2 && !has_result_; }
   /// Whether its launches may soon be given other turns.
   bool is_open() const { return !is_final_ && !is_brief(); }
+  /// Whether its launches are worth timing, and so short that the host's delays would spoil that.
+  bool is_short() const;
 
   /// The build that the next turn would want, if it is not ready.
   std::shared_ptr<Build> awaited_build() const;

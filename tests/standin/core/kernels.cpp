@@ -100,9 +100,16 @@ std::vector<std::byte> parameters_of(const LateStream& stream, const Launch& lau
   return block;
 }
 
+/// A part of a launch, for the CPU build.
+struct Part {
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  HiddenArguments hidden;
+};
+
 /// The CPU build takes any range, but the GPU's code would have gone wrong.
-void check_fast_variant(const Launch& launch, const KernelInfo& kernel,
-                        const HiddenArguments& hidden) {
+void check_fast_variant(const Part& launch, const KernelInfo& kernel) {
+  const HiddenArguments& hidden = launch.hidden;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::uint64_t items = std::uint64_t{launch.grid[axis]} * launch.block[axis];
     const std::uint64_t step = axis < kernel.guarded_axes ? launch.block[axis] : 1;
@@ -113,12 +120,17 @@ void check_fast_variant(const Launch& launch, const KernelInfo& kernel,
   }
 }
 
-/// A part of a launch, for the CPU build.
-struct Part {
-  std::array<std::uint32_t, 3> grid;
-  std::array<std::uint32_t, 3> block;
-  HiddenArguments hidden;
-};
+/// The CPU build runs one group at a time, so it gets all the groups that a launch stands for.
+void undo_interleaving(Part& whole, const Launch& launch, const KernelInfo& kernel) {
+  const auto [copies, axis] = kernel.interleaving;
+  if (copies == 1) return;
+  const HiddenArguments& hidden = whole.hidden;
+  demand(launch.grid[axis] == divide_up(hidden.interleaved_groups, copies) &&
+             launch.dynamic_local_size == copies * hidden.local_stride &&
+             hidden.local_stride % local_alignment == 0,
+         "the launch does not fit code that runs {} groups at once", copies);
+  whole.grid[axis] = hidden.interleaved_groups;
+}
 
 /// The CPU build has no guard, so the groups that reach beyond the range become smaller ones.
 std::vector<Part> without_guarded_items(const Part& whole, const KernelInfo& kernel) {
@@ -289,6 +301,7 @@ Result launch(void* stream, const Launch& launch) {
              "{} is started early, and does not wait for the kernel before it", kernel.info->name);
       tally("early launches");
     }
+    if (kernel.info->name == "clutch_gate") tally("gates");
     tally("dynamic_local_bytes", launch.dynamic_local_size);
     std::vector<std::byte> parameters = parameters_of(on, launch, *kernel.info);
     const KernelInfo& twin_info = cpu_twin(kernel);
@@ -297,9 +310,8 @@ Result launch(void* stream, const Launch& launch) {
     std::byte* hidden = &parameters[kernel.info->arguments_size];
     Part whole{launch.grid, launch.block};
     std::memcpy(&whole.hidden, hidden, sizeof whole.hidden);
-    if (kernel.module->gpu.variant == Variant::fast) {
-      check_fast_variant(launch, *kernel.info, whole.hidden);
-    }
+    undo_interleaving(whole, launch, *kernel.info);
+    if (kernel.module->gpu.variant == Variant::fast) check_fast_variant(whole, *kernel.info);
     on.use(kernel.module->uses);
     std::vector<cpu::Grid> grids;
     for (const Part& part : without_guarded_items(whole, *kernel.info)) {

@@ -1,0 +1,99 @@
+#include "compiler/passes/interleavable.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/passes/call_graph.h"
+#include "compiler/passes/control_equivalence.h"
+#include "compiler/passes/volatile_variables.h"
+
+using namespace llvm;
+
+namespace clutch {
+namespace {
+
+using Order = ReversePostOrderTraversal<Function*>;
+
+/// The limits on all copies together.
+constexpr unsigned most_instructions = 6000;
+constexpr std::uint64_t most_private_bytes = 1024;
+
+/// Whether the instruction learns nothing from another work-item, and waits for none.
+bool acts_alone(const Instruction& instruction) {
+  if (isa<AtomicRMWInst>(instruction)) return instruction.use_empty();
+  if (instruction.isAtomic() || is_shared_volatile(instruction)) return false;
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  if (call == nullptr || !call->getCalledFunction()->isTargetIntrinsic()) return true;
+  return !call->getCalledFunction()->isConvergent() && !call->mayHaveSideEffects();
+}
+
+/// Whether the instruction waits for the lanes of a warp that it names.
+bool meets_lanes(const Instruction& instruction) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  const StringRef name = call != nullptr ? call->getCalledFunction()->getName() : "";
+  return name.starts_with("llvm.nvvm.") && name.contains(".sync") && !name.contains("barrier");
+}
+
+bool has_few_variables(const Function& entry, unsigned copies) {
+  std::uint64_t bytes = 0;
+  for (const Instruction& instruction : instructions(entry)) {
+    const auto* variable = dyn_cast<AllocaInst>(&instruction);
+    if (variable == nullptr) continue;
+    const std::optional<TypeSize> size = variable->getAllocationSize(entry.getDataLayout());
+    if (!size || !variable->isStaticAlloca()) return false;
+    bytes = SaturatingAdd(bytes, size->getFixedValue());
+  }
+  return bytes <= most_private_bytes / copies;
+}
+
+/// Every thread will meet each barrier once, whatever its copies do. That keeps the meaning even of
+/// a kernel whose work-items return before a barrier, or of one that has a barrier under a
+/// condition. It does not if a barrier is in a loop, or if two stand in for each other.
+bool has_barriers_in_line(const Order& order, const ControlEquivalence& flow) {
+  const BasicBlock* last = nullptr;
+  for (const BasicBlock* block : order) {
+    if (none_of(*block, is_group_barrier)) continue;
+    if (flow.loops.getLoopFor(block) != nullptr) return false;
+    if (last != nullptr && !is_contained(depth_first(last), block)) return false;
+    last = block;
+  }
+  return true;
+}
+
+/// A GPU does not wait for a lane that has returned, and kernels rely on that. An interleaved lane
+/// goes on with its other copies. So lanes may meet only where none can have returned: in a block
+/// that all of them run, or before a barrier in such a block.
+bool has_all_lanes_at_meetings(const Order& order, const ControlEquivalence& flow) {
+  bool lacks_barrier = false;
+  for (const BasicBlock* block : order) {
+    const BasicBlock* first = block;
+    while (const BasicBlock* earlier = flow.previous(*first)) first = earlier;
+    if (first->isEntryBlock()) {
+      lacks_barrier &= none_of(*block, is_group_barrier);
+    } else {
+      lacks_barrier |= any_of(*block, meets_lanes);
+    }
+  }
+  return !lacks_barrier;
+}
+
+}  // namespace
+
+bool can_interleave(Function& entry, unsigned copies) {
+  if (entry.getInstructionCount() > most_instructions / copies) return false;
+  for (const Function& function : *entry.getParent()) {
+    for (const Instruction& instruction : instructions(function)) {
+      const bool is_meeting = is_group_barrier(instruction) || meets_lanes(instruction);
+      if (is_meeting ? &function != &entry : !acts_alone(instruction)) return false;
+    }
+  }
+  const ControlEquivalence flow(entry);
+  Order order(&entry);
+  return has_few_variables(entry, copies) &&
+         !containsIrreducibleCFG<const BasicBlock*>(order, flow.loops) &&
+         has_barriers_in_line(order, flow) && has_all_lanes_at_meetings(order, flow);
+}
+
+}  // namespace clutch
