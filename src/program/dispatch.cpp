@@ -26,7 +26,10 @@ void Dispatch::follow(Choice choice) {
   }
   if (!choice.module) return;
   const KernelInfo& kernel = *choice.code->info;
-  if (kernel.interleaving.groups > 1 && !interleave(kernel)) return;
+  if (kernel.interleaving.groups > 1 && !interleave(kernel)) {
+    if (trial_) trial_->forfeit();
+    return;
+  }
   code_ = choice.code;
   module_ = std::move(choice.module);
 }

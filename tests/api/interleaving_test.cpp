@@ -44,13 +44,14 @@ TEST_CASE_METHOD(Interleaved, "child: kernels whose groups are interleaved", "[.
         const uint lid = get_local_id(0), id = get_global_id(0);
         own[lid] = id, first[lid] = id * 2;
         barrier(CLK_LOCAL_MEM_FENCE);
+        uint value = own[39 - lid];
+        barrier(CLK_LOCAL_MEM_FENCE);
         if (get_group_id(0) % 2 == 0) {
           second[lid] = first[39 - lid];
           barrier(CLK_LOCAL_MEM_FENCE);
-          out[id] = second[(lid + 1) % 40];
-        } else {
-          out[id] = own[39 - lid];
+          value = second[(lid + 1) % 40];
         }
+        out[id] = value;
       })",
       {{std::size_t{groups} * 40}, {40}},
       [](cl_uint at) {
@@ -92,6 +93,35 @@ TEST_CASE_METHOD(Interleaved, "child: launches that cannot be interleaved", "[.c
         out[get_global_id(0)] = tile[last - (get_local_id(0) ^ 1)];
       })",
       {{64}, {8}}, [](cl_uint at) { return at ^ 1; }, Local{bytes}, last);
+}
+
+TEST_CASE_METHOD(Interleaved, "child: work-items that return before a barrier", "[.child]") {
+  const Range range{{256}, {64}};
+  check(
+      "padded", R"(, uint n) {
+        local uint tile[64];
+        const uint lid = get_local_id(0), id = get_global_id(0);
+        if (id > n) { tile[lid] = 77; return; }
+        tile[lid] = id;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = tile[63 - lid];
+      })",
+      range, [](cl_uint at) { return at > 200          ? 7
+                                     : (at ^ 63) > 200 ? 77
+                                                       : at ^ 63; },
+      cl_uint{200});
+  check(
+      "short_of_range", R"(, uint n) {
+        local uint tile[64];
+        const uint lid = get_local_id(0), id = get_global_id(0);
+        if (lid >= n - get_group_id(0) * 2) return;
+        tile[lid] = id;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = tile[lid / 2];
+      })",
+      range,
+      [](cl_uint at) { return at % 64 >= 40 - at / 64 * 2 ? 7 : at / 64 * 64 + at % 64 / 2; },
+      cl_uint{40});
 }
 
 TEST_CASE_METHOD(Interleaved, "child: loops whose counts depend on an id", "[.child]") {
@@ -151,11 +181,11 @@ TEST_CASE_METHOD(Fixture, "Interleaved groups keep their own ids, local memory a
   CHECK(interleaved == (is_amd ? 0 : 12));
 }
 
-TEST_CASE(
-    "A forced variant leaves a launch its local memory, a loop its turns, and a load its value") {
+TEST_CASE("A forced variant keeps local memory, early returns, turns and the order of loads") {
   for (const char* name :
-       {"child: launches that cannot be interleaved", "child: loops whose counts depend on an id",
-        "child: loads after loops and barriers"}) {
+       {"child: launches that cannot be interleaved",
+        "child: work-items that return before a barrier",
+        "child: loops whose counts depend on an id", "child: loads after loops and barriers"}) {
     check_child(name, {{"CLUTCH_SPECIALIZE", "always"}});
   }
 }

@@ -153,6 +153,7 @@ TEST_CASE("a load goes ahead of a barrier only if no work-item may have written 
   };
   CHECK(loads_before_barrier("q[i] = 1;") == 2);
   CHECK(loads_before_barrier("p[i + 2] = 1;") == 0);
+  CHECK(loads_before_barrier("if (i > 9) { atomic_xchg(p, 1); return; }") == 0);
 }
 
 TEST_CASE("a load stays behind a barrier if it is distinct from the stores of only one turn") {
@@ -194,6 +195,17 @@ TEST_CASE("a loop is unrolled whole if every id gives it the same count") {
   CHECK(count(code(5 * 64 + 1), "bra") > 1);
 }
 
+TEST_CASE("a division that overflows or has a divisor of zero still gives some value") {
+  const std::string choose = "if (q > 3) p[100] = 1; else p[200] = 2; }";
+  CHECK(count(ptx("kernel void k(global int* p, int a, int b) { int q = a / b;" + choose,
+                  {.integers = {{1, 0x8000'0000}, {2, 0xFFFF'FFFF}}}),
+              "st.global") > 0);
+  CHECK(
+      count(ptx("kernel void k(global int* p) { volatile int zero = 0; int q = *p / zero;" + choose,
+                {}),
+            "st.global") > 0);
+}
+
 TEST_CASE("a group of one warp waits only for its lanes") {
   const char* source =
       "kernel void k(global int* p) { *p = 1; barrier(CLK_GLOBAL_MEM_FENCE); ++*p; }";
@@ -228,6 +240,13 @@ TEST_CASE("groups are interleaved only if no work-item could miss another") {
       {"if (id < n) { *p = 1; barrier(1); p[1] = 5; } else { p[n] = 2; barrier(1); ++p[2]; }",
        false},
       {"if (id < n) p[id] = sub_group_reduce_add(p[id]);", false},
+      {"local int tile[64]; if (id > n) { *p = 0; return; } tile[id] = n; barrier(1); p[id] = "
+       "tile[n];",
+       true},
+      {"local int tile[64]; if (id > n) { tile[id] = 0; return; } tile[id] = *p; barrier(1); p[id] "
+       "= tile[n];",
+       false},
+      {"if (id > n) { p[id] = 0; return; } barrier(2); p[id] = p[id + 1];", false},
       {"while (atomic_add(p, 0) < n) {}", false},
       {"p[id] = *(volatile global int*)p;", false},
       {"*p = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); p[1] = 1;", false},

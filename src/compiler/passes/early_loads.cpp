@@ -93,12 +93,14 @@ bool spares_buffer(const Instruction& write, const LoadInst& load) {
                                                   store->getMetadata(LLVMContext::MD_noalias));
 }
 
+/// A write on another branch may come first too, if a barrier waits for its work-item to return.
 bool follows_write(const LoadInst& load, ArrayRef<const Instruction*> writes,
                    const ControlEquivalence& flow) {
   if (load.hasMetadata(LLVMContext::MD_invariant_load)) return false;
   return any_of(writes, [&](const Instruction* write) {
     return !spares_buffer(*write, load) &&
-           isPotentiallyReachable(write, &load, nullptr, &flow.dominators, &flow.loops);
+           (!flow.dominators.dominates(&load, write) ||
+            isPotentiallyReachable(write, &load, nullptr, &flow.dominators, &flow.loops));
   });
 }
 

@@ -85,6 +85,28 @@ bool is_placeholder(const Value* value) {
   return call != nullptr && call->getCalledOperand()->getName() == placeholder_name;
 }
 
+bool comes_from_arguments(const Value& value, unsigned depth = 6) {
+  return isa<Argument, Constant>(value) ||
+         (depth > 0 && isa<BinaryOperator, CastInst, SelectInst, CmpInst, FreezeInst>(value) &&
+          all_of(cast<Instruction>(value).operand_values(),
+                 [&](const Value* operand) { return comes_from_arguments(*operand, depth - 1); }));
+}
+
+/// If the operand turns out to be that number, the optimiser will not know it.
+void hide_value(Use& operand, const APInt& number) {
+  auto* user = cast<Instruction>(operand.getUser());
+  IRBuilder<> builder(user);
+  Type* type = operand->getType();
+  Value* hidden = builder.CreateZExtOrTrunc(builder.CreateCall(placeholder(*user->getModule())),
+                                            type->getScalarType());
+  if (const auto* vector = dyn_cast<VectorType>(type)) {
+    hidden = builder.CreateVectorSplat(vector->getElementCount(), hidden);
+  }
+  Constant* known = ConstantInt::get(type, number);
+  if (!number.isZero()) hidden = builder.CreateXor(hidden, known);
+  operand = builder.CreateSelect(builder.CreateICmpEQ(operand, known), hidden, operand);
+}
+
 }  // namespace
 
 void let_integers_wrap(Module& module) {
@@ -104,15 +126,16 @@ void let_integers_wrap(Module& module) {
 void guard_divisors(Module& module) {
   for (Function& function : module) {
     for (Instruction& division : instructions(function)) {
-      if (!division.isIntDivRem() || isa<Constant>(division.getOperand(1))) continue;
-      IRBuilder<> builder(&division);
-      Value* divisor = division.getOperand(1);
-      Value* zero = builder.CreateZExtOrTrunc(builder.CreateCall(placeholder(module)),
-                                              divisor->getType()->getScalarType());
-      if (const auto* vector = dyn_cast<VectorType>(divisor->getType())) {
-        zero = builder.CreateVectorSplat(vector->getElementCount(), zero);
+      if (!division.isIntDivRem()) continue;
+      const bool is_signed =
+          division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
+      const Value* divisor = division.getOperand(1);
+      const unsigned bits = divisor->getType()->getScalarSizeInBits();
+      if (isa<Constant>(divisor)) continue;
+      if (is_signed && comes_from_arguments(*division.getOperand(0))) {
+        hide_value(division.getOperandUse(0), APInt::getSignedMinValue(bits));
       }
-      division.setOperand(1, builder.CreateSelect(builder.CreateIsNull(divisor), zero, divisor));
+      hide_value(division.getOperandUse(1), APInt::getZero(bits));
     }
   }
 }

@@ -11,7 +11,8 @@ namespace clutch {
 /// Lets signed arithmetic wrap, unless it makes an address or counts a loop's turns.
 void let_integers_wrap(llvm::Module& module);
 
-/// Makes each divisor that turns out to be zero a placeholder, so that the division stays.
+/// Makes each divisor that turns out to be zero a placeholder, so that the division stays. It does
+/// the same for a dividend that turns out to be the least integer, whose quotient by -1 overflows.
 void guard_divisors(llvm::Module& module);
 
 /// After the optimiser, drops the guards of divisors that are still variables, and answers the

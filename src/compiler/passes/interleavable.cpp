@@ -2,9 +2,11 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/control_equivalence.h"
 #include "compiler/passes/volatile_variables.h"
@@ -14,6 +16,7 @@ using namespace llvm;
 namespace clutch {
 namespace {
 
+using Blocks = SmallPtrSet<const BasicBlock*, 16>;
 using Order = ReversePostOrderTraversal<Function*>;
 
 /// The limits on all copies together.
@@ -48,15 +51,63 @@ bool has_few_variables(const Function& entry, unsigned copies) {
   return bytes <= most_private_bytes / copies;
 }
 
-/// Every thread will meet each barrier once, whatever its copies do. That keeps the meaning even of
-/// a kernel whose work-items return before a barrier, or of one that has a barrier under a
-/// condition. It does not if a barrier is in a loop, or if two stand in for each other.
+/// Whether the pointer is to a private variable or to the launch's parameters.
+bool is_own(const Value& pointer) {
+  const Value* object = getUnderlyingObject(&pointer);
+  return isa<AllocaInst>(object) ||
+         (isa<Argument>(object) && cast<Argument>(object)->hasByValAttr());
+}
+
+/// What some blocks may do to one address space.
+struct Accesses {
+  Accesses(const Blocks& blocks, unsigned space) {
+    const unsigned other =
+        space == address_space::local ? address_space::global : address_space::local;
+    for (const BasicBlock* block : blocks) {
+      for (const Instruction& access : *block) {
+        const Value* pointer = getLoadStorePointerOperand(&access);
+        if (is_group_barrier(access) || meets_lanes(access) ||
+            isa<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(access) ||
+            access.hasMetadata(LLVMContext::MD_invariant_load) ||
+            (pointer != nullptr && (points_into(pointer, other) || is_own(*pointer)))) {
+          continue;
+        }
+        reads |= access.mayReadFromMemory();
+        writes |= access.mayWriteToMemory();
+      }
+    }
+  }
+
+  bool reads = false;
+  bool writes = false;
+};
+
+/// A GPU's barrier waits for a work-item that goes round it until that work-item returns. Kernels
+/// rely on that when they pad a tile and return. Interleaved, such code may run after the barrier.
+bool orders_code_around(const BasicBlock& barrier) {
+  const Blocks after(from_range, depth_first(&barrier));
+  df_iterator_default_set<const BasicBlock*> seen;
+  seen.insert(&barrier);
+  Blocks around(from_range, depth_first_ext(&barrier.getParent()->getEntryBlock(), seen));
+  for (const BasicBlock* before : inverse_depth_first(&barrier)) around.erase(before);
+  return any_of(std::array{address_space::local, address_space::global}, [&](unsigned space) {
+    const Accesses first(around, space);
+    const Accesses second(after, space);
+    return (first.writes && second.reads) || (first.reads && second.writes);
+  });
+}
+
+/// Every thread will meet each barrier once, whatever its copies do. That does for a barrier under
+/// a condition, or after a return. It does not for one in a loop, or for two that stand in for each
+/// other.
 bool has_barriers_in_line(const Order& order, const ControlEquivalence& flow) {
   const BasicBlock* last = nullptr;
   for (const BasicBlock* block : order) {
     if (none_of(*block, is_group_barrier)) continue;
-    if (flow.loops.getLoopFor(block) != nullptr) return false;
-    if (last != nullptr && !is_contained(depth_first(last), block)) return false;
+    if (flow.loops.getLoopFor(block) != nullptr || orders_code_around(*block) ||
+        (last != nullptr && !is_contained(depth_first(last), block))) {
+      return false;
+    }
     last = block;
   }
   return true;

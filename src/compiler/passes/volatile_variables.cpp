@@ -39,7 +39,10 @@ bool make_private_variables_plain(Module& module) {
   MapVector<const Value*, SmallVector<Instruction*>> variables;
   for (Function& function : module) {
     for (Instruction& access : instructions(function)) {
-      if (!access.isVolatile() || access.isAtomic() || is_shared_volatile(access)) continue;
+      if (!access.isVolatile() || access.isAtomic() || is_shared_volatile(access) ||
+          !getLoadStoreType(&access)->isFPOrFPVectorTy()) {
+        continue;
+      }
       variables[variable_of(access)].push_back(&access);
     }
   }

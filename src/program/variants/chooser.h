@@ -22,6 +22,8 @@ class Trial : public RefCounted {
 
   /// Keeps the host's work out of the time, if the device can. Call it before begin().
   void use_gate(Context& context) { gate_ = StartGate::find(context, base_->device()); }
+  /// The launch cannot run the variant that was to be timed, so the trial counts against that.
+  void forfeit() { counts_ = false; }
   /// Call these before and after giving the stream the kernel.
   void begin(StreamHandle stream);
   void end(StreamHandle stream);
@@ -34,7 +36,7 @@ class Trial : public RefCounted {
   const Ref<Module> base_;
   const std::shared_ptr<Search> search_;
   const std::size_t slot_;
-  const bool counts_;
+  bool counts_;
   const std::uint64_t items_;
   std::optional<StartGate> gate_;
   Ref<Fence> began_;
