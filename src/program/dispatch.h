@@ -38,7 +38,8 @@ class Dispatch {
   /// Takes another build, another shape or a trial. The hidden arguments must be in place.
   void follow(Choice choice);
 
-  /// It does not wait, compile or allocate, because a queue's lock is held.
+  /// Gives the stream the launch. This does not wait, compile or allocate, because a queue's lock
+  /// is held.
   void issue(StreamHandle stream);
   /// If it has a value, launching that does the same as issue().
   std::optional<PlainLaunch> plain() const;

@@ -225,7 +225,7 @@ TEST_CASE("interleaved groups share their barriers, and load before any of them 
     })");
   const Executable built = executable_of(specializing_job(base, {.interleaving = {4, 0}}));
   CHECK(built.kernels[0].interleaving == Interleaving{4, 0});
-  CHECK(built.kernels[0].static_local_size == 4 * 64 * sizeof(int));
+  CHECK(built.kernels[0].static_local_size == sizeof(int) * 64 * 4);
   CHECK(count(built.code, "bar.sync") == 1);
   CHECK(count(built.code.substr(0, built.code.find("st.shared")), "ld.global") == 4);
 }

@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t worthwhile_items = 1 << 20;
 constexpr std::uint64_t least_items = 1 << 12;
 
-/// These bound, for each kernel, the builds that are made only for speed.
+/// The limits, for each kernel, on the builds that are made only for speed.
 constexpr std::ptrdiff_t max_builds = 16;
 constexpr std::ptrdiff_t max_candidates = 64;
 
@@ -71,7 +71,8 @@ const KernelCode* BaseBuilds::find(const Launch& launch, bool at_once) try {
   const auto fits = [&](const KernelCode& code) {
     return code.function.limits.max_group_size >= launch.group_size;
   };
-  // It may want more registers than the program's own build, whose limits the application knows.
+  // The new build may need more registers than the program's own, whose limits the application
+  // knows.
   const bool is_only_for_size =
       launch.variant == built_.executable().variant && launch.constants.empty();
   const KernelCode* code = is_only_for_size ? &built_.kernel(launch.kernel) : code_within(0);

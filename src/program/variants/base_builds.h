@@ -12,13 +12,13 @@
 
 namespace clutch {
 
-/// The builds of a program's kernels that take the place of the program's own: for ranges that its
-/// fast variant cannot run, and for the formats of images and samplers, which it looks up for each
-/// texel. Each has one kernel, and may get variants from a Chooser. Any thread may use it, and a
-/// launch waits for no build but one that it must run.
+/// The builds that take the place of a program's own build. Some serve ranges that the fast variant
+/// cannot run. Others know the formats of images and samplers, which the program's own build looks
+/// up for each texel. Each build has one kernel, and may get variants from a Chooser. Any thread
+/// may use this class, and a launch waits only for a build that it must run.
 ///
-/// A kernel whose results could differ between its builds for images gets one for every launch. Any
-/// other gets one in the background, once that is worth the time.
+/// A kernel whose results could differ between its builds for images always runs such a build. Any
+/// other kernel gets its build in the background, once that is worth the time.
 class BaseBuilds {
  public:
   /// As in Specialization.
@@ -31,13 +31,13 @@ class BaseBuilds {
     std::uint64_t group_size;
     Constants constants;
     std::uint64_t items = 0;
-    /// Its code is settled now, for any number of runs.
+    /// Set for a launch in a command buffer, whose code is chosen once for all of its runs.
     bool is_recorded = false;
   };
 
   explicit BaseBuilds(Module& built) : built_(built) {}
 
-  // If a build that the launch must run cannot be made, these throw, and the next one tries again.
+  // The next two throw if a build that the launch must run fails. A later launch tries again.
 
   /// The build for the launch's variant.
   const KernelCode& for_range(const Launch& launch);
@@ -50,7 +50,7 @@ class BaseBuilds {
     Constants constants;
     /// A limit on registers, for groups that the usual build cannot run; or zero.
     std::uint32_t max_registers;
-    /// Null until it has run enough `items`.
+    /// Null until launches of this kind have run enough `items`.
     std::shared_ptr<Build> build;
     std::uint64_t items = 0;
   };

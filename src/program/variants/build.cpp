@@ -57,8 +57,8 @@ void Build::try_now() noexcept try { require(); } catch (...) {
   give_up();
 }
 
-/// This holds the Build only for moments, and only while the process is not exiting, as its last
-/// owner unloads its code.
+/// The last owner of a Build unloads its code. So this function holds the Build only for moments,
+/// and only while the process is not exiting.
 void Build::compile_in_background(const std::weak_ptr<Build>& build) {
   const auto with_build = [&](auto step) {
     unless_exiting([&] {

@@ -18,19 +18,19 @@ class Build : public std::enable_shared_from_this<Build> {
   /// `input`, if any, is added to the job's inputs.
   Build(Device& device, CompileJob job, std::shared_ptr<const Binary> input, Module::Traits traits);
 
-  /// Has it made in the background, unless that was asked for before.
+  /// Starts making the code in the background, unless that has been done already.
   void start() noexcept;
-  /// Makes it on this thread, unless it is ready. If that fails, it throws, and the next call tries
+  /// Makes the code on this thread, unless it is ready. A failure throws, and the next call tries
   /// again.
   Module& require();
-  /// The same, but a failure is only logged, and is final.
+  /// Like require(), but a failure is only logged, and is final.
   void try_now() noexcept;
 
-  /// These are null until it is loaded, and all its kernels with it. The first gives the kernel
+  /// Both return null until the module and all its kernels are loaded. kernel() returns the kernel
   /// that the job names.
   const KernelCode* kernel() const { return kernel_.load(std::memory_order_acquire); }
   Module* ready() const { return kernel() ? module_.get() : nullptr; }
-  /// Whether the background has given up.
+  /// Whether making the code has failed for good.
   bool has_failed() const { return has_failed_.load(std::memory_order_relaxed); }
 
  private:
@@ -46,7 +46,8 @@ class Build : public std::enable_shared_from_this<Build> {
   const Module::Traits traits_;
   std::atomic<bool> is_started_ = false;
   std::atomic<bool> has_failed_ = false;
-  /// Held by the thread that sets `module_`, so it delays only launches that need this very code.
+  /// The thread that sets `module_` holds this lock, which delays only launches that need this very
+  /// code.
   std::mutex making_;
   Ref<Module> module_;
   std::atomic<const KernelCode*> kernel_ = nullptr;

@@ -16,7 +16,7 @@ constexpr std::uint64_t most_resident_groups = 16;
 /// Smaller groups gain nothing even where they spread a range over more units.
 constexpr std::uint64_t smallest_group = 4;
 
-/// The groups that the registers of one of NVIDIA's units have room for. They are granted in
+/// The groups that the registers of one of NVIDIA's units have room for. A unit grants registers in
 /// eights, from four separate files.
 std::uint64_t groups_by_registers(std::uint32_t registers, std::uint64_t group_size,
                                   const DeviceProperties& device) {
@@ -61,13 +61,13 @@ std::optional<Residency> residency_of(const Pattern& pattern, const KernelCode& 
 std::uint64_t resident_groups_for(Recipe recipe, const Residency& groups,
                                   const DeviceProperties& device) {
   if (recipe == Recipe::tight) return groups.now < groups.most ? groups.now + 1 : 0;
-  // A launch that cannot fill the unit may have all of its registers. One that can gives up half
-  // of its groups for more loads in flight.
+  // A launch that cannot fill the unit may have all of its registers. A larger launch gives up half
+  // of its groups, to have more loads in flight.
   const bool fills_unit = 2 * groups.most * groups.group_size > device.max_items_per_unit;
   return std::max<std::uint64_t>(fills_unit ? groups.now / 2 : groups.most, 1);
 }
 
-/// Along the axis that has most groups, so that few are left over.
+/// Chooses the axis that has most groups, so that few groups are left over.
 Interleaving interleaving_of(std::uint32_t groups, const Signature& launch) {
   const auto groups_along = [&](std::uint32_t axis) {
     return launch.global_size()[axis] / launch.local_size()[axis];
@@ -82,7 +82,8 @@ bool has_waiting_groups(std::uint32_t times, const Pattern& pattern, const Resid
   return items_in(pattern.example.global_size()) > at_once * times / 2;
 }
 
-/// Moves a factor of the work-items into or out of one axis. Returns false if it does not go.
+/// Moves a factor of the work-items into or out of one axis. Returns false if the axis would become
+/// empty, or much longer than the range.
 bool scale(Sizes& shape, std::size_t axis, std::uint64_t times, std::uint64_t over,
            const Sizes& global_size) {
   if (shape[axis] * times < over) return false;

@@ -18,9 +18,9 @@ enum class Recipe : std::uint8_t {
   plain,
   /// With all that the launches have in common.
   facts,
-  /// And with more registers for each work-item, which let its loads start early.
+  /// With the facts, and with more registers for each work-item, which let its loads start early.
   roomy,
-  /// And with its loops unrolled further.
+  /// Like `roomy`, and with the loops unrolled further.
   unrolled,
   /// With the facts, and with so few registers that one more group fits a compute unit.
   tight,

@@ -15,8 +15,8 @@ namespace {
 /// ever have.
 constexpr std::size_t most_searches = 12;
 constexpr unsigned most_builds = 64;
-/// The launches that go unseen while every search rests. A prime number keeps in step with no
-/// cycle of launches.
+/// The number of launches that go unseen while every search rests. The number is prime, so that it
+/// does not keep in step with a cycle of launches.
 constexpr std::uint32_t passes_in_a_row = 61;
 
 bool is_forced() { return settings().specializing == Specializing::always; }
@@ -52,7 +52,7 @@ Choice Chooser::choose(Context& context, const Signature& launch, std::uint64_t 
     const MustNotFail must_not_fail;
     const Lock lock(mutex_);
     std::shared_ptr<Search> search = search_for(launch, errands);
-    // Those that passed were probably like this one.
+    // The launches that passed unseen were probably like this one.
     if (launches > 0 && passes_ == 0) launches += std::exchange(granted_, 0);
     const Search::Turn turn = search->next_turn(launch, launches, errands);
     choice.code = turn.code;
@@ -97,8 +97,8 @@ std::shared_ptr<Search> Chooser::search_for(const Signature& launch, Errands& er
       std::make_shared<Search>(base_, Finding{{launch, varying_}}, builds_left_, errands));
 }
 
-/// Some word, such as a step's number, takes too many values. From now on it sorts no launches, and
-/// the searches that have not paid yet start again without it.
+/// Some word, such as a step's number, takes too many values. From now on that word is ignored, and
+/// the searches that have no result yet start again without it.
 void Chooser::make_room(const Signature& launch, Errands& errands) {
   std::vector<const Signature*> examples{&launch};
   for (const std::shared_ptr<Search>& search : searches_) {

@@ -12,8 +12,8 @@
 
 namespace clutch {
 
-/// The timing of one launch for a Chooser. It reports when it is destroyed, which for a launch is
-/// after its end.
+/// The timing of one launch for a Chooser. The Trial reports its time when it is destroyed, which
+/// happens after the launch has ended.
 class Trial : public RefCounted {
  public:
   Trial(const KernelCode& base, std::shared_ptr<Search> search, const Search::Turn& turn,
@@ -60,14 +60,14 @@ struct Choice {
 };
 
 /// Chooses, for each launch of one kernel's code, a variant and a shape that give the same bits
-/// sooner. It sorts the launches by what they have in common, and has a Search for each sort. The
-/// code's Module owns it. Any thread may call it, and no call waits unless CLUTCH_SPECIALIZE is
-/// `always`.
+/// sooner. A Chooser sorts the launches by what they have in common, and has a Search for each
+/// sort. The code's Module owns the Chooser. Any thread may call it, and no call waits unless
+/// CLUTCH_SPECIALIZE is `always`.
 class Chooser {
  public:
   static bool is_of_use(const KernelInfo& kernel);
 
-  /// It starts with what earlier runs found for the binary that has this identity.
+  /// The Chooser starts with what earlier runs found for the binary that has this identity.
   Chooser(const KernelCode& base, const std::string& identity_of_binary);
 
   /// True if a launch may take the base code without asking, as the launches of brief kernels do.
@@ -77,7 +77,7 @@ class Chooser {
     if (left != 0) passes_.store(left - 1, std::memory_order_relaxed);
     return left != 0;
   }
-  /// `launches` is the number that this one stands for. With none, it is not timed.
+  /// `launches` is the number of launches that this one stands for. With zero, it is not timed.
   Choice choose(Context& context, const Signature& launch, std::uint64_t launches);
 
  private:

@@ -11,12 +11,12 @@
 namespace clutch {
 
 /// Finds the fastest way to run some launches, by lending the application's own launches to
-/// challengers. It knows nothing of devices, and one thread uses it at a time.
+/// challengers. A Contest knows nothing of devices, and one thread uses it at a time.
 ///
 /// A launch's time may follow its data and its arguments, so a challenger is compared only with the
-/// leader's launch just before or after its own, in both orders. It takes the lead only by winning
-/// nearly every such pair, or every two pairs together. Times come back late, so pairs are planned
-/// in rounds.
+/// leader's launch just before or after its own, in both orders. A challenger takes the lead only
+/// by winning nearly every such pair, or every two pairs together. Times come back late, so pairs
+/// are planned in rounds.
 class Contest {
  public:
   struct Turn {
@@ -59,7 +59,7 @@ class Contest {
     double median() const;
 
     Candidate challenger;
-    /// Its time over the leader's, in each pair.
+    /// The challenger's time over the leader's, in each pair.
     std::vector<double> ratios;
   };
   struct Slot {

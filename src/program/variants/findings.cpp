@@ -62,7 +62,7 @@ void remember_findings(const std::string& key, const std::vector<Finding>& findi
     entry.binary.append(reinterpret_cast<const char*>(words.data()),
                         words.size() * sizeof(std::uint64_t));
   }
-  // One at a time, so that the newest is written last.
+  // A single thread writes the entries, so that the newest is written last.
   static JobQueue& writer = *new JobQueue(1);
   writer.post(
       [key, entry = std::move(entry)] { BuildCache(settings().cache_dir).store(key, entry); });

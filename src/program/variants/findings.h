@@ -6,7 +6,7 @@
 #include "program/variants/search.h"
 
 /// What searches have found, kept in the build cache so that the next run starts with it. A key
-/// stands for one kernel's code on one model of device. Any thread may call these.
+/// stands for one kernel's code on one model of device. Any thread may call these functions.
 namespace clutch {
 
 std::string findings_key(const KernelCode& base, const std::string& identity_of_binary);
@@ -14,7 +14,7 @@ std::string findings_key(const KernelCode& base, const std::string& identity_of_
 /// Empty if the cache has none.
 std::vector<Finding> recall_findings(const std::string& key);
 
-/// Writes them in the background.
+/// Writes the findings in the background.
 void remember_findings(const std::string& key, const std::vector<Finding>& findings);
 
 }  // namespace clutch

@@ -123,7 +123,7 @@ bool Search::wants_probe() {
   return true;
 }
 
-/// A time can only be too long, so the lesser of the last two counts.
+/// Noise can only lengthen a time, so the lesser of the last two times counts.
 void Search::note_probe(std::optional<Contest::Time> time) {
   --probes_out_;
   if (!time) return;

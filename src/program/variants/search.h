@@ -28,9 +28,9 @@ struct Finding {
   bool is_final = false;
 };
 
-/// The search for the fastest way to run the launches of one Pattern. It first times a few of them.
-/// If they take long enough, it orders builds and holds a Contest, and in the end keeps only the
-/// winner. Its Chooser's lock guards it.
+/// The search for the fastest way to run the launches of one Pattern. A Search first times a few
+/// launches. If they take long enough, the Search orders builds and holds a Contest, and in the end
+/// keeps only the winner. The Chooser's lock guards every Search.
 class Search {
  public:
   struct Turn {
@@ -49,22 +49,22 @@ class Search {
 
   const Pattern& pattern() const { return pattern_; }
   Finding finding() const { return {pattern_, contest_.leader(), is_final_}; }
-  /// Whether it has found out anything that would be worth keeping.
+  /// Whether the search has found out anything that would be worth keeping.
   bool has_result() const { return has_result_; }
-  /// Whether its launches would all take the base code as it is, for a while.
+  /// Whether the pattern's launches would all take the base code as it is, for a while.
   bool is_resting() const;
   bool is_new() const { return launches_ < 2 && !has_result_; }
-  /// Whether its launches may soon be given other turns.
+  /// Whether those launches may soon be given other turns.
   bool is_open() const { return !is_final_ && !is_brief(); }
-  /// Whether its launches are worth timing, and so short that the host's delays would spoil that.
+  /// Whether those launches are worth timing, and so short that the host's delays would spoil that.
   bool is_short() const;
 
   /// The build that the next turn would want, if it is not ready.
   std::shared_ptr<Build> awaited_build() const;
-  /// `launches` is the number that this one stands for. With none, it is not timed.
+  /// `launches` is the number of launches that this one stands for. With zero, it is not timed.
   Turn next_turn(const Signature& launch, std::uint64_t launches, Errands& errands);
   void report(std::size_t slot, std::optional<Contest::Time> time, Errands& errands);
-  /// It will get no more launches, and no longer cares for the times of those that are running.
+  /// Ends the search, which then gets no more launches and ignores the times of running ones.
   void abandon(Errands& errands);
 
  private:

@@ -11,8 +11,8 @@ namespace clutch {
 /// device would reach the first fence at once, so the time would include the host's work, which
 /// varies by more than a short kernel takes.
 ///
-/// The gate is a kernel that watches a word of host memory. It gives up after about a tenth of a
-/// millisecond, so it cannot hang a host that needs the device to be idle.
+/// The gate is a kernel that watches a word of host memory. The kernel gives up after about a tenth
+/// of a millisecond, so it cannot hang a host that needs the device to be idle.
 class StartGate {
  public:
   /// Nothing if the device has no such word, or the kernel is not built yet.
