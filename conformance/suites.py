@@ -67,6 +67,10 @@ def numbered_ranges(total: int, size: int) -> tuple[Arguments, ...]:
 
 
 WIMPY = ("-w",)
+FEW_ATOMICS = (
+    *("-internalIterations", "100"),
+    *("-noGlobalVariables", "-noGenericAddressSpace"),
+)
 CHANNEL_TYPES = tuple(
     (f"CL_{name}",)
     for name in (
@@ -121,7 +125,7 @@ LANGUAGE = (
     Suite("select", options=WIMPY),
     Suite("half", options=WIMPY, shortest=("-[4096]",)),
     Suite("subgroups"),
-    Suite("c11_atomics", shortest=("-internalIterations", "100"), name_first=True),
+    Suite("c11_atomics", shortest=FEW_ATOMICS, name_first=True),
     Suite("integer_ops", options=WIMPY),
     Suite("math_brute_force", "bruteforce", options=WIMPY, shortest=("-[1024]",)),
     Suite(
