@@ -67,6 +67,23 @@ TEST_CASE("Launches whose times alternate hide no smaller gain") {
   CHECK(contest.speedup() == Approx(1 / 0.95));
 }
 
+TEST_CASE("Launches that another queue slows at random hide no smaller gain, and give none") {
+  std::mt19937 random(1);
+  const auto wins_of = [&](double factor) {
+    unsigned wins = 0;
+    for (int game = 0; game < 400; ++game) {
+      const Contest contest = play({with_facts}, [&](const Candidate& candidate, unsigned) {
+        return Contest::Time{(random() % 2 == 0 ? 1000 : 1250) * (candidate == plain ? 1 : factor),
+                             1};
+      });
+      wins += contest.leader() == with_facts ? 1 : 0;
+    }
+    return wins;
+  };
+  CHECK(wins_of(0.95) >= 340);
+  CHECK(wins_of(1.05) <= 8);
+}
+
 TEST_CASE("Noise seldom gives a slower candidate the lead, or denies it to a faster one") {
   std::mt19937 random(1);
   std::normal_distribution<double> noise(1, 0.05);

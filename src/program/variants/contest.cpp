@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace clutch {
 namespace {
@@ -16,17 +17,34 @@ constexpr std::size_t most_pairs = 8;
 /// Nor do more win all the bouts of so many, where a bout is two pairs, one in each order.
 constexpr std::size_t most_pairs_in_bouts = 12;
 
+/// Times are noisy if the leader's own differ by this share, on average, from one to the next.
+constexpr double noisy_jitter = 0.04;
+/// In noise, a duel goes on until the won pairs outnumber the rest by the first of these numbers,
+/// or the rest outnumber them by the second, or for the third number of pairs.
+constexpr std::ptrdiff_t winning_lead = 8;
+constexpr std::ptrdiff_t losing_lead = 4;
+constexpr std::size_t most_noisy_pairs = 32;
+/// A challenger whose every ratio is above this one loses at once, even in noise.
+constexpr double hopeless_ratio = 1.5;
+
 }  // namespace
 
 /// If long and short launches alternate, as when another queue is busy in every other step, each
-/// side loses one pair of a bout. Such a challenger may still win by whole bouts.
-Contest::Duel::Verdict Contest::Duel::verdict() const {
+/// side loses one pair of a bout. Such a challenger may still win by whole bouts. If they come in
+/// no order, even a better challenger loses a quarter of its pairs, so it must win most of many.
+Contest::Duel::Verdict Contest::Duel::verdict(bool is_noisy) const {
   const auto over = [&](double limit) {
     return std::ranges::count_if(ratios, [&](double ratio) { return ratio >= limit; });
   };
   std::size_t needed = over(clear_ratio) == 0 ? clear_pairs : most_pairs;
   if (over(winning_ratio) > 1) {
-    if (std::ranges::max(bout_ratios()) >= winning_ratio) return Verdict::lost;
+    if (std::ranges::max(bout_ratios()) >= winning_ratio) {
+      const std::ptrdiff_t lead = std::ssize(ratios) - 2 * over(winning_ratio);
+      if (lead >= winning_lead) return Verdict::won;
+      const bool has_hope = is_noisy && lead > -losing_lead && ratios.size() < most_noisy_pairs &&
+                            std::ranges::min(ratios) < hopeless_ratio;
+      return has_hope ? Verdict::open : Verdict::lost;
+    }
     needed = most_pairs_in_bouts;
   }
   return ratios.size() >= needed ? Verdict::won : Verdict::open;
@@ -80,6 +98,12 @@ bool Contest::report(std::size_t slot, std::optional<Time> time) {
   return ++reported_ == slots_.size() && end_round();
 }
 
+void Contest::note_leader_time(double for_each_item) {
+  const double before = std::exchange(last_leader_time_, for_each_item);
+  if (before == 0) return;
+  jitter_ += (std::abs(std::log(for_each_item / before)) - jitter_) / ++jitter_samples_;
+}
+
 void Contest::score_pairs() {
   for (auto slot = slots_.begin(); slot != slots_.end(); ++slot) {
     if (slot->runs == Slot::Runs::warm_up) continue;
@@ -89,6 +113,7 @@ void Contest::score_pairs() {
     double ratio = std::numeric_limits<double>::infinity();
     if (ours && theirs && theirs->nanoseconds > 0) {
       const double to_beat = theirs->nanoseconds * ours->items / theirs->items;
+      note_leader_time(theirs->nanoseconds / theirs->items);
       ratio = ours->nanoseconds / to_beat;
       wasted_ += std::max(ours->nanoseconds - to_beat, 0.0);
     }
@@ -103,7 +128,7 @@ bool Contest::end_round() {
 
   std::optional<Duel> best;
   for (const Duel& duel : duels_) {
-    const Duel::Verdict verdict = duel.verdict();
+    const Duel::Verdict verdict = duel.verdict(jitter_ > noisy_jitter);
     if (verdict == Duel::Verdict::lost) losers_.push_back(duel.challenger);
     if (verdict == Duel::Verdict::won && (!best || duel.median() < best->median())) best = duel;
   }
@@ -111,6 +136,7 @@ bool Contest::end_round() {
   if (!best) return false;
   losers_.push_back(leader_);
   leader_ = best->challenger;
+  last_leader_time_ = 0;
   speedup_ /= best->median();
   return true;
 }

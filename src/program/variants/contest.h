@@ -15,8 +15,8 @@ namespace clutch {
 ///
 /// A launch's time may follow its data and its arguments, so a challenger is compared only with the
 /// leader's launch just before or after its own, in both orders. A challenger takes the lead only
-/// by winning nearly every such pair, or every two pairs together. Times come back late, so pairs
-/// are planned in rounds.
+/// by winning nearly every such pair, or every two pairs together, or most of many pairs if times
+/// are noisy. Times come back late, so pairs are planned in rounds.
 class Contest {
  public:
   struct Turn {
@@ -53,7 +53,7 @@ class Contest {
  private:
   struct Duel {
     enum class Verdict : std::uint8_t { open, won, lost };
-    Verdict verdict() const;
+    Verdict verdict(bool is_noisy) const;
     /// The geometric mean of each two pairs, which ran in opposite orders.
     std::vector<double> bout_ratios() const;
     double median() const;
@@ -71,12 +71,17 @@ class Contest {
     std::optional<Time> time;
   };
 
+  void note_leader_time(double for_each_item);
   void score_pairs();
   bool end_round();
 
   Candidate leader_;
   double speedup_ = 1;
   double wasted_ = 0;
+  /// The mean change from one of the leader's times to the next, as a logarithm of their ratio.
+  double jitter_ = 0;
+  unsigned jitter_samples_ = 0;
+  double last_leader_time_ = 0;
   std::vector<Candidate> losers_;
   /// The duels with the leader that are still open.
   std::vector<Duel> duels_;
