@@ -77,8 +77,9 @@ FunctionCallee placeholder(Module& module) {
   return callee;
 }
 
-/// Whether the value is the placeholder, in any type.
+/// Whether the value is the placeholder in any type, or that with the sign bit set.
 bool is_placeholder(const Value* value) {
+  if (match(value, m_BinOp(m_Value(), m_SignMask()))) value = cast<User>(value)->getOperand(0);
   if (const Value* splat = getSplatValue(value)) value = splat;
   if (const auto* conversion = dyn_cast<CastInst>(value)) value = conversion->getOperand(0);
   const auto* call = dyn_cast<CallInst>(value);
@@ -146,12 +147,13 @@ void finish_divisors(Module& module, HiddenZero zero) {
   SmallVector<WeakTrackingVH> guards;
   for (Function& function : module) {
     for (Instruction& guard : instructions(function)) {
-      Value* divisor = nullptr;
+      Value* operand = nullptr;
       Value* instead = nullptr;
-      if (match(&guard, m_Select(m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(divisor), m_Zero()),
-                                 m_Value(instead), m_Deferred(divisor))) &&
-          is_placeholder(instead) && !isa<Constant>(divisor)) {
-        guard.replaceAllUsesWith(divisor);
+      const auto is_hidden_number =
+          m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(operand), m_CombineOr(m_Zero(), m_SignMask()));
+      if (match(&guard, m_Select(is_hidden_number, m_Value(instead), m_Deferred(operand))) &&
+          is_placeholder(instead) && !isa<Constant>(operand)) {
+        guard.replaceAllUsesWith(operand);
         guards.emplace_back(&guard);
       }
     }

@@ -15,7 +15,7 @@ void let_integers_wrap(llvm::Module& module);
 /// the same for a dividend that turns out to be the least integer, whose quotient by -1 overflows.
 void guard_divisors(llvm::Module& module);
 
-/// After the optimiser, drops the guards of divisors that are still variables, and answers the
+/// After the optimiser, drops the guards of operands that are still variables, and answers the
 /// rest.
 void finish_divisors(llvm::Module& module, HiddenZero zero);
 
