@@ -158,7 +158,7 @@ TEST_CASE("A launch that is timed does not start early", "[cuda]") {
 
 TEST_CASE_METHOD(Burst, "child: short launches are timed", "[.child]") {
   const Counter gates("gates");
-  // Real times decide whether a kernel counts as short, so each new kernel is another chance.
+  // The gate's own kernel is built in the background, and each new kernel is timed anew.
   CHECK(eventually([&] {
     add = build_add();
     set_arguments(add, buffer, cl_uchar{1});
@@ -169,7 +169,8 @@ TEST_CASE_METHOD(Burst, "child: short launches are timed", "[.child]") {
 }
 
 TEST_CASE("The trials of a short kernel start behind a gate", "[cuda]") {
-  check_child("child: short launches are timed", {{"CLUTCH_SPECIALIZE", "auto"}});
+  check_child("child: short launches are timed",
+              {{"CLUTCH_SPECIALIZE", "auto"}, {"STANDIN_ELAPSED_NS", "50000"}});
 }
 
 TEST_CASE_METHOD(Burst, "child: programs with graphs are released", "[.child]") {

@@ -15,8 +15,9 @@
 /// returns. These are 0 unless set: STANDIN_CONTEXT_MIB (a context's own memory),
 /// STANDIN_PRIVATE_SIZE (each kernel's), STANDIN_TAKEN (another process has the GPUs in exclusive
 /// mode), STANDIN_LOSSY_PEERS (direct copies between GPUs lose their data) and STANDIN_QUERY_MS
-/// (the time that a query of free memory takes). STANDIN_REGISTERS, 32 unless set, is what each
-/// kernel takes if its module has no limit.
+/// (the time that a query of free memory takes). STANDIN_ELAPSED_NS, if set, is the time between
+/// any two events. STANDIN_REGISTERS, 32 unless set, is what each kernel takes if its module has no
+/// limit.
 namespace clutch::standin {
 
 /// A test's handle on one stand-in library, from its `clutch_standin_control()`. Any thread may
