@@ -33,6 +33,9 @@ struct Burst : Fixture {
 
   bool all_ran() const { return read<std::uint8_t>(buffer) == Bytes(1, launched % 256); }
 
+  /// The launches that have reached the driver, other than the gates before timed ones.
+  std::uint64_t launches() const { return all_launches() - gates(); }
+
   Kernel build_add() const { return build_kernel(add_source, renaming); }
 
   /// Under its usual name, the kernel might start with a variant that won in another case.
@@ -40,6 +43,8 @@ struct Burst : Fixture {
   Buffer buffer = upload(Bytes(1, 0));
   Kernel add = build_add();
   unsigned launched = 0;
+  const Counter all_launches{"launch"};
+  const Counter gates{"gates"};
 };
 
 TEST_CASE_METHOD(Burst, "A burst of launches is replayed as a graph", "[cuda]") {
@@ -157,7 +162,6 @@ TEST_CASE("A launch that is timed does not start early", "[cuda]") {
 }
 
 TEST_CASE_METHOD(Burst, "child: short launches are timed", "[.child]") {
-  const Counter gates("gates");
   // The gate's own kernel is built in the background, and each new kernel is timed anew.
   CHECK(eventually([&] {
     add = build_add();
@@ -383,7 +387,6 @@ TEST_CASE_METHOD(Burst, "A wait stays on the streams once its signal is on one",
 }
 
 TEST_CASE_METHOD(Burst, "The end of a burst reaches the driver with no flush", "[cuda]") {
-  const Counter launches("launch");
   REQUIRE(eventually([&] {
     launch(1001);
     return launches() < launched;
@@ -402,7 +405,6 @@ TEST_CASE_METHOD(Burst, "A burst runs whole where the driver refuses graphs", "[
 }
 
 TEST_CASE_METHOD(Burst, "A read behind a launch that was lost from a burst fails", "[cuda]") {
-  const Counter launches("launch");
   // Once enqueues outrun the driver, the next launch that it gets is one that was held.
   REQUIRE(eventually([&] {
     ok(clFinish(queue));
@@ -422,7 +424,6 @@ TEST_CASE_METHOD(Burst, "A read behind a launch that was lost from a burst fails
 }
 
 TEST_CASE_METHOD(Burst, "A lost launch fails what waits for it in another queue", "[cuda]") {
-  const Counter launches("launch");
   Event last;
   REQUIRE(eventually([&] {
     ok(clFinish(queue));

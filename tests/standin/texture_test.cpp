@@ -2,6 +2,7 @@
 
 #include "standin/standin_fixture.h"
 #include "support/command_buffer.h"
+#include "support/eventually.h"
 #include "support/images.h"
 #include "support/pointers.h"
 #include "support/process.h"
@@ -53,7 +54,9 @@ TEST_CASE_METHOD(Volume, "A filtered volume is copied once after each change", "
   const auto in_use = [&] {
     return account_of(device, CL_DEVICE_DEVICE_MEMORY_ACCOUNT_CLUTCH).bytes;
   };
-  const std::uint64_t before = in_use();
+  // The account is the device's, so it may still hold the buffers of an earlier case.
+  const std::uint64_t before = cube.texels() + sizeof(float);
+  REQUIRE(eventually([&] { return in_use() == before; }));
   CHECK(copies_for(queue) == 1);
   CHECK(in_use() == before + cube.texels());
   CHECK(copies_for(queue) == 0);
