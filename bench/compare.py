@@ -13,7 +13,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from picture import as_picture, read_groups
@@ -47,8 +49,23 @@ PARTS = (
     Part("queues", ("bench-queues",)),
     Part("startup", (str(HERE / "startup.py"), "{library}"), str(HERE / "startup.py")),
     Part("kernels", ("bench-kernels",)),
-    Part("applications", (str(HERE / "applications.py"),)),
+    Part("applications", (str(HERE / "hashcat.py"),)),
 )
+
+
+def turns(parts: Iterable[Part]) -> Iterator[tuple[Part, str]]:
+    """Each part with each subject, in an order that favours none.
+
+    Another subject goes first in each round. A row's time can depend on the rows before it, so
+    each round but a part's first shuffles the rows, in the same way for all subjects.
+    """
+    subjects = deque(SUBJECTS)
+    for part in parts:
+        for number in range(part.rounds):
+            shuffle = ("--shuffle", str(number)) if number else ()
+            this_round = replace(part, command=(*part.command, *shuffle))
+            yield from ((this_round, subject) for subject in tuple(subjects))
+            subjects.rotate(-1)
 
 
 def run_part(part: Part, subject: str, vendors: Path, results: Results) -> bool:
@@ -93,12 +110,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as peer:
         Path(peer, "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
         ours = os.environ["OCL_ICD_VENDORS"]
+        vendors = dict(zip(SUBJECTS, (ours, peer, peer), strict=True))
         passed = [
-            run_part(part, subject, Path(vendors), results)
-            for part in PARTS
-            if part.group in options.only
-            for _ in range(part.rounds)
-            for subject, vendors in zip(SUBJECTS, (ours, peer, peer), strict=True)
+            run_part(part, subject, Path(vendors[subject]), results)
+            for part, subject in turns(p for p in PARTS if p.group in options.only)
         ]
     print(as_table(results), as_chart(results), sep="\n\n")
     if options.data:

@@ -82,7 +82,7 @@ CUevent create_event(unsigned flags) {
 
 HostMemory pinned_words(std::size_t count) {
   void* words = nullptr;
-  CU(cuMemHostAlloc, &words, count * sizeof(Word), 0);
+  CU(cuMemHostAlloc, &words, count * sizeof(Word), CU_MEMHOSTALLOC_PORTABLE);
   const auto release = [](Word* memory) { CU(cuMemFreeHost, memory); };
   return {std::shared_ptr<Word[]>(static_cast<Word*>(words), release), count, true};
 }
@@ -131,14 +131,23 @@ class StagingLane {
                                     create_event(CU_EVENT_DISABLE_TIMING)};
 };
 
-/// Made with its context current. Its streams, events and module last as long as the process.
+/// What a launch of one thread runs.
+struct Kernel {
+  CUfunction function = nullptr;
+  void** arguments = nullptr;
+  /// By their number of launches.
+  std::map<unsigned, CUgraphExec> graphs = {};
+};
+
+/// Made with its context current. Its streams, events, graphs and module last as long as the
+/// process.
 class CudaSubject final : public Subject {
  public:
   CudaSubject(CUdevice device, CUcontext context)
       : device_(device), context_(context), lanes_(std::min(8U, clutch::usable_cores())) {
     CUmodule module = nullptr;
     CU(cuModuleLoadData, &module, kernels);
-    CU(cuModuleGetFunction, &empty_, module, "empty");
+    CU(cuModuleGetFunction, &empty_.function, module, "empty");
     CU(cuModuleGetFunction, &advance_, module, "advance");
     CUmemoryPool pool = nullptr;
     cuuint64_t keep_all = UINT64_MAX;
@@ -165,18 +174,7 @@ class CudaSubject final : public Subject {
   }
   HostMemory allocate_pinned(std::size_t count) override { return pinned_words(count); }
 
-  void launch_empty(Launches style, unsigned count) override {
-    if (style == Launches::replayed) {
-      const unsigned length = std::min(count, replayed_launches);
-      for (unsigned done = 0; done < count; done += length)
-        CU(cuGraphLaunch, graph(length), plain_);
-    } else if (style == Launches::keeping_profiles) {
-      time_empty(count);
-    } else {
-      enqueue_empty(style, count);
-    }
-    finish(Queue::plain);
-  }
+  void launch_empty(Launches style, unsigned count) override { launch(empty_, style, count); }
   void finish(Queue queue) override { CU(cuStreamSynchronize, stream(queue)); }
   Word build_and_run(Word) override { throw Unsupported(); }
 
@@ -222,6 +220,12 @@ class CudaSubject final : public Subject {
       for (unsigned turn = 0; turn < count; ++turn)
         advance(Queue::plain, 1, rounds_in_turn(first_turn + turn));
       subject_.finish(Queue::plain);
+    }
+    void advance_in_launches(Launches style, unsigned count) override {
+      std::uint32_t rounds = 1;
+      std::array<void*, 2> arguments = {&address_, &rounds};
+      Kernel kernel{subject_.advance_, arguments.data()};
+      subject_.launch(kernel, style, count);
     }
     void copy_from(Buffer& source) override {
       CU(cuMemcpyDtoDAsync, address_, static_cast<CudaBuffer&>(source).address_,
@@ -272,15 +276,28 @@ class CudaSubject final : public Subject {
     return true;
   }
 
+  void launch(Kernel& kernel, Launches style, unsigned count) {
+    if (style == Launches::replayed) {
+      const unsigned length = std::min(count, replayed_launches);
+      for (unsigned done = 0; done < count; done += length)
+        CU(cuGraphLaunch, graph(kernel, length), plain_);
+    } else if (style == Launches::keeping_profiles) {
+      time_each(kernel, count);
+    } else {
+      enqueue(kernel, style, count);
+    }
+    finish(Queue::plain);
+  }
+
   /// Reads how long each launch took.
-  void time_empty(unsigned count) {
+  void time_each(const Kernel& kernel, unsigned count) {
     while (timers_.size() < count) {
       timers_.emplace_back(create_event(CU_EVENT_DEFAULT), create_event(CU_EVENT_DEFAULT));
     }
     const auto timers = std::span(timers_).first(count);
     for (const auto& [start, end] : timers) {
       CU(cuEventRecord, start, plain_);
-      enqueue_empty(Launches::plain, 1);
+      enqueue(kernel, Launches::plain, 1);
       CU(cuEventRecord, end, plain_);
     }
     finish(Queue::plain);
@@ -291,10 +308,10 @@ class CudaSubject final : public Subject {
     }
   }
 
-  void enqueue_empty(Launches style, unsigned count) {
-    for (unsigned launch = 0; launch < count; ++launch) {
+  void enqueue(const Kernel& kernel, Launches style, unsigned count) {
+    for (unsigned made = 0; made < count; ++made) {
       if (is_profiled(style)) CU(cuEventRecord, start_, plain_);
-      CU(cuLaunchKernel, empty_, 1, 1, 1, 1, 1, 1, 0, plain_, nullptr, nullptr);
+      CU(cuLaunchKernel, kernel.function, 1, 1, 1, 1, 1, 1, 0, plain_, kernel.arguments, nullptr);
       if (is_profiled(style)) CU(cuEventRecord, end_, plain_);
       if (style == Launches::with_events || style == Launches::keeping_events) {
         CU(cuEventRecord, untimed_, plain_);
@@ -302,12 +319,12 @@ class CudaSubject final : public Subject {
     }
   }
 
-  CUgraphExec graph(unsigned length) {
-    CUgraphExec& executable = graphs_[length];
+  CUgraphExec graph(Kernel& kernel, unsigned length) {
+    CUgraphExec& executable = kernel.graphs[length];
     if (executable) return executable;
     CUgraph captured = nullptr;
     CU(cuStreamBeginCapture, plain_, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    enqueue_empty(Launches::plain, length);
+    enqueue(kernel, Launches::plain, length);
     CU(cuStreamEndCapture, plain_, &captured);
     CU(cuGraphInstantiateWithFlags, &executable, captured, 0);
     return executable;
@@ -322,9 +339,8 @@ class CudaSubject final : public Subject {
   CUevent start_ = create_event(CU_EVENT_DEFAULT);
   CUevent end_ = create_event(CU_EVENT_DEFAULT);
   std::vector<std::pair<CUevent, CUevent>> timers_;
-  CUfunction empty_ = nullptr;
+  Kernel empty_;
   CUfunction advance_ = nullptr;
-  std::map<unsigned, CUgraphExec> graphs_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <optional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,7 @@ struct Options {
   std::string platform;
   unsigned device = 0;
   std::size_t mebibytes = 256;
+  std::optional<unsigned> shuffle;
   std::vector<std::string> prefixes;
 };
 
@@ -48,7 +51,7 @@ int run(const Options& options, const std::vector<Row>& rows) {
 }
 
 int parse_and_run(int argc, char** argv) {
-  const std::vector<Row> rows = all_rows();
+  std::vector<Row> rows = all_rows();
   std::string names = "Rows:";
   for (const Row& row : rows) names += "\n  " + row.name + ": " + row.description;
 
@@ -60,6 +63,7 @@ int parse_and_run(int argc, char** argv) {
   app.add_option("-s,--size", options.mebibytes, "MiB in a bulk transfer")
       ->check(CLI::Range(1, 8192))
       ->capture_default_str();
+  app.add_option("--shuffle", options.shuffle, "Run the rows in an order drawn from this seed");
   app.add_option("rows", options.prefixes, "Run only the rows whose names start so")
       ->check([&](const std::string& prefix) {
         const bool known =
@@ -68,6 +72,7 @@ int parse_and_run(int argc, char** argv) {
       });
   CLI11_PARSE(app, argc, argv);
   if (options.prefixes.empty()) options.prefixes = {""};
+  if (options.shuffle) std::ranges::shuffle(rows, std::mt19937(*options.shuffle));
   return run(options, rows);
 }
 

@@ -82,6 +82,9 @@ class Recording {
   std::shared_ptr<void> commands_;
 };
 
+/// One kernel's recordings, by their number of launches.
+using Recordings = std::map<unsigned, Recording>;
+
 class OpenClSubject final : public Subject {
  public:
   explicit OpenClSubject(const cl::Device& device) : device_(device), context_(device) {
@@ -116,26 +119,7 @@ class OpenClSubject final : public Subject {
   }
 
   void launch_empty(Launches style, unsigned count) override {
-    const cl::CommandQueue& on = queue(is_profiled(style) ? Queue::profiling : Queue::plain);
-    if (style == Launches::replayed) {
-      const unsigned length = std::min(count, replayed_launches);
-      Recording& recording = recordings_.try_emplace(length, on, empty_, length).first->second;
-      for (unsigned done = 0; done < count; done += length) recording.enqueue();
-      count = 0;
-    }
-    std::vector<cl::Event> kept(keeps_events(style) ? count : 0);
-    for (unsigned launch = 0; launch < count; ++launch) {
-      cl::Event dropped;
-      cl::Event* event = kept.empty() ? &dropped : &kept[launch];
-      on.enqueueNDRangeKernel(empty_, cl::NullRange, 1, 1, nullptr,
-                              style == Launches::plain ? nullptr : event);
-    }
-    on.finish();
-    if (style != Launches::keeping_profiles) return;
-    for (const cl::Event& event : kept) {
-      expect(event.getProfilingInfo<CL_PROFILING_COMMAND_START>() <=
-             event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
-    }
+    launch(empty_, empty_recordings_, style, count);
   }
 
   std::shared_ptr<void> gather(Crowd kind, unsigned count) override {
@@ -211,6 +195,12 @@ class OpenClSubject final : public Subject {
       }
       plain_.finish();
     }
+    void advance_in_launches(Launches style, unsigned count) override {
+      subject_.advance_.setArg(0, buffer_);
+      subject_.advance_.setArg(1, std::uint32_t{1});
+      Recordings recordings;
+      subject_.launch(subject_.advance_, recordings, style, count);
+    }
     void copy_from(Buffer& source) override {
       plain_.enqueueCopyBuffer(static_cast<OpenClBuffer&>(source).buffer_, buffer_, 0, 0, size_);
       plain_.finish();
@@ -246,6 +236,29 @@ class OpenClSubject final : public Subject {
     void* mapped_ = nullptr;
   };
 
+  void launch(const cl::Kernel& kernel, Recordings& recordings, Launches style, unsigned count) {
+    const cl::CommandQueue& on = queue(is_profiled(style) ? Queue::profiling : Queue::plain);
+    if (style == Launches::replayed) {
+      const unsigned length = std::min(count, replayed_launches);
+      Recording& recording = recordings.try_emplace(length, on, kernel, length).first->second;
+      for (unsigned done = 0; done < count; done += length) recording.enqueue();
+      count = 0;
+    }
+    std::vector<cl::Event> kept(keeps_events(style) ? count : 0);
+    for (unsigned made = 0; made < count; ++made) {
+      cl::Event dropped;
+      cl::Event* event = kept.empty() ? &dropped : &kept[made];
+      on.enqueueNDRangeKernel(kernel, cl::NullRange, 1, 1, nullptr,
+                              style == Launches::plain ? nullptr : event);
+    }
+    on.finish();
+    if (style != Launches::keeping_profiles) return;
+    for (const cl::Event& event : kept) {
+      expect(event.getProfilingInfo<CL_PROFILING_COMMAND_START>() <=
+             event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
+    }
+  }
+
   const cl::CommandQueue& queue(Queue which) {
     if (const auto made = queues_.find(which); made != queues_.end()) return made->second;
     cl_command_queue_properties properties = 0;
@@ -260,7 +273,7 @@ class OpenClSubject final : public Subject {
   std::map<Queue, cl::CommandQueue> queues_;
   cl::Kernel empty_;
   cl::Kernel advance_;
-  std::map<unsigned, Recording> recordings_;
+  Recordings empty_recordings_;
 };
 
 }  // namespace

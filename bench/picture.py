@@ -18,15 +18,8 @@ HEADLINE = (
     *("launch", "launch-event", "launch-profiled-kept", "launch-finish", "allocate"),
     *("write-pageable", "read-pageable", "write-pinned", "read-pinned", "copy-in"),
     *("copy-rows", "fill-word", "map-classic", "write-4KiB", "build-new"),
-    *(
-        "build-cached",
-        "nbody",
-        "reduction",
-        "image-convolution",
-        "image-resize",
-        "sgemm",
-    ),
-    *("clpeak-bandwidth", "clpeak-float", "hashcat-sha256"),
+    *("build-cached", "nbody", "reduction", "image-convolution", "image-resize"),
+    *("sgemm", "hashcat-sha256"),
 )
 LINE_HEIGHT = 18
 

@@ -21,7 +21,7 @@ RIVAL_ROWS = {
 # slower on NVIDIA's driver for no known reason.
 MEANS = {
     "our own kernels": ("nbody", "stencil", "reduction", "histogram", "transcendental"),
-    "others' kernels": ("clpeak-", "sgemm", "dgemm", "hashcat-"),
+    "others' kernels": ("sgemm", "dgemm", "hashcat-"),
 }
 
 

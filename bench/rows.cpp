@@ -114,7 +114,16 @@ class LongKernel {
 
 auto launches(Launches style, unsigned count) {
   return [=](Subject& subject, std::size_t) {
-    return median_seconds([&] { subject.launch_empty(style, count); }) / count * micro;
+    const double time = median_seconds([&] { subject.launch_empty(style, count); });
+    // An empty kernel leaves no trace, so the same calls are checked with a kernel that does.
+    const Pattern pattern;
+    const HostMemory host = pattern.make(subject, Host::pageable, 1);
+    const auto buffer = create_classic(subject, 1);
+    buffer->write(host);
+    buffer->advance_in_launches(style, count);
+    buffer->read(host);
+    expect(host.span()[0] == advanced(pattern[0], count));
+    return time / count * micro;
   };
 }
 
@@ -330,14 +339,14 @@ std::vector<Row> all_rows() {
   using enum Direction;
   std::vector<Row> rows{
       {"launch", "us", "empty launch, 5,000 in a row", launches(Launches::plain, 5000)},
-      {"launch-replayed", "us", "the same, from a graph of 100",
-       launches(Launches::replayed, 5000)},
       {"launch-event", "us", "a launch with an event", launches(Launches::with_events, 5000)},
       {"launch-event-kept", "us", "the same, keeping every event to the end",
        launches(Launches::keeping_events, 5000)},
       {"launch-profiled", "us", "the same, profiled", launches(Launches::profiled, 5000)},
       {"launch-profiled-kept", "us", "the same, keeping every event and reading its times",
        launches(Launches::keeping_profiles, 5000)},
+      {"launch-replayed", "us", "empty launches, from a graph of 100",
+       launches(Launches::replayed, 5000)},
       {"launch-arguments", "us", "a tiny kernel on a buffer, with a new argument each time",
        launches_with_arguments(5001)},
       {"launch-finish", "us", "launch and finish", launches(Launches::plain, 1)},

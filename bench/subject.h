@@ -63,6 +63,9 @@ class Buffer {
   virtual void advance(Queue queue, std::size_t count, std::uint32_t rounds) = 0;
   /// Launches that kernel on the first word for `count` turns, with rounds_in_turn(), and waits.
   virtual void advance_in_turns(unsigned first_turn, unsigned count) = 0;
+  /// Takes the first word through one round in each of `count` launches, which are made as
+  /// Subject::launch_empty() makes its own.
+  virtual void advance_in_launches(Launches style, unsigned count) = 0;
   /// These three wait. They cover all of this buffer, and `pattern` is a power of two of words.
   virtual void copy_from(Buffer& source) = 0;
   virtual void fill(std::span<const Word> pattern) = 0;

@@ -1,4 +1,4 @@
-"""The speeds, means and data file that compare.py reports."""
+"""The order of compare.py's runs, and the speeds, means and data file that it reports."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from compare import Part, turns
 from report import Results, as_table, write_csv
 
 
@@ -16,6 +17,23 @@ def results_of(*rows: tuple[str, str, float, float | None]) -> Results:
         if theirs:
             results.add(row, unit, "Theirs", theirs)
     return results
+
+
+class OrderTest(unittest.TestCase):
+    def test_each_subject_goes_first_once_and_all_share_an_order_of_rows(self) -> None:
+        runs = list(turns([Part("runtime", ("program",), rounds=3)]))
+        self.assertEqual(
+            [subject for _, subject in runs],
+            [
+                *("Clutch", "NVIDIA", "CUDA"),
+                *("NVIDIA", "CUDA", "Clutch"),
+                *("CUDA", "Clutch", "NVIDIA"),
+            ],
+        )
+        self.assertEqual(
+            [part.command[1:] for part, _ in runs],
+            3 * [()] + 3 * [("--shuffle", "1")] + 3 * [("--shuffle", "2")],
+        )
 
 
 class ReportTest(unittest.TestCase):
