@@ -82,7 +82,7 @@ CUevent create_event(unsigned flags) {
 
 HostMemory pinned_words(std::size_t count) {
   void* words = nullptr;
-  CU(cuMemHostAlloc, &words, count * sizeof(Word), CU_MEMHOSTALLOC_PORTABLE);
+  CU(cuMemHostAlloc, &words, count * sizeof(Word), 0);
   const auto release = [](Word* memory) { CU(cuMemFreeHost, memory); };
   return {std::shared_ptr<Word[]>(static_cast<Word*>(words), release), count, true};
 }

@@ -23,9 +23,13 @@ void add_users(Value& value, SetVector<Function*>& functions) {
 
 }  // namespace
 
+bool is_call_of(const Value* value, std::initializer_list<Intrinsic::ID> intrinsics) {
+  const auto* call = dyn_cast<IntrinsicInst>(value);
+  return call != nullptr && is_contained(intrinsics, call->getIntrinsicID());
+}
+
 bool is_group_barrier(const Instruction& instruction) {
-  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  return call != nullptr && call->getIntrinsicID() == Intrinsic::nvvm_barrier_cta_sync_aligned_all;
+  return is_call_of(&instruction, {Intrinsic::nvvm_barrier_cta_sync_aligned_all});
 }
 
 bool is_kernel(const Function& function) {

@@ -25,6 +25,8 @@ constexpr llvm::StringLiteral spirv_attribute = "clutch-spirv";
 
 bool is_kernel(const llvm::Function& function);
 
+bool is_call_of(const llvm::Value* value, std::initializer_list<llvm::Intrinsic::ID> intrinsics);
+
 /// Whether the instruction is what `barrier()` becomes on NVIDIA.
 bool is_group_barrier(const llvm::Instruction& instruction);
 

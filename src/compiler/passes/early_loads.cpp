@@ -22,10 +22,6 @@ constexpr std::uint64_t most_bytes = 128;
 constexpr std::size_t most_stores = 64;
 constexpr unsigned deepest_address = 8;
 
-bool is_global(const Instruction& access) {
-  return points_into(getLoadStorePointerOperand(&access), address_space::global);
-}
-
 /// Moves the user before `place`, which dominates it, together with the arithmetic that it needs.
 /// Returns false if an operand cannot be had there.
 bool move_above(Instruction& user, Instruction& place, const DominatorTree& dominators,
@@ -128,7 +124,8 @@ PreservedAnalyses HoistFirstLoads::run(Function& function, FunctionAnalysisManag
   for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function)) {
     for (Instruction& instruction : *block) {
       auto* load = dyn_cast<LoadInst>(&instruction);
-      if (load != nullptr && load->isSimple() && is_global(*load)) loads.push_back(load);
+      if (load != nullptr && load->isSimple() && accesses(*load, address_space::global))
+        loads.push_back(load);
       // The start of a helper's `restrict` counts as a write, as its promise ends with the call.
       if (instruction.mayHaveSideEffects() && !is_group_barrier(instruction) &&
           !isa<AssumeInst, LifetimeIntrinsic>(instruction)) {
@@ -164,10 +161,11 @@ PreservedAnalyses HoistLoads::run(Function& function, FunctionAnalysisManager& a
       auto* store = dyn_cast<StoreInst>(&instruction);
       if (load != nullptr && load->isSimple()) {
         // The assembler moves a load from the read-only cache by itself.
-        if (is_global(*load) && !load->hasMetadata(LLVMContext::MD_invariant_load)) {
+        if (accesses(*load, address_space::global) &&
+            !load->hasMetadata(LLVMContext::MD_invariant_load)) {
           changed |= run.hoist(*load);
         }
-      } else if (store != nullptr && store->isSimple() && is_global(*store)) {
+      } else if (store != nullptr && store->isSimple() && accesses(*store, address_space::global)) {
         run.add(*store);
       } else if (instruction.mayHaveSideEffects()) {
         run.end();

@@ -9,6 +9,7 @@
 #include "compiler/passes/address_spaces.h"
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/control_equivalence.h"
+#include "compiler/passes/interleave.h"
 #include "compiler/passes/volatile_variables.h"
 
 using namespace llvm;
@@ -66,10 +67,9 @@ struct Accesses {
     for (const BasicBlock* block : blocks) {
       for (const Instruction& access : *block) {
         const Value* pointer = getLoadStorePointerOperand(&access);
-        if (is_group_barrier(access) || meets_lanes(access) ||
-            isa<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(access) ||
-            access.hasMetadata(LLVMContext::MD_invariant_load) ||
-            (pointer != nullptr && (points_into(pointer, other) || is_own(*pointer)))) {
+        if (is_group_barrier(access) || meets_lanes(access) || is_hint(access) ||
+            access.hasMetadata(LLVMContext::MD_invariant_load) || accesses(access, other) ||
+            (pointer != nullptr && is_own(*pointer))) {
           continue;
         }
         reads |= access.mayReadFromMemory();

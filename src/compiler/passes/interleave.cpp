@@ -288,12 +288,13 @@ Value* assign_group(IRBuilderBase& builder, Value* launched, Value* count,
   return id;
 }
 
+bool is_hint(const Instruction& instruction) {
+  return isa<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(instruction);
+}
+
 void interleave(Function& entry, unsigned copies) {
-  // What these tell the optimiser may hold only on one path.
   for (Instruction& instruction : make_early_inc_range(instructions(entry))) {
-    if (isa<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(instruction)) {
-      instruction.eraseFromParent();
-    }
+    if (is_hint(instruction)) instruction.eraseFromParent();
   }
   Interleaver(entry, copies).run();
   entry.getParent()->getFunction(copy_number_name)->eraseFromParent();

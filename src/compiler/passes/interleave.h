@@ -20,6 +20,10 @@ llvm::Value* copy_number(llvm::IRBuilderBase& builder);
 llvm::Value* assign_group(llvm::IRBuilderBase& builder, llvm::Value* launched, llvm::Value* count,
                           const LaunchFacts& facts);
 
+/// Whether the instruction only tells the optimiser something. interleave() drops such hints, as
+/// they may hold on only one path.
+bool is_hint(const llvm::Instruction& instruction);
+
 /// The function must be in LCSSA form, and have no `switch`. It is left with its flags and phis in
 /// memory, for SROA to promote.
 void interleave(llvm::Function& entry, unsigned copies);

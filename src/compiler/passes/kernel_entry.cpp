@@ -12,6 +12,14 @@ using namespace llvm;
 
 namespace clutch {
 
+Value* field_address(Builder& builder, Value* record, std::uint64_t offset) {
+  return builder.CreateInBoundsPtrAdd(record, builder.getInt64(offset));
+}
+
+Value* load_field(Builder& builder, Type* type, Value* record, std::uint64_t offset) {
+  return builder.CreateLoad(type, field_address(builder, record, offset));
+}
+
 void move_body(Function& kernel, Function& function) {
   function.splice(function.end(), &kernel);
   function.addFnAttrs(AttrBuilder(kernel.getContext(), kernel.getAttributes().getFnAttrs()));
@@ -78,7 +86,7 @@ LocalVariables::LocalVariables(Function& function) : function_(function) {
 void LocalVariables::move_to(Value* base) const {
   Builder builder(&*function_.getEntryBlock().begin());
   for (const auto& [variable, offset] : offsets_) {
-    Value* address = builder.CreateInBoundsPtrAdd(base, builder.getInt64(offset));
+    Value* address = field_address(builder, base, offset);
     variable->replaceUsesWithIf(address, [&](const Use& use) { return is_in(function_, use); });
   }
 }

@@ -9,6 +9,11 @@ namespace clutch {
 
 using Builder = llvm::IRBuilder<>;
 
+/// The address of what lies `offset` bytes into a record, and its value.
+llvm::Value* field_address(Builder& builder, llvm::Value* record, std::uint64_t offset);
+llvm::Value* load_field(Builder& builder, llvm::Type* type, llvm::Value* record,
+                        std::uint64_t offset);
+
 /// Moves the kernel's code into `function`, with its floating-point attributes. The code still uses
 /// the kernel's arguments.
 void move_body(llvm::Function& kernel, llvm::Function& function);

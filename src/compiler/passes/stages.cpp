@@ -10,11 +10,6 @@ using namespace llvm;
 namespace clutch {
 namespace {
 
-bool accesses(const Instruction& instruction, unsigned space) {
-  const Value* pointer = getLoadStorePointerOperand(&instruction);
-  return pointer != nullptr && points_into(pointer, space);
-}
-
 /// A call that only reads memory is a read of a texture.
 bool is_slow(const Instruction& instruction) {
   return isa<CallInst>(instruction) ? instruction.mayReadFromMemory()
@@ -35,12 +30,13 @@ std::vector<Stage> stages_of(const BasicBlock& block) {
   SmallVector<std::pair<const Instruction*, std::size_t>> effects;
   std::size_t after_barrier = 0;
   for (const Instruction& instruction : make_range(block.getFirstNonPHIIt(), --block.end())) {
+    const bool has_effect = instruction.mayReadFromMemory() || instruction.mayHaveSideEffects();
     std::size_t stage = after_barrier;
     if (is_group_barrier(instruction)) {
       stage = stages.size();
       after_barrier = stage + 1;
       effects.clear();
-    } else if (instruction.mayReadFromMemory() || instruction.mayHaveSideEffects()) {
+    } else if (has_effect) {
       for (const auto& [earlier, its_stage] : effects) {
         if (its_stage > stage && must_follow(instruction, *earlier)) stage = its_stage;
       }
@@ -48,9 +44,7 @@ std::vector<Stage> stages_of(const BasicBlock& block) {
     for (const Value* operand : instruction.operand_values()) {
       stage = std::max(stage, ready_in.lookup(operand));
     }
-    if (instruction.mayReadFromMemory() || instruction.mayHaveSideEffects()) {
-      effects.emplace_back(&instruction, stage);
-    }
+    if (has_effect) effects.emplace_back(&instruction, stage);
     ready_in[&instruction] = is_slow(instruction) ? stage + 1 : stage;
     stages.resize(std::max(stages.size(), stage + 1));
     stages[stage].push_back(&instruction);

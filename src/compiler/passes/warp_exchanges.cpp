@@ -52,11 +52,6 @@ std::optional<Access> local_access(const Instruction& instruction) {
                 instruction.isVolatile(), instruction.getParent()};
 }
 
-bool is_call_of(const Value* value, std::initializer_list<Intrinsic::ID> intrinsics) {
-  const auto* call = dyn_cast<IntrinsicInst>(value);
-  return call != nullptr && is_contained(intrinsics, call->getIntrinsicID());
-}
-
 bool is_lane(const Value* value) {
   return is_call_of(value,
                     {Intrinsic::nvvm_read_ptx_sreg_tid_x, Intrinsic::nvvm_read_ptx_sreg_laneid});

@@ -28,12 +28,12 @@ enum Given : std::uint8_t {
   given_count,
 };
 
-Value* field_address(Builder& builder, Value* record, std::uint64_t offset) {
-  return builder.CreateInBoundsPtrAdd(record, builder.getInt64(offset));
-}
-
-Value* load_field(Builder& builder, Type* type, Value* record, std::uint64_t offset) {
-  return builder.CreateLoad(type, field_address(builder, record, offset));
+/// No store of the kernel's can change a copy, so the optimiser keeps its fields in registers.
+AllocaInst* private_copy(Builder& builder, Value* source, std::uint64_t size) {
+  AllocaInst* copy = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), size));
+  copy->setAlignment(Align(16));
+  builder.CreateMemCpy(copy, copy->getAlign(), source, Align(8), size);
+  return copy;
 }
 
 /// An address and a size, as builtins/cpu/primitives.cl takes them.
@@ -128,7 +128,7 @@ class GroupLoop {
 
   void build(const Function& kernel, Function& item) {
     given_[waiting] = builder_.CreateAlloca(builder_.getInt1Ty());
-    given_[group] = private_copy(entry_.getArg(0), sizeof(CpuGroup));
+    given_[group] = private_copy(builder_, entry_.getArg(0), sizeof(CpuGroup));
     load_arguments(kernel);
     for (unsigned axis = 0; axis < sizes_.size(); ++axis) {
       sizes_[axis] = group_field(builder_.getInt32Ty(),
@@ -148,19 +148,11 @@ class GroupLoop {
     return load_field(builder_, type, given_[group], offset);
   }
 
-  /// No store of the kernel's can change a copy, so the optimiser keeps its fields in registers.
-  Value* private_copy(Value* source, std::uint64_t size) {
-    AllocaInst* copy = builder_.CreateAlloca(ArrayType::get(builder_.getInt8Ty(), size));
-    copy->setAlignment(Align(16));
-    builder_.CreateMemCpy(copy, copy->getAlign(), source, Align(8), size);
-    return copy;
-  }
-
   void load_arguments(const Function& kernel) {
     Value* block = group_field(builder_.getPtrTy(), offsetof(CpuGroup, parameters));
     Value* local_memory =
         group_field(builder_.getPtrTy(address_space::local), offsetof(CpuGroup, local_memory));
-    given_[launch] = private_copy(field_address(builder_, block, info_.hidden_offset()),
+    given_[launch] = private_copy(builder_, field_address(builder_, block, info_.hidden_offset()),
                                   sizeof(HiddenArguments));
     for (auto [argument, described] : zip_equal(kernel.args(), info_.arguments)) {
       Value* address = field_address(builder_, block, described.offset);
@@ -312,10 +304,9 @@ void assign_cpu_groups(Function& entry, const LaunchFacts& facts, const KernelIn
 
   Builder builder(entry.getContext());
   builder.SetInsertPointPastAllocas(&entry);
-  AllocaInst* own = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), sizeof(CpuGroup)));
-  own->setAlignment(Align::Of<CpuGroup>());
-  entry.getArg(0)->replaceAllUsesWith(own);
-  builder.CreateMemCpy(own, own->getAlign(), entry.getArg(0), own->getAlign(), sizeof(CpuGroup));
+  const SmallVector<Use*> uses(make_pointer_range(entry.getArg(0)->uses()));
+  Value* own = private_copy(builder, entry.getArg(0), sizeof(CpuGroup));
+  for (Use* use : uses) use->set(own);
   const auto set = [&](std::uint64_t offset, Value* value) {
     builder.CreateStore(value, field_address(builder, own, offset));
   };

@@ -123,8 +123,7 @@ void connect_arguments_in_memory(Function& kernel, Function& entry, const Kernel
   Builder builder(&*entry.getEntryBlock().begin());
   for (auto [argument, described] : zip_equal(kernel.args(), info.arguments)) {
     if (argument.use_empty()) continue;
-    Value* address =
-        builder.CreateInBoundsPtrAdd(entry.getArg(0), builder.getInt64(described.offset));
+    Value* address = field_address(builder, entry.getArg(0), described.offset);
     if (argument.hasByValAttr() || argument.hasByRefAttr()) {
       address = builder.CreateAddrSpaceCast(address, argument.getType());
     }

@@ -76,9 +76,7 @@ bool assign_nvptx_groups(Function& entry, const LaunchFacts& facts, KernelInfo& 
   Builder builder(entry.getContext());
   builder.SetInsertPointPastAllocas(&entry);
   const auto hidden = [&](std::uint64_t offset) {
-    Value* field =
-        builder.CreateInBoundsPtrAdd(entry.getArg(entry.arg_size() - 1), builder.getInt64(offset));
-    return builder.CreateLoad(builder.getInt32Ty(), field);
+    return load_field(builder, builder.getInt32Ty(), entry.getArg(entry.arg_size() - 1), offset);
   };
   Value* count = hidden(offsetof(HiddenArguments, interleaved_groups));
   Value* stride = hidden(offsetof(HiddenArguments, local_stride));

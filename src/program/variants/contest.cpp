@@ -36,18 +36,17 @@ Contest::Duel::Verdict Contest::Duel::verdict(bool is_noisy) const {
   const auto over = [&](double limit) {
     return std::ranges::count_if(ratios, [&](double ratio) { return ratio >= limit; });
   };
-  std::size_t needed = over(clear_ratio) == 0 ? clear_pairs : most_pairs;
-  if (over(winning_ratio) > 1) {
-    if (std::ranges::max(bout_ratios()) >= winning_ratio) {
-      const std::ptrdiff_t lead = std::ssize(ratios) - 2 * over(winning_ratio);
-      if (lead >= winning_lead) return Verdict::won;
-      const bool has_hope = is_noisy && lead > -losing_lead && ratios.size() < most_noisy_pairs &&
-                            std::ranges::min(ratios) < hopeless_ratio;
-      return has_hope ? Verdict::open : Verdict::lost;
-    }
-    needed = most_pairs_in_bouts;
-  }
-  return ratios.size() >= needed ? Verdict::won : Verdict::open;
+  const auto won_after = [&](std::size_t pairs) {
+    return ratios.size() >= pairs ? Verdict::won : Verdict::open;
+  };
+  if (over(winning_ratio) <= 1) return won_after(over(clear_ratio) == 0 ? clear_pairs : most_pairs);
+  if (std::ranges::max(bout_ratios()) < winning_ratio) return won_after(most_pairs_in_bouts);
+
+  const std::ptrdiff_t lead = std::ssize(ratios) - 2 * over(winning_ratio);
+  if (lead >= winning_lead) return Verdict::won;
+  const bool has_hope = is_noisy && lead > -losing_lead && ratios.size() < most_noisy_pairs &&
+                        std::ranges::min(ratios) < hopeless_ratio;
+  return has_hope ? Verdict::open : Verdict::lost;
 }
 
 std::vector<double> Contest::Duel::bout_ratios() const {
