@@ -23,11 +23,11 @@ TEST_CASE("a kernel that cannot see its groups is guarded along the axes that it
 }
 
 TEST_CASE("the guard is one comparison of 32 bits for each axis, before any store") {
-  const std::string code =
+  const std::string code = without_waits(
       executable_of(build_job("sm_90",
                               "kernel void k(global int* p, int width) {"
                               "  p[get_global_id(1) * width + get_global_id(0)] = 1; }"))
-          .code;
+          .code);
   INFO(code);
   CHECK(count(code, "setp.") == 2);
   CHECK(count(code, "setp.ge.u32") + count(code, "setp.lt.u32") == 2);

@@ -6,8 +6,8 @@
 
 namespace clutch::test {
 
-void check_with_ptxas(const Executable& executable) {
-  if (skips_without("ptxas", !std::string_view(PTXAS).empty())) return;
+std::string check_with_ptxas(const Executable& executable) {
+  if (skips_without("ptxas", !std::string_view(PTXAS).empty())) return {};
   // Each release of ptxas drops old processors, but takes their PTX for a newer one.
   constexpr std::string_view directive = ".target sm_";
   const std::string target = executable.code.substr(executable.code.find(directive), 20);
@@ -15,12 +15,13 @@ void check_with_ptxas(const Executable& executable) {
   const TemporaryFolder folder;
   static const std::string help = run_command(format("'{}' --help", PTXAS), folder.path()).output;
   const bool is_known = help.find(format("'sm_{}'", processor)) != std::string::npos;
-  if (processor > 90 && skips_without("newest-ptxas", is_known)) return;
+  if (processor > 90 && skips_without("newest-ptxas", is_known)) return {};
   write_file(folder.path() / "k.ptx", executable.code);
   const Outcome outcome =
-      run_command(format("'{}' -arch sm_{} k.ptx", PTXAS, processor), folder.path());
+      run_command(format("'{}' -arch sm_{} -o k.cubin k.ptx", PTXAS, processor), folder.path());
   INFO(outcome.errors);
   REQUIRE(outcome.passed);
+  return read_file(folder.path() / "k.cubin");
 }
 
 Target target_named(const std::string& processor) {
@@ -94,6 +95,14 @@ std::string failure_of(const CompileJob& job) {
   const CompileResult result = run_job(job);
   REQUIRE(result.status == CompileResult::Status::failure);
   return result.log;
+}
+
+std::string without_waits(std::string ptx) {
+  for (std::size_t at = 0; (at = ptx.find("griddepcontrol")) != std::string::npos;) {
+    const std::size_t start = ptx.rfind('{', at);
+    ptx.erase(start, ptx.find('}', at) + 1 - start);
+  }
+  return ptx;
 }
 
 std::size_t count(std::string_view text, std::string_view part) {

@@ -19,7 +19,8 @@ Outcome run_command(const std::string& command, const std::filesystem::path& fol
 Outcome run_compiler(const std::string& arguments, const std::filesystem::path& folder);
 
 /// The PTX must pass ptxas, where that is installed and knows the processor.
-void check_with_ptxas(const Executable& executable);
+/// Returns the machine code's file, or nothing if ptxas did not run.
+std::string check_with_ptxas(const Executable& executable);
 
 /// Any PTX in the result must pass ptxas, where that is installed and knows the processor.
 CompileResult run_job(const CompileJob& job, const std::filesystem::path& folder = ".");
@@ -38,5 +39,8 @@ std::string failure_of(const CompileJob& job);
 
 /// How often `part` occurs in `text`.
 std::size_t count(std::string_view text, std::string_view part);
+
+/// The code without the loop in which each kernel waits for the one before it.
+std::string without_waits(std::string ptx);
 
 }  // namespace clutch::test

@@ -17,11 +17,12 @@ CompileJob job_for(const std::string& statement, const std::string& options) {
 }
 
 std::string plain(const std::string& statement, const std::string& options = "") {
-  return executable_of(job_for(statement, options)).code;
+  return without_waits(executable_of(job_for(statement, options)).code);
 }
 
 std::string with_n(std::uint32_t n, const std::string& statement, const std::string& options = "") {
-  return executable_of(specializing_job(job_for(statement, options), {.integers = {{1, n}}})).code;
+  return without_waits(
+      executable_of(specializing_job(job_for(statement, options), {.integers = {{1, n}}})).code);
 }
 
 }  // namespace

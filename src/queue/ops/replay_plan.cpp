@@ -81,7 +81,12 @@ void ReplayPlan::issue(StreamHandle stream) const {
     if (stretch.launches.empty()) {
       steps_[stretch.first]->issue(stream);
     } else if (!stretch.graph || !stretch.graph->launch(stream, stretch.launches)) {
-      for (const SharedGraph::Node& launch : stretch.launches) driver_.launch(stream, launch.grid);
+      for (const SharedGraph::Node& launch : stretch.launches) {
+        GridLaunch grid = launch.grid;
+        // The run may be timed, so its first kernel must not start before its first timestamp.
+        grid.may_start_early &= &launch != stretches_.front().launches.data();
+        driver_.launch(stream, grid);
+      }
     }
   }
 }
