@@ -42,10 +42,13 @@ struct Unroller {
     auto* latch = dyn_cast<BranchInst>(loop.getLoopLatch()->getTerminator());
     Value* test = latch ? varying_half_of_test(loop, *latch) : nullptr;
     if (test == nullptr || !canPeel(&loop)) return false;
+    // Peeling also simplifies the loop, which may replace the test or merge the latch away.
+    const WeakTrackingVH remaining_test = test;
+    const WeakVH remaining_latch = latch;
     ValueToValueMapTy copies;
     peelLoop(&loop, 1, /*PeelLast=*/false, &loops, &evolution, dominators, &assumptions,
              /*PreserveLCSSA=*/true, copies);
-    latch->setCondition(test);
+    if (remaining_latch && remaining_test) latch->setCondition(remaining_test);
     evolution.forgetTopmostLoop(&loop);
     return true;
   }
