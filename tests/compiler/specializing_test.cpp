@@ -23,7 +23,8 @@ LaunchFacts product_facts(std::uint32_t n) {
 }
 
 std::string ptx(const std::string& source, const LaunchFacts& facts) {
-  return executable_of(specializing_job(build_job("sm_90", source, "-cl-std=CL3.0"), facts)).code;
+  return without_waits(
+      executable_of(specializing_job(build_job("sm_90", source, "-cl-std=CL3.0"), facts)).code);
 }
 
 /// For a body with the buffers `p` and `q`, which do not overlap.
@@ -240,9 +241,10 @@ TEST_CASE("groups are interleaved only if no work-item could miss another") {
       {"if (id < n) { *p = 1; barrier(1); p[1] = 5; } else { p[n] = 2; barrier(1); ++p[2]; }",
        false},
       {"if (id < n) p[id] = sub_group_reduce_add(p[id]);", false},
-      {"local int tile[64]; if (id > n) { *p = 0; return; } tile[id] = n; barrier(1); p[id] = "
+      {"local int tile[64]; if (id > n) return; tile[id] = n; barrier(1); p[id] = tile[n];", true},
+      {"local int tile[64]; if (id > n) { *p = 0; return; } tile[id] = n; barrier(1); *p = "
        "tile[n];",
-       true},
+       false},
       {"local int tile[64]; if (id > n) { tile[id] = 0; return; } tile[id] = *p; barrier(1); p[id] "
        "= tile[n];",
        false},

@@ -93,7 +93,7 @@ bool orders_code_around(const BasicBlock& barrier) {
   return any_of(std::array{address_space::local, address_space::global}, [&](unsigned space) {
     const Accesses first(around, space);
     const Accesses second(after, space);
-    return (first.writes && second.reads) || (first.reads && second.writes);
+    return (first.writes && (second.reads || second.writes)) || (first.reads && second.writes);
   });
 }
 
