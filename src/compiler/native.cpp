@@ -169,9 +169,10 @@ Executable make_executable(Module& module, const Backend& backend, const Compile
   if (job.target.family != TargetFamily::cpu) guard_ranges(module, executable.kernels);
   lower_printf(module, executable);
   expand_small_powers(module);
+  find_build_dependent_kernels(module, executable.kernels);
   add_builtins(module, backend, executable, options);
   mark_printing_kernels(module, executable.kernels);
-  find_build_dependent_kernels(module, executable.kernels);
+  find_filtering_kernels(module, executable.kernels);
   settle_image_code(module, job.specialization);
   backend.adapt(module, options);
   inline_into_kernels(module, backend.machine());

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/settings.h"
 #include "mem/image.h"
 #include "program/kernel.h"
 #include "program/kernel_launch.h"
@@ -17,13 +18,14 @@ const Image& image_at(const Kernel& kernel, std::size_t index) {
 
 BaseBuilds::Constants constants_of(const Kernel& kernel, const KernelInfo& variant,
                                    const Device& device) {
+  const bool offers_textures = settings().specializing != Specializing::never;
   BaseBuilds::Constants constants;
   for (const ArgumentInfo& argument : variant.arguments) {
     std::uint32_t constant = 0;
     if (argument.kind == ArgumentInfo::Kind::image && argument.used) {
       const Image& image = image_at(kernel, constants.size());
       constant = image.descriptor().format;
-      if (!argument.written && ImageTexture::suits(image.shape(), device))
+      if (offers_textures && !argument.written && ImageTexture::suits(image.shape(), device))
         constant |= texture_offered;
     } else if (argument.kind == ArgumentInfo::Kind::sampler) {
       std::memcpy(&constant, &kernel.values()[argument.offset], sizeof(SamplerBits));

@@ -147,6 +147,34 @@ TEST_CASE_METHOD(Fixture, "A small launch gives the same bits before and after a
   }
 }
 
+TEST_CASE_METHOD(Fixture, "child: arithmetic on a channel that the format lacks", "[.child]") {
+  const Kernel kernel = build_kernel(R"(
+    kernel void k(global float* out, image1d_t image) {
+      const float4 c = read_imagef(image, (int)get_global_id(0));
+      out[get_global_id(0)] = c.x / (c.w + 2.0f) + mad(c.w + 2.0f, 0.1f, c.x);
+    })",
+                                     "-cl-fast-relaxed-math");
+  constexpr Shape shape{CL_MEM_OBJECT_IMAGE1D, {64, 1, 1}};
+  std::vector<float> texels = random_floats(shape.texels(), 1, 0, 1);
+  const Buffer image =
+      make_image(*this, {CL_R, CL_FLOAT}, shape.description(), CL_MEM_COPY_HOST_PTR, texels.data());
+  const Buffer out = make_buffer(texels.size() * sizeof(float));
+  run(kernel, {{texels.size()}}, out, image);
+  const std::vector<float> results = read<float>(out);
+  CHECK(std::abs(results[0] - (texels[0] / 3 + 0.3F + texels[0])) < 1e-5F);
+  write_file(std::getenv("TEST_RESULTS"), Catch::Detail::stringify(read<cl_uint>(out)));
+}
+
+TEST_CASE("Arithmetic on texels gives the same bits whether or not kernels are specialized") {
+  const auto bits_under = [](const char* setting) {
+    const TemporaryFolder folder;
+    check_child("child: arithmetic on a channel that the format lacks",
+                {{"CLUTCH_SPECIALIZE", setting}, {"TEST_RESULTS", folder.path() / "bits"}});
+    return read_file(folder.path() / "bits");
+  };
+  CHECK(bits_under("never") == bits_under("auto"));
+}
+
 TEST_CASE_METHOD(Fixture,
                  "In every format, a kernel writes what a fill writes, and reads it back") {
   const Kernel kernel = build_kernel(R"(

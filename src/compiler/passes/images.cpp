@@ -134,12 +134,17 @@ void find_used_textures(Module& module, TargetMachine& machine, KernelInfo& info
   }
 }
 
-/// Whether the optimiser may fuse, reorder or approximate this operation. What it chooses depends
-/// on the code around the operation, which specializing changes.
-bool is_loose(const Instruction& instruction) {
-  const auto* operation = dyn_cast<FPMathOperator>(&instruction);
-  return operation != nullptr && isa<BinaryOperator>(instruction) &&
-         (operation->getFastMathFlags().any() || operation->getFPAccuracy() != 0);
+/// Whether this is floating-point arithmetic, or hands such a value to a builtin that is not for
+/// images. A format makes some channels constants, and changes the code around the arithmetic. The
+/// optimiser may then fuse, reorder or round it differently.
+bool computes_with_floats(const Instruction& instruction) {
+  const auto is_float = [](const Value* value) { return value->getType()->isFPOrFPVectorTy(); };
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (call == nullptr) return isa<BinaryOperator>(instruction) && is_float(&instruction);
+  const Function* callee = call->getCalledFunction();
+  const bool is_builtin = callee != nullptr && callee->isDeclaration();
+  if (is_builtin && callee->getName().contains_insensitive("image")) return false;
+  return (is_builtin || call->isInlineAsm()) && any_of(call->args(), is_float);
 }
 
 bool has_linear_sampler(const Module& module) {
@@ -155,16 +160,21 @@ bool has_linear_sampler(const Module& module) {
 
 void find_build_dependent_kernels(Module& module, MutableArrayRef<KernelInfo> kernels) {
   if (none_of(kernels, std::mem_fn(&KernelInfo::takes_images))) return;
-  const auto loose = functions_reaching(module, [](const GlobalValue& value) {
+  const auto computing = functions_reaching(module, [](const GlobalValue& value) {
     const auto* function = dyn_cast<Function>(&value);
-    return function != nullptr && any_of(instructions(*function), is_loose);
+    return function != nullptr && any_of(instructions(*function), computes_with_floats);
   });
+  for (KernelInfo& kernel : kernels) {
+    kernel.specializing_changes_bits = computing.contains(module.getFunction(kernel.name));
+  }
+}
+
+void find_filtering_kernels(Module& module, MutableArrayRef<KernelInfo> kernels) {
+  if (none_of(kernels, std::mem_fn(&KernelInfo::takes_images))) return;
   const auto filtering = functions_reaching(
       module, [](const GlobalValue& value) { return value.getName() == "__clutch_image_sample"; });
   for (KernelInfo& kernel : kernels) {
-    Function* function = module.getFunction(kernel.name);
-    kernel.specializing_changes_bits = loose.contains(function);
-    kernel.may_filter = filtering.contains(function);
+    kernel.may_filter = filtering.contains(module.getFunction(kernel.name));
     kernel.has_linear_sampler = kernel.may_filter && has_linear_sampler(module);
   }
 }

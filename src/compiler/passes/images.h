@@ -14,9 +14,11 @@ namespace clutch {
 /// Drops the other kernels, if the job names one.
 void keep_specialized_kernel(llvm::Module& module, const Specialization& specialization);
 
-/// Sets KernelInfo::specializing_changes_bits, and what it says of filters. The module has its
-/// builtins, and none is inlined yet.
+/// Sets KernelInfo::specializing_changes_bits. The module does not have its builtins yet.
 void find_build_dependent_kernels(llvm::Module& module, llvm::MutableArrayRef<KernelInfo> kernels);
+
+/// Sets what KernelInfo says of filters. The module has its builtins, and none is inlined yet.
+void find_filtering_kernels(llvm::Module& module, llvm::MutableArrayRef<KernelInfo> kernels);
 
 /// In a specialised kernel, has the builtins' image code inlined, where constant formats and
 /// samplers will shrink it.

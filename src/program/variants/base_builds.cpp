@@ -53,8 +53,10 @@ const KernelCode* BaseBuilds::for_images(const Launch& launch) {
   const Specializing setting = settings().specializing;
   const Executable& built = built_.executable();
   // Two modules could not share the program's variables.
-  if (built.global_variable_size != 0 || setting == Specializing::never) return nullptr;
+  if (built.global_variable_size != 0) return nullptr;
   const KernelInfo& kernel = built.kernels[launch.kernel];
+  // The setting must not change a kernel's arithmetic.
+  if (setting == Specializing::never && !kernel.specializing_changes_bits) return nullptr;
   return find(launch, setting == Specializing::always || launch.is_recorded ||
                           kernel.specializing_changes_bits ||
                           may_use_texture(kernel, launch.constants));
