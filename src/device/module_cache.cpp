@@ -54,6 +54,9 @@ Function DeviceModule::function(const KernelInfo& kernel) {
   if (!handle_) {
     std::string log;
     load_when_idle(log);
+  } else if (device_.properties().loads_lazily && !functions_.contains(kernel.symbol)) {
+    // The kernel was not loaded ahead, so its load must wait as a module's does.
+    device_.streams().wait_for_work_in_flight();
   }
   return find(kernel);
 }

@@ -101,6 +101,8 @@ struct DeviceProperties {
   bool makes_streams_ahead = false;
   /// Whether Driver::free_quietly can work.
   bool frees_quietly = false;
+  /// Whether Driver::find_function loads the kernel, and so waits for the running kernels.
+  bool loads_lazily = false;
   /// Whether the device may refuse a process, as in NVIDIA's exclusive mode.
   bool is_exclusive = false;
   /// Whether Driver::signal can work.

@@ -151,6 +151,22 @@ TEST_CASE("New code waits for a busy device outside the driver", "[gpu]") {
   check_child("child: new code waits for a busy device outside the driver");
 }
 
+TEST_CASE_METHOD(Busy, "child: a kernel that was not loaded ahead waits likewise", "[.child]") {
+  // A program's only kernel is never loaded ahead.
+  const Program program = build(add_source);
+  long_kernel.start();
+  std::future<Kernel> made =
+      std::async([&] { return Kernel(create(clCreateKernel, program, "add")); });
+  CHECK(made.wait_for(200ms) == std::future_status::timeout);
+  long_kernel.end();
+  CHECK(after_adding(made.get()) == Bytes(8, 3));
+  CHECK(stalls() == 0);
+}
+
+TEST_CASE("A kernel that was not loaded ahead waits outside the driver", "[cuda]") {
+  check_child("child: a kernel that was not loaded ahead waits likewise");
+}
+
 TEST_CASE_METHOD(Busy, "child: a program's kernels are loaded ahead while the device is idle",
                  "[.child]") {
   const Counter found("find_function");

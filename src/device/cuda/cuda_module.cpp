@@ -61,9 +61,8 @@ ModuleHandle load_module(const GpuCalls<Api, PrimaryContext>& calls, const Execu
 /// used. The driver keeps the compiled code in its cache for the real load.
 CodeCheck check_module(const GpuCalls<Api, PrimaryContext>& calls, const Executable& executable) {
   const Api& api = calls.api;
-  CUmoduleLoadingMode mode = CU_MODULE_EAGER_LOADING;
-  if (api.library_load_data.call) calls.attempt_once(api.module_get_loading_mode, &mode);
-  if (mode != CU_MODULE_LAZY_LOADING || executable.verbose) return {};
+  if (!api.library_load_data.call || !calls.driver.properties().loads_lazily || executable.verbose)
+    return {};
 
   // The library may keep pointers into the options.
   const auto options = std::make_shared<JitOptions>(executable);

@@ -41,6 +41,8 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
   };
   const bool integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
   const bool has_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
+  CUmoduleLoadingMode loading = CU_MODULE_EAGER_LOADING;
+  if (api.module_get_loading_mode.call) api.module_get_loading_mode.call(&loading);
   return {
       .name = name.data(),
       .vendor = "NVIDIA Corporation",
@@ -86,6 +88,7 @@ DeviceProperties read_properties(const Api& api, CUdevice device) {
       .writes_pageable_quickly = true,
       .makes_streams_ahead = true,
       .frees_quietly = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0,
+      .loads_lazily = loading == CU_MODULE_LAZY_LOADING,
       .is_exclusive = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != CU_COMPUTEMODE_DEFAULT,
       .streams_signal_host = api.stream_write_value.call != nullptr,
       .updates_graphs = true,
