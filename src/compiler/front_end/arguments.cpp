@@ -32,10 +32,9 @@ void add_language(std::vector<std::string>& arguments, TargetFamily family, std:
 std::vector<std::string> clang_arguments(Dialect dialect, const ReadingContext& context) {
   const Options& options = context.options;
   std::vector<std::string> arguments = {
-      "-x", "cl", source_path, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
-      "-disable-free", "-discard-value-names", "-fno-builtin", "-fgnu-keywords",
-      "-cl-kernel-arg-info", "-fdeclare-opencl-builtins", "-nostdsysteminc", "-nobuiltininc",
-      "-internal-isystem", system_directory,
+      "-x", "cl", source_path, "-O2", "-disable-free", "-discard-value-names", "-fno-builtin",
+      "-fgnu-keywords", "-cl-kernel-arg-info", "-fdeclare-opencl-builtins", "-nostdsysteminc",
+      "-nobuiltininc", "-internal-isystem", system_directory,
       // These are named by their paths, so that no file of the application's can replace them.
       "-include", base_header_path, "-include", prelude_path, "-I", program_directory,
       "-ferror-limit", "50",

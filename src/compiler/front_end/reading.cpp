@@ -1,7 +1,8 @@
 #include "compiler/front_end/reading.h"
 
-#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Sema.h>
@@ -61,15 +62,24 @@ class ConstantSamplers {
   int depth_ = 0;
 };
 
-class Translation : public clang::EmitLLVMOnlyAction {
+/// Makes the module, and no more. Clang's own action for that would also set up a code generator,
+/// which adds a millisecond to every build.
+class Translation : public clang::ASTFrontendAction {
  public:
   Translation(Dialect dialect, const ReadingContext& context, Reading& reading)
-      : EmitLLVMOnlyAction(&context.llvm),
-        dialect_(dialect),
-        context_(context),
-        reading_(reading) {}
+      : dialect_(dialect), context_(context), reading_(reading) {}
 
  private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    auto generator = clang::CreateLLVMCodeGen(compiler, file, context_.llvm);
+    generator_ = generator.get();
+    return generator;
+  }
+
+  /// The generator has no module if there were errors.
+  void EndSourceFileAction() override { reading_.module = generator_->ReleaseModule(); }
+
   void ExecuteAction() override {
     clang::CompilerInstance& compiler = getCompilerInstance();
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
@@ -79,7 +89,7 @@ class Translation : public clang::EmitLLVMOnlyAction {
     // Clang ties blocks to enqueuing from the device. NVIDIA's compiler takes them without that.
     compiler.getLangOpts().Blocks = compiler.getLangOpts().OpenCLVersion >= 200;
     if (dialect_ == Dialect::standard) {
-      EmitLLVMOnlyAction::ExecuteAction();
+      ASTFrontendAction::ExecuteAction();
     } else {
       parse_with_extensions(compiler);
     }
@@ -106,7 +116,7 @@ class Translation : public clang::EmitLLVMOnlyAction {
       // The watcher is shown the very token that the parser gets next.
       if (dialect_ == Dialect::newest) samplers.see(const_cast<clang::Token&>(token));
     });
-    EmitLLVMOnlyAction::ExecuteAction();
+    ASTFrontendAction::ExecuteAction();
     compiler.getPreprocessor().setTokenWatcher(nullptr);
     reading_.has_extra_overloads = builtins->has_added_overloads();
   }
@@ -114,6 +124,7 @@ class Translation : public clang::EmitLLVMOnlyAction {
   Dialect dialect_;
   const ReadingContext& context_;
   Reading& reading_;
+  clang::CodeGenerator* generator_ = nullptr;
 };
 
 Place place_of(clang::SourceLocation location, const clang::SourceManager& sources) {
@@ -166,7 +177,7 @@ Reading read_as(Dialect dialect, std::string_view source, const ReadingContext& 
     compiler.createDiagnostics(&printer, false);
     compiler.setVerboseOutputStream(log);
     Translation translation(dialect, context, reading);
-    if (compiler.ExecuteAction(translation)) reading.module = translation.takeModule();
+    if (!compiler.ExecuteAction(translation)) reading.module.reset();
   }
   reading.errors = printer.getNumErrors();
   reading.first_error = printer.first_error();
