@@ -16,8 +16,8 @@ Speeds = dict[str, float]
 # The rows of compare.py that the picture shows.
 HEADLINE = (
     *("launch", "launch-event", "launch-profiled-kept", "launch-finish", "allocate"),
-    *("write-pageable", "read-pageable", "write-pinned", "read-pinned", "copy-in"),
-    *("copy-rows", "fill-word", "map-classic", "write-4KiB", "build-new"),
+    *("write-4KiB", "write-pageable", "read-pageable", "write-pinned", "copy-in"),
+    *("fill-word", "map-classic", "map-use", "build-new"),
     *("build-cached", "nbody", "reduction", "image-convolution", "image-resize"),
     *("sgemm", "hashcat-sha256"),
 )
