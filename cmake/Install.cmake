@@ -2,7 +2,7 @@
 install(TARGETS clutch clutch-khronos LIBRARY DESTINATION lib)
 install(TARGETS clutch-cc clutch-command RUNTIME DESTINATION bin)
 install(FILES packaging/clutch.1 DESTINATION share/man/man1)
-install(FILES README.md LICENSE DESTINATION share/doc/clutch)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/clutch)
 install(DIRECTORY docs examples DESTINATION share/doc/clutch PATTERN CMakeLists.txt EXCLUDE)
 
 # find_package(Clutch) gives Clutch::headers.
