@@ -248,6 +248,8 @@ TEST_CASE("groups are interleaved only if no work-item could miss another") {
       {"local int tile[64]; if (id > n) { tile[id] = 0; return; } tile[id] = *p; barrier(1); p[id] "
        "= tile[n];",
        false},
+      {"if (get_group_id(0) > n) { *p = 0; return; } barrier(2); p[id] = *p;", true},
+      {"if (id > 5) { p[id] = 1; if (n > 3) { *p = 0; return; } } barrier(2); p[id] = *p;", false},
       {"if (id > n) { p[id] = 0; return; } barrier(2); p[id] = p[id + 1];", false},
       {"while (atomic_add(p, 0) < n) {}", false},
       {"p[id] = *(volatile global int*)p;", false},

@@ -82,6 +82,30 @@ struct Accesses {
   bool writes = false;
 };
 
+/// Whether the value is worked out from nothing but arguments, sizes and the group's id.
+bool is_same_in_group(const Value* value, unsigned depth = 8) {
+  if (const auto* call = dyn_cast<IntrinsicInst>(value)) {
+    const StringRef name = call->getCalledFunction()->getName();
+    return name.contains("ctaid.") || name.contains(".ntid.");
+  }
+  return isa<Argument, Constant>(value) ||
+         (depth > 0 && isa<BinaryOperator, CastInst, SelectInst, CmpInst>(value) &&
+          all_of(cast<User>(value)->operand_values(),
+                 [&](const Value* operand) { return is_same_in_group(operand, depth - 1); }));
+}
+
+/// Whether some work-items of a group may go round the barrier while others meet it.
+bool may_split_group(const BasicBlock& barrier, const DominatorTree& dominators) {
+  const Blocks before(from_range, inverse_depth_first(&barrier));
+  return any_of(before, [&](const BasicBlock* block) {
+    const auto leads_there = [&](const BasicBlock* next) { return before.contains(next); };
+    if (block == &barrier || all_of(successors(block), leads_there)) return false;
+    const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+    return branch == nullptr || !dominators.dominates(block, &barrier) ||
+           !is_same_in_group(branch->getCondition());
+  });
+}
+
 /// A GPU's barrier waits for a work-item that goes round it until that work-item returns. Kernels
 /// rely on that when they pad a tile and return. Interleaved, such code may run after the barrier.
 bool orders_code_around(const BasicBlock& barrier) {
@@ -104,7 +128,8 @@ bool has_barriers_in_line(const Order& order, const ControlEquivalence& flow) {
   const BasicBlock* last = nullptr;
   for (const BasicBlock* block : order) {
     if (none_of(*block, is_group_barrier)) continue;
-    if (flow.loops.getLoopFor(block) != nullptr || orders_code_around(*block) ||
+    if (flow.loops.getLoopFor(block) != nullptr ||
+        (may_split_group(*block, flow.dominators) && orders_code_around(*block)) ||
         (last != nullptr && !is_contained(depth_first(last), block))) {
       return false;
     }
