@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <future>
 
 #include "standin/shared_semaphore.h"
 #include "standin/standin_fixture.h"
@@ -178,6 +179,25 @@ TEST_CASE_METHOD(Importing, "A wait for OpenCL's own signal is not held, so anot
   CHECK(clFinish(queue) == CL_SUCCESS);
   CHECK(clFinish(other.queue) == CL_SUCCESS);
   CHECK(LOOK_UP(clReImportSemaphoreSyncFdKHR)(second, nullptr, -1) == CL_INVALID_SEMAPHORE_KHR);
+}
+
+TEST_CASE_METHOD(Importing, "A signal through a second import follows the wait through the first",
+                 "[cuda]") {
+  const VulkanSemaphore shared;
+  const Fixture other;
+  const Semaphore first(*this, imported(dup(shared.file)));
+  const Semaphore second(other, imported(dup(shared.file)));
+  const Kernel slow = build_kernel("kernel void slow() {}");
+  ok(first.signal(queue));
+  driver().hold_kernels(true);
+  run(slow, {{1}});
+  ok(first.wait(queue));
+  ok(second.signal(other.queue));
+  std::future<cl_int> finished = std::async([&] { return clFinish(other.queue); });
+  CHECK(finished.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout);
+  driver().hold_kernels(false);
+  CHECK(finished.get() == CL_SUCCESS);
+  CHECK(shared.data->signals == 2);
 }
 
 TEST_CASE("child: exit as Vulkan's device goes", "[.child]") {

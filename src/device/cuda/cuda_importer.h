@@ -1,10 +1,15 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
+
 #include "device/cuda/cuda_context.h"
 #include "device/gpu_calls.h"
 #include "device/interop.h"
 
 namespace clutch::cuda {
+
+class OwnWaits;
 
 /// Imports external memory and semaphores into one CUDA device. The device's Driver
 /// owns this object.
@@ -20,6 +25,9 @@ class CudaImporter final : public Importer {
  private:
   const GpuCalls<Api, PrimaryContext>& calls_;
   const CUdevice device_;
+  std::mutex mutex_;
+  /// The imported semaphores own this.
+  std::weak_ptr<OwnWaits> own_waits_;
 };
 
 }  // namespace clutch::cuda
