@@ -85,6 +85,19 @@ TEST_CASE("Double functions are right at their extremes") {
                             {"tgamma(x)", -0.0, -infinity}});
 }
 
+TEST_CASE("remquo rounds its quotient to even, and only at an exact half") {
+  // The double 0.1 is a little over a tenth, so 0.75 / 0.1 rounds to 7.5 but is less.
+  check_examples("double", {{"remquo(x, 2.0, &n)", 5, 1},
+                            {"remquo(x, 2.0, &n)", -7, 1},
+                            {"remquo(x, 2.0, &n), n", -7, -4},
+                            {"remquo(x, -1.0, &n), n", 1000.25, -(1000 % 128)},
+                            {"remquo(x, 0.1, &n)", 0.75, std::remainder(0.75, 0.1)},
+                            {"remquo(x, 0.1, &n), n", 0.75, 7},
+                            {"signbit(remquo(x, 3.0, &n))", -6, 1},
+                            {"remquo(x, (double)INFINITY, &n)", 1e308, 1e308},
+                            {"isnan(remquo(x, 0.0, &n)) && n == 0", 1, 1}});
+}
+
 TEST_CASE("Integer dot products honour each operand's sign") {
   check_examples("uint", {{"dot_4x8packed_uu_uint(x, x)", 0xff020100, 65030},
                           {"dot_4x8packed_ss_int(x, x)", 0xff020100, 6},

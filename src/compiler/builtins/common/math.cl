@@ -36,6 +36,34 @@ LDEXP(double, ulong, DBL)
 BINARY(float, powr, NO_POWR(x, y) ? NAN : pow(fabs(x), y))
 BINARY(double, powr, NO_POWR(x, y) ? NAN : pow(fabs(x), y))
 
+// libclc's remquo is so long that a kernel with a wide vector of it takes seconds to build.
+static double remainder_and_quotient(double x, double y, int* quotient) {
+  // Only the quotient's low 7 bits are asked for, so the exact fmod can take away the rest.
+  const double divisor = fabs(y), dividend = fmod(fabs(x), 128 * divisor);
+  double count = rint(dividend / divisor);
+  double rest = count == 0 ? dividend : fma(-count, divisor, dividend);
+  // The division may have rounded to a half, and rint then to the wrong side.
+  if (2 * fabs(rest) > divisor) {
+    count += copysign(1.0, rest);
+    rest -= copysign(divisor, rest);
+  }
+  const int bits = isnan(rest) ? 0 : (int)count & 127;
+  *quotient = signbit(x) == signbit(y) ? bits : -bits;
+  return signbit(x) ? -rest : rest;
+}
+
+#define DOUBLE_REMQUO_VECTOR(N, space)                                          \
+  BUILTIN double##N remquo(double##N x, double##N y, space int##N* quotient) { \
+    BY_ELEMENT(N, double, remainder_and_quotient(x[i], y[i], (int*)quotient + i)) \
+  }
+#define DOUBLE_REMQUO(space, ...)                                  \
+  BUILTIN double remquo(double x, double y, space int* quotient) { \
+    return remainder_and_quotient(x, y, quotient);                 \
+  }                                                                \
+  FOR_VECTORS(DOUBLE_REMQUO_VECTOR, space)
+
+FOR_SPACES(DOUBLE_REMQUO)
+
 // No float is a denormal double.
 
 BUILTIN float rootn(float x, int n) { return rootn((double)x, n); }
