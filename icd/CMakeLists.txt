@@ -18,4 +18,17 @@ target_link_options(clutch PRIVATE
   LINKER:-z,noseparate-code,--script=${startup})
 set_target_properties(clutch PROPERTIES LINK_DEPENDS "${exports};${startup}")
 
+# A launch passes through many small functions in several folders, and optimising across them takes
+# an eighth off its time on the host. The objects also hold plain code, for the programs that link
+# them. This needs Clang and lld, which only the project's own toolchain is sure to have.
+if(CLUTCH_TOOLCHAIN AND NOT CLUTCH_SANITIZERS)
+  set(across_files -flto=thin -ffat-lto-objects)
+  foreach(part clutch clutch_base clutch_device clutch_cuda clutch_mem clutch_program clutch_queue)
+    if(TARGET ${part})
+      target_compile_options(${part} PRIVATE ${across_files})
+    endif()
+  endforeach()
+  target_link_options(clutch PRIVATE ${across_files})
+endif()
+
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/vendors/clutch.icd CONTENT "$<TARGET_FILE:clutch>\n")

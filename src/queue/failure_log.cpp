@@ -10,6 +10,7 @@ namespace clutch {
 Outcome FailureLog::add(cl_int code) {
   const NoCallbacksHere no_callbacks;
   const Lock lock(mutex_);
+  is_empty_ = false;
   const bool has_report = has_older_ || (own_ && own_->unreturned > 0);
   if (!own_ || own_->is_seen()) {
     own_ = make_ref<Failure>();
@@ -22,6 +23,7 @@ Outcome FailureLog::add(cl_int code) {
 
 void FailureLog::note_end(const Causes& causes) {
   const Lock lock(mutex_);
+  is_empty_ = false;
   ended_.add(causes);
 }
 
@@ -31,6 +33,7 @@ Causes FailureLog::ended() const {
 }
 
 bool FailureLog::take_report() {
+  if (is_empty_) return false;
   const Lock lock(mutex_);
   const Ref<Failure> own = std::exchange(own_, nullptr);
   const Causes ended = std::exchange(ended_, {});
@@ -38,6 +41,7 @@ bool FailureLog::take_report() {
       std::exchange(has_older_, false) || (own && own->unreturned > 0) || ended.first_unseen();
   if (own) own->mark_seen();
   ended.mark_seen();
+  is_empty_ = true;
   return has_report;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "base/mutex.h"
 #include "device/context.h"
 #include "queue/outcome.h"
@@ -30,6 +32,8 @@ class FailureLog {
   Causes ended_ CLUTCH_GUARDED_BY(mutex_);
   /// True if a failure that `own_` held earlier has yet to be reported.
   bool has_older_ CLUTCH_GUARDED_BY(mutex_) = false;
+  /// Set and cleared under the lock. It spares most calls of clFinish that lock.
+  std::atomic<bool> is_empty_ = true;
 };
 
 }  // namespace clutch
