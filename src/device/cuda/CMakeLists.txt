@@ -7,6 +7,7 @@ add_library(clutch_cuda STATIC
   cuda_module.cpp
   cuda_peers.cpp
   cuda_properties.cpp
+  cuda_semaphore.cpp
   cuda_stack.cpp
   cuda_surface_copier.cpp
   cuda_texture.cpp

@@ -11,6 +11,10 @@ namespace clutch::cuda {
 
 class OwnWaits;
 
+/// Throws unless an import has succeeded. CUDA has several codes for a bad descriptor, and all of
+/// them become CL_INVALID_VALUE.
+void require_accepted(const Api& api, const char* symbol, int result);
+
 /// Imports external memory and semaphores into one CUDA device. The device's Driver
 /// owns this object.
 class CudaImporter final : public Importer {
