@@ -162,6 +162,7 @@ TEST_CASE("a kernel says whether specializing it for its images could change its
   CHECK(changes("sm_90", "read_imagef(image, at) * point.x + *out * point.y"));
   CHECK_FALSE(changes("cpu", "read_imagef(image, how, point)", "-cl-fast-relaxed-math"));
   CHECK(changes("cpu", "read_imagef(image, how, point) * point.x + *out"));
+  CHECK(changes("cpu", "read_imagef(image, at) * point.x + *out", "-cl-fast-relaxed-math"));
   CHECK(changes("cpu", "mad(read_imagef(image, at), *out, *out)"));
   CHECK(changes("sm_90", "native_exp(read_imagef(image, at))"));
 }

@@ -2,6 +2,7 @@
 // thread's launches. The stand-ins count such calls as "stalls". Each case has a process of its
 // own, where no earlier case's releases are still under way.
 
+#include <functional>
 #include <future>
 #include <optional>
 
@@ -41,6 +42,16 @@ struct Busy : Fixture {
     const Buffer buffer = upload(Bytes(8, 1));
     run(add, {{8}}, buffer, cl_uchar{2});
     return read<std::uint8_t>(buffer);
+  }
+
+  /// Checks that making the adding kernel waits for the long one, but not inside the driver.
+  void check_waits_to_load(const std::function<Kernel()>& make_add) {
+    long_kernel.start();
+    std::future<Kernel> made = std::async(make_add);
+    CHECK(made.wait_for(200ms) == std::future_status::timeout);
+    long_kernel.end();
+    CHECK(after_adding(made.get()) == Bytes(8, 3));
+    CHECK(stalls() == 0);
   }
 
   LongKernel long_kernel;
@@ -139,12 +150,7 @@ TEST_CASE("A build on a busy device does not wait for it", "[cuda]") {
 
 TEST_CASE_METHOD(Busy, "child: new code waits for a busy device outside the driver", "[.child]") {
   build(add_source);
-  long_kernel.start();
-  std::future<Kernel> built = std::async([&] { return build_kernel(add_source); });
-  CHECK(built.wait_for(200ms) == std::future_status::timeout);
-  long_kernel.end();
-  CHECK(after_adding(built.get()) == Bytes(8, 3));
-  CHECK(stalls() == 0);
+  check_waits_to_load([&] { return build_kernel(add_source); });
 }
 
 TEST_CASE("New code waits for a busy device outside the driver", "[gpu]") {
@@ -154,13 +160,7 @@ TEST_CASE("New code waits for a busy device outside the driver", "[gpu]") {
 TEST_CASE_METHOD(Busy, "child: a kernel that was not loaded ahead waits likewise", "[.child]") {
   // A program's only kernel is never loaded ahead.
   const Program program = build(add_source);
-  long_kernel.start();
-  std::future<Kernel> made =
-      std::async([&] { return Kernel(create(clCreateKernel, program, "add")); });
-  CHECK(made.wait_for(200ms) == std::future_status::timeout);
-  long_kernel.end();
-  CHECK(after_adding(made.get()) == Bytes(8, 3));
-  CHECK(stalls() == 0);
+  check_waits_to_load([&] { return Kernel(create(clCreateKernel, program, "add")); });
 }
 
 TEST_CASE("A kernel that was not loaded ahead waits outside the driver", "[cuda]") {
