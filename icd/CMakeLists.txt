@@ -19,7 +19,7 @@ target_link_options(clutch PRIVATE
 set_target_properties(clutch PROPERTIES LINK_DEPENDS "${exports};${startup}")
 
 # A launch passes through many small functions in several folders, and optimising across them takes
-# an eighth off its time on the host. The objects also hold plain code, for the programs that link
+# about a tenth off its time on the host. The objects also hold plain code, for the programs that link
 # them. This needs Clang and lld, which only the project's own toolchain is sure to have.
 if(CLUTCH_TOOLCHAIN AND NOT CLUTCH_SANITIZERS)
   set(across_files -flto=thin -ffat-lto-objects)
