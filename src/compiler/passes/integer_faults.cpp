@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "compiler/passes/call_graph.h"
+#include "compiler/passes/varying_values.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -84,13 +85,6 @@ bool is_placeholder(const Value* value) {
   if (const auto* conversion = dyn_cast<CastInst>(value)) value = conversion->getOperand(0);
   const auto* call = dyn_cast<CallInst>(value);
   return call != nullptr && call->getCalledOperand()->getName() == placeholder_name;
-}
-
-bool comes_from_arguments(const Value& value, unsigned depth = 6) {
-  return isa<Argument, Constant>(value) ||
-         (depth > 0 && isa<BinaryOperator, CastInst, SelectInst, CmpInst, FreezeInst>(value) &&
-          all_of(cast<Instruction>(value).operand_values(),
-                 [&](const Value* operand) { return comes_from_arguments(*operand, depth - 1); }));
 }
 
 /// If the operand turns out to be that number, the optimiser will not know it.

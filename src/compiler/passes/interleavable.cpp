@@ -10,6 +10,7 @@
 #include "compiler/passes/call_graph.h"
 #include "compiler/passes/control_equivalence.h"
 #include "compiler/passes/interleave.h"
+#include "compiler/passes/varying_values.h"
 #include "compiler/passes/volatile_variables.h"
 
 using namespace llvm;
@@ -82,16 +83,10 @@ struct Accesses {
   bool writes = false;
 };
 
-/// Whether the value is worked out from nothing but arguments, sizes and the group's id.
-bool is_same_in_group(const Value* value, unsigned depth = 8) {
-  if (const auto* call = dyn_cast<IntrinsicInst>(value)) {
-    const StringRef name = call->getCalledFunction()->getName();
-    return name.contains("ctaid.") || name.contains(".ntid.");
-  }
-  return isa<Argument, Constant>(value) ||
-         (depth > 0 && isa<BinaryOperator, CastInst, SelectInst, CmpInst>(value) &&
-          all_of(cast<User>(value)->operand_values(),
-                 [&](const Value* operand) { return is_same_in_group(operand, depth - 1); }));
+bool is_group_id_or_size(const Value& value) {
+  const auto* call = dyn_cast<IntrinsicInst>(&value);
+  const StringRef name = call != nullptr ? call->getCalledFunction()->getName() : "";
+  return name.contains("ctaid.") || name.contains(".ntid.");
 }
 
 /// Whether some work-items of a group may go round the barrier while others meet it.
@@ -102,7 +97,7 @@ bool may_split_group(const BasicBlock& barrier, const DominatorTree& dominators)
     if (block == &barrier || all_of(successors(block), leads_there)) return false;
     const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
     return branch == nullptr || !dominators.dominates(block, &barrier) ||
-           !is_same_in_group(branch->getCondition());
+           !comes_from_arguments(*branch->getCondition(), is_group_id_or_size);
   });
 }
 

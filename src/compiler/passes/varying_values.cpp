@@ -25,6 +25,15 @@ bool is_foreseeable_memory(const Value& pointer) {
 }
 
 // Every value varies until it is shown that it might not.
+bool comes_from_arguments(const Value& value, function_ref<bool(const Value&)> is_input,
+                          unsigned steps) {
+  if (isa<Argument, Constant>(value) || (is_input && is_input(value))) return true;
+  return steps > 0 && isa<BinaryOperator, CastInst, SelectInst, CmpInst, FreezeInst>(value) &&
+         all_of(cast<User>(value).operand_values(), [&](const Value* operand) {
+           return comes_from_arguments(*operand, is_input, steps - 1);
+         });
+}
+
 VaryingValues::VaryingValues(const Function& function) {
   DenseMap<const Value*, SmallVector<const Instruction*>> loads;
   for (const Instruction& instruction : instructions(function)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Function.h>
 
@@ -8,6 +9,12 @@ namespace clutch {
 /// Whether the pointer leads into a private variable or a constant table, whose contents a compiler
 /// may come to know.
 bool is_foreseeable_memory(const llvm::Value& pointer);
+
+/// Whether a few steps of arithmetic make the value from arguments, constants, and the values that
+/// `is_input` accepts, if that is given.
+bool comes_from_arguments(const llvm::Value& value,
+                          llvm::function_ref<bool(const llvm::Value&)> is_input = nullptr,
+                          unsigned steps = 8);
 
 /// The values of an optimised function that no later compiler can turn into constants, however it
 /// unrolls, inlines or forwards stores: they depend on a kernel's parameter, on a work-item's id,
