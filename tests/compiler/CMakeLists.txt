@@ -1,6 +1,7 @@
 find_program(CLUTCH_OBJDUMP llvm-objdump HINTS ${CLUTCH_LLVM_TOOLS} REQUIRED)
 
 add_executable(clutch-compiler-tests
+  amd_code_test.cpp
   binary_test.cpp
   builtins_test.cpp
   calls_test.cpp
@@ -22,7 +23,7 @@ set_source_files_properties(builtins_test.cpp PROPERTIES COMPILE_DEFINITIONS
   CLANG="${CLUTCH_CLANG}")
 set_source_files_properties(binary_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\";CLANG=\"${CLUTCH_CLANG}\"")
-set_source_files_properties(gpu_code_test.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(amd_code_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "OBJDUMP=\"${CLUTCH_OBJDUMP}\";CLANG=\"${CLUTCH_CLANG}\"")
 target_compile_definitions(clutch-compiler-tests PRIVATE $<$<BOOL:${CLUTCH_HIP}>:CLUTCH_HIP>)
 target_link_libraries(clutch-compiler-tests PRIVATE clutch_test_base clutch_program)
