@@ -1,4 +1,4 @@
-// Sharing with a real Vulkan driver. tests/standin/vulkan_test.cpp has the cases that need none.
+// Sharing with a real Vulkan driver. tests/standin/ has the cases that need none.
 
 #include <unistd.h>
 

@@ -59,7 +59,9 @@ add_executable(clutch-standin-tests
   texture_test.cpp
   sweep_test.cpp
   traffic_test.cpp
-  vulkan_test.cpp
+  external_semaphore_test.cpp
+  import_test.cpp
+  tiled_image_test.cpp
   workloads.cpp
   ../support/fixture.cpp
   ../support/pointers.cpp)
