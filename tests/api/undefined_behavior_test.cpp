@@ -44,6 +44,26 @@ TEST_CASE_METHOD(Fixture, "A variable that was never set starts at zero, and del
       1, "int forgets(global int* w) { *w = 42; }");
 }
 
+TEST_CASE_METHOD(Fixture, "A variable that a loop declares keeps its value between turns") {
+  const auto loop = [](const std::string& body) {
+    return "for (int i = 0; i < w[7]; i++) {" + body + "}";
+  };
+  check_bodies(*this,
+               {loop("int last; if (i > 0) *w += 2 * last; last = i + 1;"),
+                loop("int sum; if (i == 0) sum = 0; sum += w[6]; *w = sum;"),
+                loop("int sum; if (i == 0) sum = 0; add(&sum, w[6]); *w = sum;"),
+                loop("float4 v; if (i == 0) v = 0; v.z += w[6]; *w = v.z;"),
+                loop("struct { int n, m; } s; if (i == 0) s.m = 0; s.m += w[6]; *w = s.m;"),
+                loop("int a[4]; if (i == 0) a[w[3]] = 0; a[w[3]] += w[6]; *w = a[3];"),
+                loop("int seen[200]; seen[i] = w[42 + i]; *w = seen[w[1] - 1];"),
+                ("int i = 0; again: { int sum; sum = i ? sum + w[6] : 6; *w = sum; }"
+                 "if (++i < w[7]) goto again;"),
+                // Each call of a function still starts afresh.
+                loop("*w += fresh(w[6]);")},
+               1,
+               "void add(int* to, int n) { *to += n; } int fresh(int n) { int x; return x += n; }");
+}
+
 TEST_CASE_METHOD(Fixture, "A read past an array, whose value is not used, deletes no code") {
   const std::string arrays = "int a[3] = {w[13], w[14], w[15]}, sum = 0;";
   check_bodies(

@@ -1,6 +1,7 @@
 #include "compiler/passes/unset_variables.h"
 
 #include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/IR/CycleInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -21,6 +22,20 @@ Constant* placeholder(Module& module) {
   GlobalVariable* variable = module.getOrInsertGlobal(placeholder_name, byte);
   variable->setAlignment(Align(1));
   return ConstantExpr::getPtrToInt(variable, byte);
+}
+
+/// Makes a variable that is declared in a loop live as long as its function, so that each turn of
+/// the loop finds what the last turn left in it.
+void keep_between_turns(AllocaInst& variable, const CycleInfo& cycles) {
+  SmallVector<Instruction*> markers;
+  for (User* user : variable.users()) {
+    if (auto* marker = dyn_cast<LifetimeIntrinsic>(user)) markers.push_back(marker);
+  }
+  const auto repeats = [&](const Instruction* marker) {
+    return cycles.getCycle(marker->getParent()) != nullptr;
+  };
+  if (none_of(markers, repeats)) return;
+  for (Instruction* marker : markers) marker->eraseFromParent();
 }
 
 /// The places from which the variable's contents are undefined.
@@ -76,8 +91,13 @@ void keep_unset_local_variables(Module& module) {
 void fill_unset_variables(Module& module) {
   for (Function& function : module) {
     if (function.isDeclaration()) continue;
+    CycleInfo cycles;
+    cycles.compute(function);
     for (Instruction& instruction : function.getEntryBlock()) {
-      if (auto* variable = dyn_cast<AllocaInst>(&instruction)) fill(*variable);
+      auto* variable = dyn_cast<AllocaInst>(&instruction);
+      if (variable == nullptr) continue;
+      keep_between_turns(*variable, cycles);
+      fill(*variable);
     }
   }
 }

@@ -10,7 +10,8 @@ namespace clutch {
 void keep_unset_local_variables(llvm::Module& module);
 
 /// Starts each scalar or vector variable at zero. Arrays and structures are filled with a
-/// placeholder byte. No variable has been promoted to a register yet.
+/// placeholder byte. A variable that is declared in a loop starts only once, as in other compilers.
+/// No variable has been promoted to a register yet.
 void fill_unset_variables(llvm::Module& module);
 
 /// In place of that, starts every byte of every variable at zero, whatever it costs.
