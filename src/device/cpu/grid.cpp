@@ -109,8 +109,7 @@ class Grid::Run : public std::enable_shared_from_this<Run> {
     // Without this limit, the system would map more memory than it has, and would kill the process
     // when the groups filled that memory.
     scratch_limit = memory_ / std::clamp(claims_, 1U, cores());
-    for (unsigned claim = next_++; claim < claims_; claim = next_++) {
-      if (next_ < claims_) call_helper();
+    for (unsigned claim = next_claim(); claim < claims_; claim = next_claim()) {
       const std::uint64_t first = claim * claim_size_;
       if (failure_ == 0) {
         if (const std::int32_t code = try_groups(first, std::min(claim_size_, count_ - first))) {
@@ -120,6 +119,13 @@ class Grid::Run : public std::enable_shared_from_this<Run> {
       if (++ended_ == claims_) ended_.notify_one();
     }
     scratch_pages.release_if_large();
+  }
+
+  /// Waking a helper may stop this thread for a while, so it comes before the claim. Groups then
+  /// start in their order, as on a GPU.
+  unsigned next_claim() noexcept {
+    if (next_ + 1 < claims_) call_helper();
+    return next_++;
   }
 
   void call_helper() noexcept {
