@@ -40,6 +40,17 @@ std::string Descriptor::read_to_end() const {
   return bytes;
 }
 
+std::string Descriptor::read_up_to(std::size_t size) const {
+  std::string bytes(size, '\0');
+  for (std::size_t filled = 0; filled < bytes.size();) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(number_, &bytes[filled], size - filled));
+    if (count < 0) fail_with_errno("read");
+    if (count == 0) bytes.resize(filled);
+    filled += count;
+  }
+  return bytes;
+}
+
 void Descriptor::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(number_, bytes.data(), bytes.size()));

@@ -28,6 +28,8 @@ class Descriptor {
   /// Appends what one read gives. Returns false at the end of the file.
   bool read_some(std::string& bytes) const;
   std::string read_to_end() const;
+  /// Returns fewer than `size` bytes only at the end of the file.
+  std::string read_up_to(std::size_t size) const;
   void write(std::string_view bytes) const;
   void rewind() const;
 

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 #include <memory>
 #include <string_view>
@@ -26,10 +27,13 @@ namespace {
 constexpr std::string_view shard_digits = "0123456789abcdef";
 /// An entry is the content_hash() of the rest, and then an encoded CompileResult.
 constexpr std::size_t hash_length = 32;
+/// An entry's time of modification stands for its last use. Setting that time writes to the disk,
+/// so a use that comes this soon after the last one is not noted.
+constexpr std::time_t recent_seconds = 60;
 
 struct RegularFile {
   Descriptor descriptor;
-  uid_t owner;
+  struct stat status;
 };
 
 std::optional<RegularFile> open_regular(const std::string& path) {
@@ -39,7 +43,7 @@ std::optional<RegularFile> open_regular(const std::string& path) {
   if (!descriptor || fstat(descriptor.number(), &status) != 0 || !S_ISREG(status.st_mode)) {
     return std::nullopt;
   }
-  return RegularFile{std::move(descriptor), status.st_uid};
+  return RegularFile{std::move(descriptor), status};
 }
 
 bool is_unchanged(const IncludedFile& included) {
@@ -97,6 +101,15 @@ std::vector<StoredFile> list_entries(const std::string& shard) {
   return files;
 }
 
+/// Trimming examines every entry of a subfolder, which is thousands in a full cache. So it follows
+/// only some stores, drawn by the hash in the entry's name: on average, one each time that the
+/// subfolder has grown by a small share of its limit.
+bool is_followed_by_trim(const std::string& name, std::uint64_t size, std::uint64_t limit) {
+  constexpr std::uint64_t shares = 256;
+  const std::uint64_t draw = std::stoull(name.substr(hash_length / 2), nullptr, 16);
+  return draw % (limit / shares + 1) < size;
+}
+
 void trim(const std::string& shard, std::uint64_t limit) {
   std::vector<StoredFile> files = list_entries(shard);
   std::ranges::sort(files, std::greater(), &StoredFile::last_used);
@@ -113,14 +126,16 @@ std::optional<CompileResult> BuildCache::find(const std::string& key) const try 
   if (folder_.empty()) return std::nullopt;
   const std::optional<RegularFile> file = open_regular(shard_of(key) + "/" + key);
   if (!file) return std::nullopt;
-  require(file->owner == geteuid(), CL_INVALID_BINARY, "it belongs to another user");
+  require(file->status.st_uid == geteuid(), CL_INVALID_BINARY, "it belongs to another user");
 
-  const std::string bytes = file->descriptor.read_to_end();
+  const std::string bytes = file->descriptor.read_up_to(file->status.st_size);
   const std::string_view body = std::string_view(bytes).substr(std::min(hash_length, bytes.size()));
   require(bytes.starts_with(content_hash(body)), CL_INVALID_BINARY, "it is damaged");
   CompileResult result = decode_compile_result(body);
   if (!std::ranges::all_of(result.included_files, is_unchanged)) return std::nullopt;
-  futimens(file->descriptor.number(), nullptr);
+  if (std::abs(std::time(nullptr) - file->status.st_mtime) > recent_seconds) {
+    futimens(file->descriptor.number(), nullptr);
+  }
   return result;
 } catch (const std::runtime_error& error) {
   log(LogLevel::info, "cache entry {} is not used: {}", key, error.what());
@@ -144,7 +159,7 @@ bool BuildCache::write_entry(const std::string& name, std::string_view bytes) co
   const std::string shard = shard_of(name);
   make_private_folders(shard);
   write_atomically(shard + "/" + name, bytes);
-  trim(shard, shard_limit);
+  if (is_followed_by_trim(name, bytes.size(), shard_limit)) trim(shard, shard_limit);
   return true;
 } catch (const std::runtime_error& error) {
   log(LogLevel::info, "the build is not cached in {}: {}", folder_, error.what());

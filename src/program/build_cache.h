@@ -24,7 +24,8 @@ class BuildCache {
   /// build included, or looked for, is unchanged.
   std::optional<CompileResult> find(const std::string& key) const;
 
-  /// Stores a result, and makes room by removing the least recently used entries.
+  /// Stores a result. Now and then, it also removes the least recently used entries that are over
+  /// the size limit.
   void store(const std::string& key, const CompileResult& result) const;
   /// Stores a program's source as an entry, for other tools to read, and returns its absolute path.
   std::optional<std::string> store_source(std::string_view text) const;

@@ -58,5 +58,24 @@ TEST_CASE_METHOD(CacheFolder, "A full cache drops the entry unused for longest, 
   CHECK(fs::exists(root / "a/notes.txt"));
 }
 
+TEST_CASE_METHOD(CacheFolder, "A cache of many small entries stays close to its limit") {
+  constexpr std::uint64_t limit = 4 * mebibyte;
+  const BuildCache large(root, 16 * limit);
+  for (int index = 0; index < 5000; ++index) {
+    large.store(content_hash(std::to_string(index)).replace(0, 1, "a"), result);
+  }
+  CHECK(large.usage().entries < 4200);
+  CHECK(large.usage().bytes > limit * 0.99);
+  CHECK(large.usage().bytes < limit * 1.02);
+}
+
+TEST_CASE_METHOD(CacheFolder, "Finding an entry that was just used writes nothing to the disk") {
+  cache.store(key('0'), result);
+  const fs::file_time_type used = fs::last_write_time(entry('0')) - std::chrono::seconds(5);
+  fs::last_write_time(entry('0'), used);
+  CHECK(cache.find(key('0')));
+  CHECK(fs::last_write_time(entry('0')) == used);
+}
+
 }  // namespace
 }  // namespace clutch
