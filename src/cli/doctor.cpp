@@ -20,8 +20,10 @@ using enum Finding::Status;
 
 Finding check_compiler() {
   const std::string compiler = prefix() / "bin/clutch-cc";
-  const CompileResult result = run_compiler(
-      compiler, encode(CompileJob{.source = "kernel void k() {}"}), std::chrono::minutes(1));
+  const CompileResult result =
+      run_compiler(compiler, encode(CompileJob{.source = "kernel void k() {}"}),
+                   std::chrono::minutes(1))
+          .result;
   if (result.status == CompileResult::Status::success) {
     return {"compiler", ok, compiler};
   }

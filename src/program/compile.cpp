@@ -43,10 +43,10 @@ CompileJob with_source_file(CompileJob job, const BuildCache& cache) {
   return job;
 }
 
-CompileResult result_of(const CompileJob& job, Priority priority) {
+CompilerRun result_of(const CompileJob& job, Priority priority) {
   if (job.source.size() > source_size_limit) {
-    return {.log = format("error: the source has {} bytes, and the limit is {}\n",
-                          job.source.size(), source_size_limit)};
+    return {.result = {.log = format("error: the source has {} bytes, and the limit is {}\n",
+                                     job.source.size(), source_size_limit)}};
   }
   const BuildCache cache(settings().cache_dir);
   const std::string encoded_job =
@@ -54,25 +54,26 @@ CompileResult result_of(const CompileJob& job, Priority priority) {
   const std::string key = cache_key(encoded_job);
   if (std::optional<CompileResult> cached = cache.find(key)) {
     log(LogLevel::info, "build {} for {}: found in the cache", key, job.target.processor);
-    return std::move(*cached);
+    return {.result = std::move(*cached)};
   }
 
   const TracedScope traced("build", "compile");
   const std::uint64_t start = host_nanoseconds();
-  CompileResult result = run_compiler(compiler_path(), encoded_job, compile_time_limit, priority);
+  CompilerRun run = run_compiler(compiler_path(), encoded_job, compile_time_limit, priority);
   log(LogLevel::info, "build {} for {}: the compiler ran for {} ms", key, job.target.processor,
       (host_nanoseconds() - start) / 1'000'000);
-  if (result.status == CompileResult::Status::success) cache.store(key, result);
-  return result;
+  if (run.result.status == CompileResult::Status::success) cache.store(key, run.result);
+  return run;
 }
 
 }  // namespace
 
 Compilation compile(const CompileJob& job, Priority priority) {
-  CompileResult result = result_of(job, priority);
+  auto [result, process] = result_of(job, priority);
   Compilation compilation{.status = result.status,
                           .log = std::move(result.log),
-                          .included_files = std::move(result.included_files)};
+                          .included_files = std::move(result.included_files),
+                          .compiler = std::move(process)};
   if (result.status == CompileResult::Status::success) {
     compilation.binary = std::make_shared<Binary>(std::move(result.binary), Origin::compiler);
   }

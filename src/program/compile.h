@@ -28,6 +28,8 @@ struct Compilation {
   /// Null unless the compilation succeeded.
   std::shared_ptr<const Binary> binary;
   std::vector<IncludedFile> included_files;
+  /// See CompilerRun::process. It lets the compiler exit while the driver loads the binary.
+  std::shared_ptr<const void> compiler;
 };
 
 /// Answers from the disk cache, or else runs the compiler. Any thread may call it.

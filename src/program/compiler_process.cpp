@@ -93,7 +93,7 @@ Pipe make_pipe() {
   return {Channel(reader), Channel(writer)};
 }
 
-/// A running compiler. The destructor kills it if it has not been waited for.
+/// A running compiler. The destructor kills it, unless it has been let go, and waits for it.
 class Child {
  public:
   Child(const std::string& program, const Streams& streams) {
@@ -112,10 +112,13 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() {
-    if (id_ == 0) return;
-    kill(id_, SIGKILL);
+    if (id_ != 0 && !is_let_go_) kill(id_, SIGKILL);
     wait();
   }
+
+  /// For a child that is exiting by itself. The application may reap it, and its id then means
+  /// nothing.
+  void let_go() noexcept { is_let_go_ = true; }
 
   /// Uses SCHED_IDLE too, because even at the lowest nice priority the compiler would take whole
   /// time slices from a thread that others may be waiting for.
@@ -166,6 +169,7 @@ class Child {
   }
 
   pid_t id_ = 0;
+  bool is_let_go_ = false;
   std::optional<int> status_;
 };
 
@@ -197,32 +201,34 @@ std::string describe_end(std::optional<int> status) {
   return "ended without a result";
 }
 
-CompileResult failure(const std::string& compiler, std::string_view what,
-                      std::string_view last_words = {}) {
-  return {.log = format("error: the compiler {} {}\n{}", compiler, what, last_words)};
+CompilerRun failure(const std::string& compiler, std::string_view what,
+                    std::string_view last_words = {}) {
+  return {.result = {.log = format("error: the compiler {} {}\n{}", compiler, what, last_words)}};
 }
 
-CompileResult run_once(const std::string& compiler, std::string_view encoded_job,
-                       std::chrono::milliseconds time_limit, Priority priority) {
+CompilerRun run_once(const std::string& compiler, std::string_view encoded_job,
+                     std::chrono::milliseconds time_limit, Priority priority) {
   const Channel input = memory_file(encoded_job);
   const Channel messages = memory_file({});
   Pipe result = make_pipe();
-  Child child(compiler, {input.file().number(), messages.file().number(), messages.file().number(),
-                         result.writer.file().number()});
+  const auto child = std::make_shared<Child>(
+      compiler, Streams{input.file().number(), messages.file().number(), messages.file().number(),
+                        result.writer.file().number()});
   result.writer.close();
-  if (priority == Priority::background) child.yield_to_others();
+  if (priority == Priority::background) child->yield_to_others();
 
   const std::optional<std::string> answer =
-      read_answer(result.reader, child, Clock::now() + time_limit);
+      read_answer(result.reader, *child, Clock::now() + time_limit);
   if (!answer) {
     const std::chrono::duration<double> seconds = time_limit;
     return failure(compiler, format("was stopped at its time limit of {:g} s", seconds.count()));
   }
-  const std::optional<int> status = child.wait();
+  child->let_go();
   try {
     // The exit status may be lost, so a complete answer is the proof that the compiler finished.
-    return decode_compile_result(*answer);
+    return {decode_compile_result(*answer), child};
   } catch (const Error&) {
+    const std::optional<int> status = child->wait();
     messages.file().rewind();
     return failure(compiler, describe_end(status), messages.file().read_to_end());
   }
@@ -243,8 +249,8 @@ const std::string& compiler_path() {
   return path;
 }
 
-CompileResult run_compiler(const std::string& compiler, std::string_view encoded_job,
-                           std::chrono::milliseconds time_limit, Priority priority) {
+CompilerRun run_compiler(const std::string& compiler, std::string_view encoded_job,
+                         std::chrono::milliseconds time_limit, Priority priority) {
   for (int attempt = 1;; ++attempt) {
     try {
       return run_once(compiler, encoded_job, time_limit, priority);

@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 CompileResult compile(const CompileJob& job) {
-  return run_compiler(STANDIN_REAL_COMPILER, encode(job), std::chrono::minutes(5));
+  return run_compiler(STANDIN_REAL_COMPILER, encode(job), std::chrono::minutes(5)).result;
 }
 
 bool succeeded(const CompileResult& result) {

@@ -19,11 +19,15 @@ namespace {
 using namespace std::chrono_literals;
 
 struct FakeCompiler {
-  CompileResult run(const std::string& script, std::string_view job = {},
-                    std::chrono::milliseconds limit = 30s) const {
+  CompilerRun start(const std::string& script, std::string_view job,
+                    std::chrono::milliseconds limit) const {
     test::write_file(path, "#!/bin/sh\n" + script);
     std::filesystem::permissions(path, std::filesystem::perms::owner_all);
     return run_compiler(path, job, limit);
+  }
+  CompileResult run(const std::string& script, std::string_view job = {},
+                    std::chrono::milliseconds limit = 30s) const {
+    return start(script, job, limit).result;
   }
 
   static bool says(const CompileResult& result, std::string_view words) {
@@ -43,12 +47,26 @@ TEST_CASE_METHOD(FakeCompiler, "A job and its answer may be larger than any pipe
 }
 
 TEST_CASE_METHOD(FakeCompiler, "The log says how the compiler ended, and no zombie is left") {
-  CHECK(says(run_compiler(path, "", 1s), "could not be run: No such file"));
+  CHECK(says(run_compiler(path, "", 1s).result, "could not be run: No such file"));
   CHECK(says(run("echo last words >&2; kill -SEGV $$"), "(Segmentation fault)\nlast words"));
   CHECK(says(run("kill -KILL $$"), "lack of memory"));
   CHECK(says(run("exit 3"), "exited with status 3"));
   CHECK(says(run("echo nonsense >&3"), "ended without a result"));
   CHECK(says(run("exec sleep 60", "", 100ms), "time limit of 0.1 s"));
+  CHECK(waitpid(-1, nullptr, WNOHANG) == -1);
+}
+
+TEST_CASE_METHOD(FakeCompiler, "An answer comes before the compiler exits, and no zombie is left") {
+  const std::filesystem::path go = folder.path() / "go";
+  CompilerRun answered =
+      start("cd '" + folder.path().string() +
+                "'; cat >&3; exec 3>&-; until test -e go; do sleep 0.01; done; rm go",
+            encode(CompileResult{.binary = "code"}), 30s);
+  CHECK(answered.result.binary == "code");
+  CHECK(waitpid(-1, nullptr, WNOHANG) == 0);
+  test::write_file(go, "");
+  answered.process.reset();
+  CHECK_FALSE(std::filesystem::exists(go));
   CHECK(waitpid(-1, nullptr, WNOHANG) == -1);
 }
 
