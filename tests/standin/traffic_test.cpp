@@ -278,9 +278,9 @@ TEST_CASE_METHOD(Traffic, "Working out a command's times does not poll the devic
   const Buffer buffer = ones_on_device(0);
   set_arguments(kernel, buffer);
   std::vector<Event> events(100);
-  for (Event& event : events) ok(enqueue(profiled, kernel, {{1}}, event.out()));
   const Counter times("elapsed");
   const Counter polls("polling_elapsed");
+  for (Event& event : events) ok(enqueue(profiled, kernel, {{1}}, event.out()));
   ok(clFinish(profiled));
   CHECK(times() >= events.size());
   CHECK(polls() == 0);
