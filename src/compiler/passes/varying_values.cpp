@@ -24,7 +24,6 @@ bool is_foreseeable_memory(const Value& pointer) {
   return isa<AllocaInst>(object) || (table != nullptr && table->isConstant());
 }
 
-// Every value varies until it is shown that it might not.
 bool comes_from_arguments(const Value& value, function_ref<bool(const Value&)> is_input,
                           unsigned steps) {
   if (isa<Argument, Constant>(value) || (is_input && is_input(value))) return true;
@@ -34,6 +33,7 @@ bool comes_from_arguments(const Value& value, function_ref<bool(const Value&)> i
          });
 }
 
+// Every value varies until it is shown that it might not.
 VaryingValues::VaryingValues(const Function& function) {
   DenseMap<const Value*, SmallVector<const Instruction*>> loads;
   for (const Instruction& instruction : instructions(function)) {
