@@ -107,6 +107,9 @@ class ImportedSemaphore {
   virtual void signal(StreamHandle stream) = 0;
   /// OpenCL or the other API must have submitted the matching signal already.
   virtual void wait(StreamHandle stream) = 0;
+  /// Says that a wait for the other API's signal will come soon, so that the GPU can begin to turn
+  /// from that API's work. The signal need not have been submitted.
+  virtual void expect_wait() noexcept = 0;
 };
 
 /// Imports what Vulkan has exported as an opaque file descriptor. Each function throws

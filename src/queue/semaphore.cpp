@@ -84,8 +84,7 @@ Ref<Event> Semaphore::wait(Queue& queue, List semaphores, std::span<Event* const
   boost::container::small_vector<Event*, 4> awaited(wait_list.begin(), wait_list.end());
   boost::container::small_vector<Claim, 2> claims;
   claims.reserve(semaphores.size());
-  std::unique_ptr<Operation> work = use_external(semaphores, &ImportedSemaphore::wait);
-  const bool is_external = work != nullptr;
+  bool is_external = false;
   Ref<UserEvent> until_flush;
   Ref<Event> event;
   try {
@@ -94,9 +93,12 @@ Ref<Event> Semaphore::wait(Queue& queue, List semaphores, std::span<Event* const
       if (signal || gate) awaited.push_back(signal ? signal.get() : gate.get());
       wants_event |= bool(gate);
       if (!is_foreign || until_flush) continue;
+      semaphore->external_.imported->expect_wait();
       until_flush = make_ref<UserEvent>(queue.context(), CL_COMMAND_SEMAPHORE_WAIT_KHR);
       awaited.push_back(until_flush.get());
     }
+    std::unique_ptr<Operation> work = use_external(semaphores, &ImportedSemaphore::wait);
+    is_external = work != nullptr;
     event = queue.submit({.type = CL_COMMAND_SEMAPHORE_WAIT_KHR,
                           .operation = work ? std::move(work) : std::make_unique<Operation>(),
                           .wait_list = {awaited.data(), awaited.size()},

@@ -67,6 +67,31 @@ TEST_CASE_METHOD(Importing, "A wait is held until a flush, and holds up no other
   }
 }
 
+TEST_CASE_METHOD(Importing, "The GPU gets work as soon as a wait is held", "[cuda]") {
+  const VulkanSemaphore vulkan;
+  const Semaphore semaphore(*this, imported(dup(vulkan.file)));
+  const Counter records("record");
+  ok(semaphore.wait(queue));
+  CHECK(records() == 1);
+  CHECK(vulkan.data->submitted_waits == 0);
+  vulkan.data->submitted_signals = vulkan.data->signals = 1;
+  ok(clFinish(queue));
+}
+
+TEST_CASE_METHOD(Importing, "A held wait works though the GPU could not be given work", "[cuda]") {
+  const VulkanSemaphore vulkan;
+  const Semaphore semaphore(*this, imported(dup(vulkan.file)));
+  const Counter failures("failures");
+  driver().fail("record", 0, UINT64_MAX);
+  const cl_int code = semaphore.wait(queue);
+  driver().fail("", 0, 0);
+  CHECK(code == CL_SUCCESS);
+  CHECK(failures() > 0);
+  vulkan.data->submitted_signals = vulkan.data->signals = 1;
+  ok(clFinish(queue));
+  CHECK(vulkan.data->submitted_waits == 1);
+}
+
 TEST_CASE_METHOD(Importing, "A wait follows a signal of OpenCL's that is itself held back",
                  "[cuda][any-vulkan]") {
   const Semaphore external(*this, exportable);

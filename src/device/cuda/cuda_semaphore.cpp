@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "device/cuda/cuda_importer.h"
+#include "device/cuda/doorbell.h"
 
 namespace clutch::cuda {
 
@@ -47,14 +48,22 @@ class OwnWaits {
   FenceHandle last_ = nullptr;
 };
 
+/// What all of a device's imported semaphores have in common.
+struct SemaphoreCommons {
+  explicit SemaphoreCommons(Driver& driver) : own_waits(driver), doorbell(driver) {}
+
+  OwnWaits own_waits;
+  Doorbell doorbell;
+};
+
 namespace {
 
 using Calls = GpuCalls<Api, PrimaryContext>;
 
 class Semaphore final : public ImportedSemaphore {
  public:
-  Semaphore(const Calls& calls, Descriptor& file, std::shared_ptr<OwnWaits> own_waits)
-      : calls_(calls), api_(calls.api), own_waits_(std::move(own_waits)) {
+  Semaphore(const Calls& calls, Descriptor& file, std::shared_ptr<SemaphoreCommons> commons)
+      : calls_(calls), api_(calls.api), commons_(std::move(commons)) {
     CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC source{.type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD};
     source.handle.fd = file.number();
     require_accepted(api_, api_.import_external_semaphore.symbol,
@@ -69,7 +78,7 @@ class Semaphore final : public ImportedSemaphore {
   void signal(StreamHandle stream) override {
     const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS binary{};
     const CUexternalSemaphore* semaphore = handle();
-    own_waits_->precede(stream);
+    commons_->own_waits.precede(stream);
     calls_.call(api_.signal_external_semaphores, semaphore, &binary, 1U,
                 reinterpret_cast<CUstream>(stream));
     has_own_signal_ = true;
@@ -79,8 +88,10 @@ class Semaphore final : public ImportedSemaphore {
     const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS binary{};
     calls_.call(api_.wait_external_semaphores, handle(), &binary, 1U,
                 reinterpret_cast<CUstream>(stream));
-    if (has_own_signal_.exchange(false)) own_waits_->add(stream);
+    if (has_own_signal_.exchange(false)) commons_->own_waits.add(stream);
   }
+
+  void expect_wait() noexcept override { commons_->doorbell.ring(); }
 
  private:
   const CUexternalSemaphore* handle() const {
@@ -92,7 +103,7 @@ class Semaphore final : public ImportedSemaphore {
   const Calls& calls_;
   const Api& api_;
   const std::uint32_t resets_ = calls_.driver.resets();
-  const std::shared_ptr<OwnWaits> own_waits_;
+  const std::shared_ptr<SemaphoreCommons> commons_;
   CUexternalSemaphore handle_ = nullptr;
   /// Whether the last use of this import was a signal.
   std::atomic<bool> has_own_signal_ = false;
@@ -102,12 +113,12 @@ class Semaphore final : public ImportedSemaphore {
 
 std::unique_ptr<ImportedSemaphore> CudaImporter::import_semaphore(Descriptor file) {
   std::unique_lock lock(mutex_);
-  std::shared_ptr<OwnWaits> own_waits = own_waits_.lock();
-  if (!own_waits || !own_waits->is_valid()) {
-    own_waits_ = own_waits = std::make_shared<OwnWaits>(calls_.driver);
+  std::shared_ptr<SemaphoreCommons> commons = semaphore_commons_.lock();
+  if (!commons || !commons->own_waits.is_valid()) {
+    semaphore_commons_ = commons = std::make_shared<SemaphoreCommons>(calls_.driver);
   }
   lock.unlock();
-  return std::make_unique<Semaphore>(calls_, file, std::move(own_waits));
+  return std::make_unique<Semaphore>(calls_, file, std::move(commons));
 }
 
 }  // namespace clutch::cuda
