@@ -1,5 +1,8 @@
 #include "base/error.h"
 
+#include <CL/cl_ext.h>
+#include <CL/cl_gl.h>
+
 #include <new>
 
 #include "base/absence.h"
@@ -75,6 +78,11 @@ std::string_view error_name(cl_int code) {
     CLUTCH_NAME(CL_INVALID_DEVICE_QUEUE)
     CLUTCH_NAME(CL_INVALID_SPEC_ID)
     CLUTCH_NAME(CL_MAX_SIZE_RESTRICTION_EXCEEDED)
+    CLUTCH_NAME(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR)
+    CLUTCH_NAME(CL_INVALID_COMMAND_BUFFER_KHR)
+    CLUTCH_NAME(CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)
+    CLUTCH_NAME(CL_INVALID_MUTABLE_COMMAND_KHR)
+    CLUTCH_NAME(CL_INVALID_SEMAPHORE_KHR)
     default:
       return "an extension's error";
   }

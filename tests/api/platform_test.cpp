@@ -7,6 +7,7 @@
 
 #include "support/features.h"
 #include "support/fixture.h"
+#include "support/pointers.h"
 #include "support/process.h"
 
 namespace clutch::test {
@@ -79,14 +80,17 @@ TEST_CASE_METHOD(Fixture, "Absent features give the codes for a missing optional
 
 TEST_CASE_METHOD(Fixture, "child: a bad query", "[.child]") {
   CHECK(clGetContextInfo(context, 0x1234, 0, nullptr, nullptr) == CL_INVALID_VALUE);
+  CHECK(LOOK_UP(clRetainSemaphoreKHR)(nullptr) == CL_INVALID_SEMAPHORE_KHR);
 }
 
 TEST_CASE("The cause of an error is printed only if CLUTCH_LOG asks") {
   const Outcome quiet = run_child("child: a bad query", {{"CLUTCH_LOG", ""}});
   CHECK(quiet.passed);
   CHECK(quiet.errors.empty());
-  CHECK(contains(run_child("child: a bad query", {{"CLUTCH_LOG", "error"}}).errors,
+  const std::string told = run_child("child: a bad query", {{"CLUTCH_LOG", "error"}}).errors;
+  CHECK(contains(told,
                  "clutch: clGetContextInfo: CL_INVALID_VALUE: param_name 0x1234 is not a query"));
+  CHECK(contains(told, "clutch: clRetainSemaphoreKHR: CL_INVALID_SEMAPHORE_KHR: "));
 }
 
 TEST_CASE_METHOD(Fixture, "child: the platform vendor", "[.child]") {
