@@ -2,6 +2,7 @@ add_library(clutch_device STATIC
   clock.cpp
   context.cpp
   device.cpp
+  doorbells.cpp
   fence.cpp
   housekeeping.cpp
   idle_work.cpp

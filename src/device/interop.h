@@ -107,9 +107,10 @@ class ImportedSemaphore {
   virtual void signal(StreamHandle stream) = 0;
   /// OpenCL or the other API must have submitted the matching signal already.
   virtual void wait(StreamHandle stream) = 0;
-  /// Says that a wait for the other API's signal will come soon, so that the GPU can begin to turn
-  /// from that API's work. The signal need not have been submitted.
-  virtual void expect_wait() noexcept = 0;
+  /// Says that a wait for Vulkan's signal will come soon. A GPU needs about 0.2 ms to turn from
+  /// Vulkan's work, and begins only when a stream has work, so this gives `doorbell` the least that
+  /// serves. It never blocks, and the signal need not have been submitted.
+  virtual void expect_wait(StreamHandle doorbell) = 0;
 };
 
 /// Imports what Vulkan has exported as an opaque file descriptor. Each function throws

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "device/doorbells.h"
 #include "device/put_off.h"
 #include "queue/context_queues.h"
 
@@ -13,8 +14,10 @@ namespace clutch {
 
 Semaphore::External Semaphore::import(Context& context, Device& device, Descriptor file) {
   context.part<ContextMemory>().require_not_reset();
-  return {destroyed_when_idle(context.lease_of(device),
-                              device.driver().importer()->import_semaphore(std::move(file)))};
+  return {
+      .doorbell = context.part<Doorbells>().of(device),
+      .imported = destroyed_when_idle(
+          context.lease_of(device), device.driver().importer()->import_semaphore(std::move(file)))};
 }
 
 Semaphore::External Semaphore::make_exportable(Context& context, Device& device) {
@@ -93,7 +96,7 @@ Ref<Event> Semaphore::wait(Queue& queue, List semaphores, std::span<Event* const
       if (signal || gate) awaited.push_back(signal ? signal.get() : gate.get());
       wants_event |= bool(gate);
       if (!is_foreign || until_flush) continue;
-      semaphore->external_.imported->expect_wait();
+      semaphore->external_.imported->expect_wait(semaphore->external_.doorbell);
       until_flush = make_ref<UserEvent>(queue.context(), CL_COMMAND_SEMAPHORE_WAIT_KHR);
       awaited.push_back(until_flush.get());
     }

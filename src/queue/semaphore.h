@@ -31,8 +31,9 @@ class Semaphore : public Object {
   static constexpr ObjectKind object_kind = ObjectKind::semaphore;
   using List = std::span<const Ref<Semaphore>>;
 
-  /// Both members are null unless the semaphore is external.
+  /// All members are null unless the semaphore is external.
   struct External {
+    StreamHandle doorbell = nullptr;
     std::shared_ptr<ImportedSemaphore> imported;
     /// Null unless the semaphore can be exported.
     std::unique_ptr<vulkan::ExportableSemaphore> exportable;

@@ -67,28 +67,33 @@ TEST_CASE_METHOD(Importing, "A wait is held until a flush, and holds up no other
   }
 }
 
-TEST_CASE_METHOD(Importing, "The GPU gets work as soon as a wait is held", "[cuda]") {
+TEST_CASE_METHOD(Importing, "A held wait gives the GPU work at once, and waits for no kernel",
+                 "[cuda]") {
   const VulkanSemaphore vulkan;
   const Semaphore semaphore(*this, imported(dup(vulkan.file)));
+  const Queue busy = make_queue();
+  const Kernel slow = build_kernel("kernel void slow() {}");
+  const bool is_refused = GENERATE(false, true);
+  const std::size_t one = 1;
+  driver().hold_kernels(true);
+  Event running;
+  ok(clEnqueueNDRangeKernel(busy, slow, 1, nullptr, &one, &one, 0, nullptr, running.out()));
+  ok(clFlush(busy));
+  // This records the kernel's fence, so that the counts below are the wait's alone.
+  CHECK(status_of(running) != CL_COMPLETE);
   const Counter records("record");
-  ok(semaphore.wait(queue));
-  CHECK(records() == 1);
-  CHECK(vulkan.data->submitted_waits == 0);
-  vulkan.data->submitted_signals = vulkan.data->signals = 1;
-  ok(clFinish(queue));
-}
-
-TEST_CASE_METHOD(Importing, "A held wait works though the GPU could not be given work", "[cuda]") {
-  const VulkanSemaphore vulkan;
-  const Semaphore semaphore(*this, imported(dup(vulkan.file)));
-  const Counter failures("failures");
-  driver().fail("record", 0, UINT64_MAX);
-  const cl_int code = semaphore.wait(queue);
+  const Counter streams("create_stream");
+  const Counter stalls("stalls");
+  driver().fail("record", 0, is_refused ? 1 : 0);
+  CHECK(semaphore.wait(queue) == CL_SUCCESS);
   driver().fail("", 0, 0);
-  CHECK(code == CL_SUCCESS);
-  CHECK(failures() > 0);
+  CHECK(records() == 1);
+  CHECK(streams() + stalls() == 0);
+  CHECK(vulkan.data->submitted_waits == 0);
+  driver().hold_kernels(false);
   vulkan.data->submitted_signals = vulkan.data->signals = 1;
   ok(clFinish(queue));
+  ok(clFinish(busy));
   CHECK(vulkan.data->submitted_waits == 1);
 }
 

@@ -11,7 +11,6 @@ add_library(clutch_cuda STATIC
   cuda_stack.cpp
   cuda_surface_copier.cpp
   cuda_texture.cpp
-  doorbell.cpp
   nvml.cpp)
 target_include_directories(clutch_cuda SYSTEM PRIVATE ${CLUTCH_CUDA_INCLUDE_DIR})
 target_link_libraries(clutch_cuda PUBLIC clutch_abi)

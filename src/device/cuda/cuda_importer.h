@@ -9,7 +9,7 @@
 
 namespace clutch::cuda {
 
-struct SemaphoreCommons;
+class OwnWaits;
 
 /// Throws unless an import has succeeded. CUDA has several codes for a bad descriptor, and all of
 /// them become CL_INVALID_VALUE.
@@ -31,7 +31,7 @@ class CudaImporter final : public Importer {
   const CUdevice device_;
   std::mutex mutex_;
   /// The imported semaphores own this.
-  std::weak_ptr<SemaphoreCommons> semaphore_commons_;
+  std::weak_ptr<OwnWaits> own_waits_;
 };
 
 }  // namespace clutch::cuda

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "device/cuda/cuda_importer.h"
-#include "device/cuda/doorbell.h"
 
 namespace clutch::cuda {
 
@@ -48,37 +47,35 @@ class OwnWaits {
   FenceHandle last_ = nullptr;
 };
 
-/// What all of a device's imported semaphores have in common.
-struct SemaphoreCommons {
-  explicit SemaphoreCommons(Driver& driver) : own_waits(driver), doorbell(driver) {}
-
-  OwnWaits own_waits;
-  Doorbell doorbell;
-};
-
 namespace {
 
 using Calls = GpuCalls<Api, PrimaryContext>;
 
 class Semaphore final : public ImportedSemaphore {
  public:
-  Semaphore(const Calls& calls, Descriptor& file, std::shared_ptr<SemaphoreCommons> commons)
-      : calls_(calls), api_(calls.api), commons_(std::move(commons)) {
+  Semaphore(const Calls& calls, Descriptor& file, std::shared_ptr<OwnWaits> own_waits)
+      : calls_(calls), api_(calls.api), own_waits_(std::move(own_waits)) {
     CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC source{.type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD};
     source.handle.fd = file.number();
     require_accepted(api_, api_.import_external_semaphore.symbol,
                      calls.attempt(api_.import_external_semaphore, &handle_, &source));
     file.release();
+    // The semaphore works without this event, so a failure is ignored.
+    if (calls.attempt_once(api_.event_create, &ring_, CU_EVENT_DEFAULT) != CUDA_SUCCESS) {
+      ring_ = nullptr;
+    }
   }
 
   ~Semaphore() override {
-    if (calls_.driver.resets() == resets_) calls_.dispose(api_.destroy_external_semaphore, handle_);
+    if (calls_.driver.resets() != resets_) return;
+    if (ring_) calls_.dispose(api_.event_destroy, ring_);
+    calls_.dispose(api_.destroy_external_semaphore, handle_);
   }
 
   void signal(StreamHandle stream) override {
     const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS binary{};
     const CUexternalSemaphore* semaphore = handle();
-    commons_->own_waits.precede(stream);
+    own_waits_->precede(stream);
     calls_.call(api_.signal_external_semaphores, semaphore, &binary, 1U,
                 reinterpret_cast<CUstream>(stream));
     has_own_signal_ = true;
@@ -88,10 +85,13 @@ class Semaphore final : public ImportedSemaphore {
     const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS binary{};
     calls_.call(api_.wait_external_semaphores, handle(), &binary, 1U,
                 reinterpret_cast<CUstream>(stream));
-    if (has_own_signal_.exchange(false)) commons_->own_waits.add(stream);
+    if (has_own_signal_.exchange(false)) own_waits_->add(stream);
   }
 
-  void expect_wait() noexcept override { commons_->doorbell.ring(); }
+  void expect_wait(StreamHandle doorbell) override {
+    if (!ring_ || calls_.driver.resets() != resets_) return;
+    calls_.attempt_once(api_.event_record, ring_, reinterpret_cast<CUstream>(doorbell));
+  }
 
  private:
   const CUexternalSemaphore* handle() const {
@@ -103,8 +103,10 @@ class Semaphore final : public ImportedSemaphore {
   const Calls& calls_;
   const Api& api_;
   const std::uint32_t resets_ = calls_.driver.resets();
-  const std::shared_ptr<SemaphoreCommons> commons_;
+  const std::shared_ptr<OwnWaits> own_waits_;
   CUexternalSemaphore handle_ = nullptr;
+  /// A timed event. Recording one with no time does not turn the GPU, and nor does writing a word.
+  CUevent ring_ = nullptr;
   /// Whether the last use of this import was a signal.
   std::atomic<bool> has_own_signal_ = false;
 };
@@ -113,12 +115,12 @@ class Semaphore final : public ImportedSemaphore {
 
 std::unique_ptr<ImportedSemaphore> CudaImporter::import_semaphore(Descriptor file) {
   std::unique_lock lock(mutex_);
-  std::shared_ptr<SemaphoreCommons> commons = semaphore_commons_.lock();
-  if (!commons || !commons->own_waits.is_valid()) {
-    semaphore_commons_ = commons = std::make_shared<SemaphoreCommons>(calls_.driver);
+  std::shared_ptr<OwnWaits> own_waits = own_waits_.lock();
+  if (!own_waits || !own_waits->is_valid()) {
+    own_waits_ = own_waits = std::make_shared<OwnWaits>(calls_.driver);
   }
   lock.unlock();
-  return std::make_unique<Semaphore>(calls_, file, std::move(commons));
+  return std::make_unique<Semaphore>(calls_, file, std::move(own_waits));
 }
 
 }  // namespace clutch::cuda
