@@ -12,10 +12,6 @@
 /// Threads are created on demand, block asynchronous signals, and end after a few idle seconds. A
 /// job starts with the default floating-point modes. An exception from a job is logged, and a job
 /// that ends its thread harms no other job.
-///
-/// Threads are made on need, take no signals, and end after a few idle seconds. A job starts with
-/// the default floating-point modes. An exception from a job is logged, and a job that ends its
-/// thread harms no other.
 namespace clutch {
 
 using Job = std::function<void()>;

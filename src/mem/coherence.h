@@ -16,8 +16,6 @@ constexpr Location on_host = nullptr;
 /// ended. Bytes that were never written are valid nowhere, and are never moved.
 ///
 /// A Residency owns the Coherence, and uses it under the Residency's lock.
-///
-/// A Residency owns it, and uses it under its lock.
 class Coherence {
  public:
   struct Move {

@@ -18,8 +18,6 @@ struct Mapping;
 /// bytes are the valid ones until the unmap copies them back.
 ///
 /// The allocation owns its Mirror. Any thread may use it, and its lock is a leaf.
-///
-/// The allocation owns it. Any thread may use it, and its lock is a leaf.
 class Mirror {
  public:
   Mirror(ContextMemory& memory, Device& device) : memory_(memory), device_(device) {}

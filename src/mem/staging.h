@@ -10,9 +10,6 @@ namespace clutch {
 /// A GPU driver would copy pageable memory on one thread. So, except in a small write, pageable
 /// memory goes through pinned chunks on several threads. If there is no memory for the chunks, the
 /// transfer still succeeds, more slowly.
-///
-/// A GPU driver would copy pageable memory on one thread. So unless it is a small write, it goes
-/// through pinned chunks, on several threads. If memory is too short for that, it still succeeds.
 void copy_and_wait(ContextMemory& memory, const Transfer& transfer);
 
 /// Whether the transfer is a small write, which the device's driver does fastest by itself.

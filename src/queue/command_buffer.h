@@ -22,8 +22,6 @@ namespace clutch {
 ///
 /// An update makes a new version of the commands. Runs that are already enqueued keep their
 /// version.
-///
-/// An update makes a new version of the commands, and the runs that were enqueued keep theirs.
 class CommandBuffer : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::command_buffer;

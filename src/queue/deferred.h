@@ -15,8 +15,6 @@ namespace clutch {
 /// before taking the lock; its destructor does the work.
 ///
 /// A step may add further steps, which run next, so a chain of any length needs no recursion.
-///
-/// A step may add further steps, which run next. So a chain of any length needs no recursion.
 class Deferred {
  public:
   Deferred() = default;

@@ -14,10 +14,6 @@ namespace clutch {
 /// The command gains a dependency on each move of those bytes that is already under way. Each range
 /// that is still missing becomes a new command in `moves`, which the caller must put in the queue
 /// even if this function throws. The caller holds the queue's lock.
-///
-/// The command comes to depend on any moves of those bytes that are under way. Each range that is
-/// still missing becomes a command of its own in `moves`, which the caller must put in the queue
-/// even if this throws. The queue's lock is held.
 void plan_moves(Queue& queue, Command& command, std::vector<std::unique_ptr<Command>>& moves);
 
 }  // namespace clutch

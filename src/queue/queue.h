@@ -36,8 +36,6 @@ struct Submission {
 /// run with the lock released. Any thread may call a queue, and must keep it alive during the call.
 ///
 /// Locks are taken in the order queue, storage, leaf, and no thread ever holds two queues' locks.
-///
-/// Locks are taken in the order queue, storage, leaf, and no thread ever holds two queues' locks.
 class Queue : public Object {
  public:
   static constexpr ObjectKind object_kind = ObjectKind::queue;

@@ -12,10 +12,6 @@ namespace clutch {
 /// In an in-order queue the commands take turns: a command may start only when all before it are on
 /// the stream or have ended. In an out-of-order queue every command has an event, and markers and
 /// barriers become dependencies on those events.
-///
-/// In an in-order queue the commands take turns: one may start only when all before it are on the
-/// stream or have ended. In an out-of-order queue every command has an event, and markers and
-/// barriers become dependencies on those.
 class QueueOrder {
  public:
   explicit QueueOrder(bool in_order) : in_order_(in_order) {}

@@ -20,10 +20,6 @@ namespace clutch {
 /// that is ready is issued at once, on the calling thread, and any other is parked. There is no
 /// scheduling thread: the thread that learns of a command's end starts the commands that waited for
 /// it.
-///
-/// A stream only ever receives work that can finish with no further action by the host. A command
-/// that is ready is issued at once, on the calling thread; any other is parked. There is no
-/// scheduling thread: whoever learns that a command has ended goes on to start what that sets free.
 class Scheduler {
  public:
   using Commands = boost::container::small_vector<Command*, 8>;

@@ -19,9 +19,6 @@ class ReplayPlan;
 /// From time to time, the Recording asks each launch for its Choice of build and local size. While
 /// the choices keep changing, the launches are issued one by one. Once the choices have settled,
 /// the Recording makes its graphs again.
-///
-/// Now and then it asks how each launch is to run. While the answers change, the launches go one by
-/// one. Once they have settled, it makes its graphs again.
 class Recording : public RefCounted {
  public:
   using Operations = std::vector<std::shared_ptr<Operation>>;
