@@ -81,6 +81,7 @@ void CommandBuffer::finalize() {
   const std::lock_guard lock(editing_);
   require_recording();
   publish();
+  if (!properties_.is_mutable) only_version_ = version().get();
 }
 
 NDRange CommandBuffer::range_of(const MutableCommand& command) {
@@ -167,7 +168,9 @@ std::shared_ptr<const CommandBuffer::Version> CommandBuffer::version() {
 
 Ref<Event> CommandBuffer::enqueue(Queue& queue, std::span<Event* const> wait_list,
                                   bool wants_event) {
-  const std::shared_ptr<const Version> current = version();
+  const Version* current = only_version_;
+  const std::shared_ptr<const Version> newest = current ? nullptr : version();
+  if (!current) current = newest.get();
   require(current != nullptr, CL_INVALID_OPERATION, "{}",
           state_ == State::recording ? "the command buffer has not been finalized"
                                      : "a launch in the command buffer lacks an argument");

@@ -111,6 +111,8 @@ class CommandBuffer : public Object {
   Mutex mutex_;
   /// Null until the command buffer is executable.
   std::shared_ptr<const Version> version_ CLUTCH_GUARDED_BY(mutex_);
+  /// The same version, if no update can replace it. A run then needs neither the lock nor a share.
+  std::atomic<const Version*> only_version_ = nullptr;
 };
 
 }  // namespace clutch

@@ -128,6 +128,7 @@ class Queue : public Object {
   void retire_later(Timeline& timeline, Deferred& deferred);
   void retire_slowly(Timeline& timeline, Deferred& deferred);
   void set_busy(bool busy);
+  void note_early_end() { may_have_early_writes_.store(true, std::memory_order_release); }
 
  private:
   /// Holds the queue's lock. Commands that were accepted must be able to end, so small allocations
@@ -173,6 +174,8 @@ class Queue : public Object {
   const std::vector<cl_queue_properties> properties_;
   std::atomic<bool> is_busy_ = false;
   std::atomic<bool> has_held_waits_ = false;
+  /// Changed only under the lock. While it is false, early_writes() need not take the lock.
+  std::atomic<bool> may_have_early_writes_ = false;
   FailureLog failures_;
   QueueTrace trace_;
 

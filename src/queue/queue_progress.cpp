@@ -277,10 +277,14 @@ bool Queue::wait_for_retirement() {
 }
 
 Scheduler::Obstacle Queue::early_writes() {
+  if (!may_have_early_writes_.load(std::memory_order_acquire)) return {};
   const Locked lock(*this);
   Timeline* timeline = scheduler_.timelines().first();
-  if (!timeline || timeline->early_serial() <= timeline->reached_serial()) return {};
-  return {.timeline = timeline, .serial = timeline->early_serial()};
+  if (timeline && timeline->early_serial() > timeline->reached_serial()) {
+    return {.timeline = timeline, .serial = timeline->early_serial()};
+  }
+  may_have_early_writes_.store(false, std::memory_order_release);
+  return {};
 }
 
 void Queue::wait_for_early_ends() {

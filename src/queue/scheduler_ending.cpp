@@ -71,6 +71,7 @@ bool Scheduler::may_end_early(const Command& command) {
 /// reports any failure.
 void Scheduler::end_early(Command& command, Deferred& deferred) {
   command.timeline->note_early_end();
+  queue_.note_early_end();
   command.is_reported = false;
   Ref<Event> event = std::exchange(command.event, nullptr);
   event->command(*this) = nullptr;

@@ -79,7 +79,10 @@ Recording::Recording(Recording& former, Operations operations)
   } else {
     find_accesses();
   }
-  plan_ = std::make_shared<ReplayPlan>(*plan, std::move(steps));
+  {
+    const Lock lock(*issuing_);
+    plan_ = std::make_shared<ReplayPlan>(*plan, std::move(steps));
+  }
   // Remake lost graphs soon, unless the device cannot update graphs. The next update would then
   // waste the new ones too.
   if (plan_->has_lost_graphs() && device_.properties().updates_graphs) {

@@ -43,7 +43,7 @@ class ReplayPlan {
   /// A plan that is not `lasting` is for one run, and makes no graph.
   ReplayPlan(Driver& driver, Steps steps, bool lasting);
   /// Makes a plan with new steps. It creates no graph, but shares each graph of `former` that can
-  /// hold the new launches.
+  /// hold the new launches. No other thread may be issuing a plan that has those graphs.
   ReplayPlan(const ReplayPlan& former, Steps steps);
 
   const Steps& steps() const { return steps_; }

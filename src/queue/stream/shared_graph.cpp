@@ -34,7 +34,6 @@ void SharedGraph::keep(Module& code) {
 }
 
 bool SharedGraph::accept(std::span<const Node> nodes) {
-  const Lock lock(mutex_);
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const Node& node = nodes[index];
     if (node.identity == held_[index]) continue;
@@ -47,7 +46,6 @@ bool SharedGraph::accept(std::span<const Node> nodes) {
 }
 
 bool SharedGraph::launch(StreamHandle stream, std::span<const Node> nodes) {
-  const Lock lock(mutex_);
   if (is_spoiled_) return false;
   try {
     for (std::size_t index = 0; index < nodes.size(); ++index) {

@@ -6,14 +6,14 @@
 #include <span>
 #include <vector>
 
-#include "base/mutex.h"
 #include "program/module.h"
 
 namespace clutch {
 
 /// A graph that several versions of a recording share. Each run brings its own launches, and first
 /// updates the nodes that hold different launches, so the versions may run in any order. The graph
-/// keeps loaded every module that it has been given. Any thread may use the graph.
+/// keeps loaded every module that it has been given. The caller of accept() or launch() holds the
+/// lock that all those versions are issued under.
 class SharedGraph {
  public:
   struct Node {
@@ -35,15 +35,13 @@ class SharedGraph {
   bool is_spoiled() const { return is_spoiled_; }
 
  private:
-  void keep(Module& code) CLUTCH_REQUIRES(mutex_);
+  void keep(Module& code);
 
   Driver& driver_;
   std::atomic<bool> is_spoiled_ = false;
-  /// This lock comes after a queue's.
-  Mutex mutex_;
   /// The identity of each node's launch.
-  std::vector<std::uint64_t> held_ CLUTCH_GUARDED_BY(mutex_);
-  std::vector<Ref<Module>> code_ CLUTCH_GUARDED_BY(mutex_);
+  std::vector<std::uint64_t> held_;
+  std::vector<Ref<Module>> code_;
   /// The graph is declared last, so that it is destroyed before the modules in `code_`.
   const std::unique_ptr<LaunchGraph> graph_;
 };
