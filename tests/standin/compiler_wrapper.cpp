@@ -12,6 +12,7 @@
 
 #include "base/descriptor.h"
 #include "base/format.h"
+#include "program/build_cache.h"
 #include "program/compiler_process.h"
 #include "standin/filing.h"
 
@@ -20,12 +21,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-CompileResult compile(const CompileJob& job) {
-  return run_compiler(STANDIN_REAL_COMPILER, encode(job), std::chrono::minutes(5)).result;
-}
-
 bool succeeded(const CompileResult& result) {
   return result.status == CompileResult::Status::success;
+}
+
+/// Every stand-in needs the same CPU builds, and the builds with sanitizers repeat the plain
+/// build's jobs with its compiler. So the results are kept beside that compiler.
+CompileResult compile(const CompileJob& job) {
+  const fs::path compiler = fs::canonical(STANDIN_REAL_COMPILER);
+  const BuildCache cache(compiler.parent_path() / "../standin/compiled");
+  const std::string encoded = encode(job);
+  const std::string key = content_hash(
+      format("{} {}", fs::last_write_time(compiler).time_since_epoch().count(), encoded));
+  if (std::optional<CompileResult> known = cache.find(key)) return std::move(*known);
+  CompileResult result = run_compiler(compiler, encoded, std::chrono::minutes(5)).result;
+  if (succeeded(result)) cache.store(key, result);
+  return result;
 }
 
 /// Other tests may be reading the same name, so it appears whole or not at all.
