@@ -156,6 +156,10 @@ class RunnerTest(unittest.TestCase):
         )
         self.assertIn("allocations/buffer single (memory limit none)", self.outcomes())
 
+    def test_a_failure_is_explained_by_its_error_and_not_by_a_tolerance(self) -> None:
+        output = "one...\nMax allowed error: 2.25\nERROR: wrong sum\none FAILED\n"
+        self.assertEqual(str(judge("one", 1, "fail", output)), "fail: ERROR: wrong sum")
+
     def test_an_error_that_a_test_skips_over_is_a_failure(self) -> None:
         output = (
             "one...\n**** ERROR: Unable to parse a name. Skipping....\none passed\n"

@@ -118,7 +118,9 @@ def judge(test: str, exit_code: int, reported: str | None, output: str) -> Resul
         line for line in lines or output.splitlines() if COMPLAINT.search(line)
     ]
     if complaints:
-        return Result("fail", brief(complaints[0]))
+        # A test may speak of errors while all is well, as in "Max allowed error".
+        loud = (line for line in complaints if re.search("ERROR|FAIL", line))
+        return Result("fail", brief(next(loud, complaints[0])))
     return Result("fail", f"exit status {exit_code}, and its result is {reported}")
 
 
