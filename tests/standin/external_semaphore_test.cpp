@@ -74,10 +74,9 @@ TEST_CASE_METHOD(Importing, "A held wait gives the GPU work at once, and waits f
   const Queue busy = make_queue();
   const Kernel slow = build_kernel("kernel void slow() {}");
   const bool is_refused = GENERATE(false, true);
-  const std::size_t one = 1;
   driver().hold_kernels(true);
   Event running;
-  ok(clEnqueueNDRangeKernel(busy, slow, 1, nullptr, &one, &one, 0, nullptr, running.out()));
+  ok(enqueue(busy, slow, {{1}}, running.out()));
   ok(clFlush(busy));
   // This records the kernel's fence, so that the counts below are the wait's alone.
   CHECK(status_of(running) != CL_COMPLETE);
